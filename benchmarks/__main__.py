@@ -1,0 +1,20 @@
+"""Run the named benchmarks, or all of them. Each is a module here with a `run(options)`."""
+
+import argparse
+import pkgutil
+from importlib import import_module
+from pathlib import Path
+
+HERE = Path(__file__).parent
+NAMES = [module.name for module in pkgutil.iter_modules([HERE]) if module.name[0] != "_"]
+
+parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(NAMES))
+parser.add_argument("--tables", type=lambda text: text.split(","), help="only these, with commas")
+parser.add_argument("--repeats", type=int, default=3, help="timed runs after the warm-up")
+options = parser.parse_args()
+if unknown := set(options.names) - set(NAMES):
+    parser.error(f"no benchmark named {', '.join(unknown)}")
+for name in options.names or NAMES:
+    print(f"\n## {name}\n", flush=True)
+    import_module(f"benchmarks.{name}").run(options)

@@ -1,0 +1,74 @@
+"""The tables that benchmarks run on."""
+
+import json
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+DATA = Path(os.environ.get("HORNBEAM_DATA", Path(__file__).parents[2] / "shared" / "data"))
+SUITE = {
+    Path(entry["path"]).stem: entry
+    for entry in json.loads((DATA / "manifest.json").read_text())
+    if entry["path"].startswith("suite/")
+}
+GENERATED = {
+    "continuous_100000x28": (100_000, 28),
+    "wide_5000x2000": (5_000, 2_000),
+    "tall_1000000x20": (1_000_000, 20),
+}
+# No tuning looks at these, so they show how the speed carries over to other tables.
+HELD_OUT = {
+    "bank_marketing",
+    "credit_default",
+    "electricity",
+    "higgs_sample",
+    "mammography",
+    "portal_species",
+    "skin",
+}
+
+
+class Split(NamedTuple):
+    train: np.ndarray
+    train_labels: np.ndarray
+    test: np.ndarray
+    test_labels: np.ndarray
+
+
+def names(options, min_rows=0, max_rows=np.inf, generated=True):
+    rows = {name: entry["rows"] for name, entry in SUITE.items()}
+    if generated:
+        rows |= {name: shape[0] for name, shape in GENERATED.items()}
+    return [name for name in options.tables or rows if min_rows <= rows.get(name, -1) < max_rows]
+
+
+def raw(name):
+    """A suite table as published, and its target's name."""
+    return pl.read_parquet(DATA / SUITE[name]["path"]), SUITE[name]["target"]
+
+
+def numeric(name):
+    """A shuffled 80/20 split that every peer takes: text as codes, gaps filled by the median."""
+    matrix, labels = generate(*GENERATED[name]) if name in GENERATED else _encoded(name)
+    order = np.random.default_rng(0).permutation(len(labels))
+    train, test = np.split(order, [len(labels) * 4 // 5])
+    return Split(matrix[train], labels[train], matrix[test], labels[test])
+
+
+def generate(rows, columns):
+    """Continuous columns and two classes, from a noisy, curved rule on the first ten."""
+    random = np.random.default_rng(0)
+    matrix = random.normal(size=(rows, columns))
+    signal = matrix[:, :8] @ np.linspace(1, 0.3, 8) + matrix[:, 8] * matrix[:, 9]
+    return matrix, (signal + random.normal(size=rows) > 0).astype(np.int64)
+
+
+def _encoded(name):
+    frame, target = raw(name)
+    codes = frame.with_columns(pl.col(pl.String).rank("dense")).cast(pl.Float64).drop(target)
+    matrix = codes.select(pl.col(c).fill_null(pl.col(c).median()) for c in codes.columns)
+    matrix = matrix.to_numpy(order="c")
+    return matrix, frame[target].rank("dense").to_numpy().astype(np.int64) - 1

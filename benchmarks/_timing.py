@@ -1,0 +1,30 @@
+"""Timing contenders side by side, and printing the results as Markdown."""
+
+import statistics
+import time
+
+
+def race(contenders, repeats):
+    """Each contender's median seconds after a warm-up, and what it last returned.
+
+    They take turns, so that a slow spell of the machine falls on all alike.
+    """
+    results = {name: work() for name, work in contenders.items()}
+    seconds = {name: [] for name in contenders}
+    for _ in range(repeats):
+        for name, work in contenders.items():
+            results[name] = None
+            start = time.perf_counter()
+            results[name] = work()
+            seconds[name].append(time.perf_counter() - start)
+    return {name: statistics.median(times) for name, times in seconds.items()}, results
+
+
+def print_header(*names):
+    print_row(*names)
+    print_row(*["---"] * len(names))
+
+
+def print_row(*cells):
+    texts = (f"{cell:.3g}" if isinstance(cell, float) else str(cell) for cell in cells)
+    print(f"| {' | '.join(texts)} |", flush=True)

@@ -1,0 +1,34 @@
+"""Exact, fast classifiers for real tables."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from hornbeam.provenance import VERSION as __version__  # noqa: F401
+
+if TYPE_CHECKING:
+    from hornbeam.errors import HornbeamError as HornbeamError
+    from hornbeam.errors import HornbeamWarning as HornbeamWarning
+    from hornbeam.errors import InputError as InputError
+    from hornbeam.errors import ModelFileError as ModelFileError
+    from hornbeam.model import Model as Model
+
+# Names load on first use, so that predicting never pays for importing what training needs.
+_HOMES = {
+    "HornbeamError": "errors",
+    "HornbeamWarning": "errors",
+    "InputError": "errors",
+    "Model": "model",
+    "ModelFileError": "errors",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'hornbeam' has no attribute {name!r}")
+    value = globals()[name] = getattr(import_module(f"hornbeam.{_HOMES[name]}"), name)
+    return value
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

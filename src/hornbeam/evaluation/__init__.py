@@ -1,0 +1,1 @@
+"""Scores from rows that a model did not learn from."""

@@ -1,0 +1,1 @@
+"""Rules and per-row explanations in the user's own columns and units."""

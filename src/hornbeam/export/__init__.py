@@ -1,0 +1,1 @@
+"""A whole model as ONNX, SQL or plain Python."""

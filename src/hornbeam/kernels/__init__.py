@@ -1,0 +1,1 @@
+"""The only Numba code: ranking columns, searching splits, growing and walking trees."""

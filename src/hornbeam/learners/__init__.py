@@ -1,0 +1,1 @@
+"""Settings and a matrix in, a predictor out."""

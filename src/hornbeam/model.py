@@ -1,0 +1,100 @@
+"""A trained model: schema, fitted steps, predictor and provenance."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from os import PathLike
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hornbeam.errors import InputError
+from hornbeam.predictors.base import Predictor
+from hornbeam.provenance import Provenance
+from hornbeam.schema import Feature, Floats, Indices, Label, Matrix, Schema
+from hornbeam.steps.base import Step, apply_steps
+from hornbeam.tables.records import RecordEncoder
+
+
+@dataclass(frozen=True)
+class Prediction:
+    label: Label
+    probabilities: dict[Label, float]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Model:
+    """A fitted classifier that reads raw tables, matching columns by name."""
+
+    schema: Schema
+    steps: tuple[Step, ...]
+    predictor: Predictor
+    target: str
+    classes: tuple[Label, ...]
+    provenance: Provenance
+
+    @cached_property
+    def features(self) -> tuple[Feature, ...]:
+        """What the predictor sees, after the steps."""
+        features = self.schema.features
+        for step in self.steps:
+            features = step.features_after(features)
+        return features
+
+    def predict(self, table: Any) -> NDArray[Any]:
+        """Each row's label. `table` is a path, a data frame or a list of records."""
+        return np.array(self.classes)[self.answer(self.encode(table))[0]]
+
+    def predict_proba(self, table: Any) -> Floats:
+        """Each row's probabilities, in the order of `classes`."""
+        return self.predictor.predict_proba(self.prepare(self.encode(table)))
+
+    def predict_one(self, record: Mapping[str, Any]) -> Prediction:
+        chosen, probabilities = self.answer(self.records.encode([record]))
+        by_class = dict(zip(self.classes, probabilities[0].tolist(), strict=True))
+        return Prediction(self.classes[chosen[0]], by_class)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        from hornbeam.store import save
+
+        save(self, path)
+
+    def encode(self, table: Any) -> Matrix:
+        """The table as a matrix of the schema's features."""
+        from hornbeam.tables.encode import encode_table
+
+        return encode_table(self.schema, table)
+
+    @cached_property
+    def records(self) -> RecordEncoder:
+        return RecordEncoder(self.schema)
+
+    def prepare(self, encoded: Matrix) -> Matrix:
+        """An encoded matrix after the steps: what the predictor takes."""
+        matrix = apply_steps(self.steps, encoded)
+        if not self.predictor.takes_missing:
+            require_finite(matrix, self.features)
+        return matrix
+
+    def answer(self, encoded: Matrix, n_jobs: int | None = None) -> tuple[Indices, Floats]:
+        """For an encoded matrix: each row's position in `classes`, and its probabilities."""
+        matrix = self.prepare(encoded)
+        probabilities = self.predictor.predict_proba(matrix, n_jobs)
+        return self.predictor.choose(matrix, probabilities), probabilities
+
+    def __repr__(self) -> str:
+        return (
+            f"<hornbeam.Model: {self.provenance.learner} predicting {self.target!r} "
+            f"({len(self.classes)} classes) from {len(self.schema.columns)} columns>"
+        )
+
+
+def require_finite(matrix: Matrix, features: tuple[Feature, ...]) -> None:
+    finite = np.isfinite(matrix)
+    if not finite.all():
+        row, column = np.argwhere(~finite)[0]
+        raise InputError(
+            f"Column {features[column].source!r} has a missing (NaN) or infinite value in row "
+            f"{row + 1}, which this model cannot take. Fill it, or train with an imputer step."
+        )

@@ -1,0 +1,1 @@
+"""Fitted trees and linear models as plain data. They predict and never learn."""

@@ -1,0 +1,18 @@
+"""How a model was made. It holds no training row, time or path, so reruns give the same bytes."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+VERSION = "0.1.0"
+
+
+@dataclass(frozen=True)
+class Provenance:
+    learner: str  # "tree", "forest" or "logistic"
+    settings: Mapping[str, Any]  # the learner's, as JSON values
+    seed: int
+    data_hash: str
+    rows: int
+    columns: int
+    version: str = VERSION
