@@ -1,0 +1,152 @@
+"""What evaluation finds, as frozen plain data with a JSON form."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields, is_dataclass
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+
+from hornbeam.schema import Floats, Indices, Label
+
+Metric: TypeAlias = Literal["accuracy", "balanced_accuracy", "f1", "roc_auc", "log_loss"]
+
+
+class Result:
+    def to_dict(self) -> dict[str, Any]:
+        """The result as JSON values, without what it holds for each row."""
+        plain: dict[str, Any] = _plain(self)
+        return plain
+
+
+def _plain(value: Any) -> Any:
+    if is_dataclass(value):
+        return {f.name: _plain(getattr(value, f.name)) for f in fields(value) if f.repr}
+    if isinstance(value, Mapping):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, tuple | list):
+        return [_plain(item) for item in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        return None
+    return value.item() if isinstance(value, np.generic) else value
+
+
+@dataclass(frozen=True, eq=False)
+class Answers:
+    """What a classifier said about some rows, beside the truth."""
+
+    classes: tuple[Label, ...]
+    labels: Indices  # positions in `classes`, like `predicted`
+    predicted: Indices
+    probabilities: "Floats | None"  # None from a classifier that gives none
+    weights: "Floats | None" = None
+
+    def take(self, rows: Any) -> "Answers":
+        arrays = (self.labels, self.predicted, self.probabilities, self.weights)
+        taken: list[Any] = [None if array is None else array[rows] for array in arrays]
+        return Answers(self.classes, *taken)
+
+    @staticmethod
+    def join(parts: "list[Answers]") -> "Answers":
+        arrays = zip(
+            *((p.labels, p.predicted, p.probabilities, p.weights) for p in parts), strict=True
+        )
+        joined: list[Any] = [None if some[0] is None else np.concatenate(some) for some in arrays]
+        return Answers(parts[0].classes, *joined)
+
+
+@dataclass(frozen=True)
+class ClassScores(Result):
+    label: Label
+    precision: float | None  # None if the class was never predicted
+    recall: float | None  # None if it has no row
+    f1: float | None  # None if both
+    found: int  # of its `rows`
+    rows: int
+    predicted: int
+
+
+@dataclass(frozen=True)
+class Scores(Result):
+    """Shares follow the rows' weights, if they have any; counts are of rows."""
+
+    rows: int
+    accuracy: float
+    balanced_accuracy: float
+    f1: float  # the mean over the classes
+    roc_auc: float | None  # the mean of each class against the rest
+    log_loss: float | None
+    majority_accuracy: float  # of always guessing the commonest class of these rows
+    per_class: tuple[ClassScores, ...]
+    confusion: tuple[tuple[int, ...], ...]  # a row for each true class
+
+
+@dataclass(frozen=True)
+class Importance(Result):
+    column: str
+    mean: float  # how much worse the score gets when the column is shuffled
+    spread: float  # the standard deviation over the shuffles
+
+
+@dataclass(frozen=True)
+class Importances(Result):
+    metric: Metric
+    rows: int
+    columns: tuple[Importance, ...]  # the most important first
+
+
+@dataclass(frozen=True)
+class Evaluation(Result):
+    """One classifier's scores on rows that it did not learn from."""
+
+    model: str
+    method: str  # how rows were held out, such as "5-fold cross-validation"
+    test: Scores
+    train_accuracy: float | None  # None where the training rows are unknown
+    importances: Importances | None
+    answers: Answers = field(repr=False, compare=False)  # for the held-out rows
+
+
+@dataclass(frozen=True)
+class Standing(Result):
+    """One classifier's place in a comparison."""
+
+    name: str
+    mean: float
+    spread: float  # the standard deviation of `scores`
+    scores: tuple[float, ...]  # one for each fold
+    train: float | None  # the mean score on training rows, where it was measured
+    within_noise: bool  # of the best; true of the best itself
+
+
+@dataclass(frozen=True)
+class Comparison(Result):
+    metric: Metric
+    method: str
+    rows: int
+    baseline: float  # the score of guessing from the class shares alone
+    standings: tuple[Standing, ...]  # the best first
+
+    @property
+    def best(self) -> Standing:
+        return self.standings[0]
+
+
+@dataclass(frozen=True)
+class SweepPoint(Result):
+    value: int | None  # a depth or a number of trees; None is unlimited depth
+    class_weight: str  # "none", "balanced" or "custom"
+    train: float
+    test: float
+    spread: float  # the standard deviation of `test` over the folds
+    per_class: tuple[ClassScores, ...]  # on the test rows
+
+
+@dataclass(frozen=True)
+class Sweep(Result):
+    model: str
+    setting: Literal["max_depth", "n_estimators"]
+    metric: Metric
+    method: str
+    points: tuple[SweepPoint, ...]  # by class weight, then by value
+    best: SweepPoint

@@ -1,0 +1,47 @@
+"""All that a training run found."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from hornbeam.evaluation.results import Comparison, Evaluation, Result, Sweep
+from hornbeam.learners.base import Dataset
+from hornbeam.model import Model
+
+
+@dataclass(frozen=True)
+class Giveaway(Result):
+    """A column that predicts the target almost alone, and so may be a copy of the answer."""
+
+    column: str
+    accuracy: float
+
+    def __str__(self) -> str:
+        return (
+            f"Column {self.column!r} alone predicts {self.accuracy:.1%} of held-out rows. "
+            "Exclude it if it will not be known when you predict."
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class TrainingRun(Result):
+    model: Model = field(repr=False)  # fitted on every labelled row
+    data: Dataset = field(repr=False)  # those rows, encoded by the model's schema
+    left_out: Mapping[str, str]  # column: why
+    unlabelled_rows: int
+    evaluation: Evaluation | None  # None if there are too few rows to hold any out
+    comparison: Comparison | None = None  # what an automatic choice rested on
+    giveaways: tuple[Giveaway, ...] = ()
+    sweep: Sweep | None = None  # only on request
+
+    def to_dict(self) -> dict[str, Any]:
+        model = self.model
+        return {
+            "model": model.provenance.learner,
+            "settings": dict(model.provenance.settings),
+            "target": model.target,
+            "classes": list(model.classes),
+            "rows": model.provenance.rows,
+            "columns": list(model.schema.names),
+            **super().to_dict(),
+        }
