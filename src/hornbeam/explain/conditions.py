@@ -1,0 +1,139 @@
+"""What a tree's splits ask, in the user's own columns, units and category names."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self, TypeAlias
+
+import numpy as np
+
+from hornbeam.explain.wording import category_list, category_name, printable, threshold_texts
+from hornbeam.predictors.tree import Tree
+from hornbeam.schema import Feature
+
+
+class Bound(NamedTuple):
+    value: float
+    text: str
+
+
+@dataclass(frozen=True)
+class Range:
+    """Numbers above `low` and at most `high`."""
+
+    name: str
+    low: Bound | None
+    high: Bound | None
+    missing: bool  # whether a missing value meets the condition, and that is worth saying
+
+    def __and__(self, other: Self) -> Self:
+        low = max(filter(None, (self.low, other.low)), default=None)
+        high = min(filter(None, (self.high, other.high)), default=None)
+        return replace(self, low=low, high=high, missing=self.missing and other.missing)
+
+    def text(self, most: int | None = None) -> str:
+        name, low, high = printable(self.name), self.low, self.high
+        if low and low.value >= (high.value if high else math.inf):
+            return f"{name} is missing"
+        if high and high.value == math.inf:
+            high = None
+        if low and high:
+            text = f"{low.text} < {name} <= {high.text}"
+        elif high:
+            text = f"{name} <= {high.text}"
+        elif low:
+            text = f"{name} > {low.text}"
+        else:
+            return f"{name} is not missing"
+        return f"{text} or missing" if self.missing else text
+
+
+@dataclass(frozen=True)
+class Among:
+    """The categories `listed` or, if `negated`, all others."""
+
+    name: str
+    listed: frozenset[str]
+    negated: bool
+    missing: bool
+    known: tuple[str, ...] | None  # all of the column's categories
+
+    def __and__(self, other: Self) -> Self:
+        if self.negated and other.negated:
+            listed = self.listed | other.listed
+        elif self.negated or other.negated:
+            listed = other.listed - self.listed if self.negated else self.listed - other.listed
+        else:
+            listed = self.listed & other.listed
+        negated, missing = self.negated and other.negated, self.missing and other.missing
+        return replace(self, listed=listed, negated=negated, missing=missing)
+
+    def text(self, most: int | None = None) -> str:
+        """`most` is how many categories to name."""
+        name, listed, negated = printable(self.name), self.listed, self.negated
+        if self.known and len(listed) >= len(self.known) / (2 if negated else 1):
+            listed, negated = frozenset(self.known) - listed, not negated
+        if not listed:
+            return f"{name} is not missing" if negated else f"{name} is missing"
+        if len(listed) == 1:
+            text = f"{name} {'!=' if negated else '='} {category_name(*listed)}"
+        else:
+            text = f"{name} {'not in' if negated else 'in'} {category_list(sorted(listed), most)}"
+        return f"{text} or missing" if self.missing else text
+
+
+Condition: TypeAlias = Range | Among
+
+
+class Conditions:
+    """The two sides of each split of a tree.
+
+    `features` are the tree's own. `originals` are those from before any step, which name the
+    category that dummies leave out.
+    """
+
+    def __init__(
+        self, tree: Tree, features: Sequence[Feature], originals: Sequence[Feature] = ()
+    ) -> None:
+        self._tree = tree
+        self._features = features
+        self._known = {each.source: each.categories for each in originals if each.categories}
+        self._texts: dict[int, dict[float, str]] = {}
+
+    def sides(self, node: int) -> tuple[Condition, Condition]:
+        """What holds for the rows that go left, and for those that go right."""
+        tree, column = self._tree, int(self._tree.column[node])
+        feature = self._features[column]
+        missing_left = feature.has_missing and bool(tree.missing_left[node])
+        missing_right = feature.has_missing and not missing_left
+        if feature.categories is not None:
+            listed = frozenset(feature.categories[code] for code in tree.categories(node))
+            left = Among(feature.name, listed, False, False, feature.categories)
+            return left, replace(left, negated=True, missing=missing_right)
+        value = in_own_units(feature, float(tree.threshold[node]))
+        if feature.indicates is not None:
+            listed = frozenset([feature.indicates] if value < 1 else [])
+            left = Among(
+                feature.source, listed, True, missing_left, self._known.get(feature.source)
+            )
+            return left, replace(left, negated=False, missing=missing_right)
+        bound = Bound(value, self._texts_of(column)[value])
+        return (
+            Range(feature.name, None, bound, missing_left),
+            Range(feature.name, bound, None, missing_right),
+        )
+
+    def _texts_of(self, column: int) -> dict[float, str]:
+        if column not in self._texts:
+            thresholds = np.unique(self._tree.threshold[self._tree.column == column]).tolist()
+            feature = self._features[column]
+            self._texts[column] = threshold_texts(in_own_units(feature, t) for t in thresholds)
+        return self._texts[column]
+
+
+def in_own_units(feature: Feature, value: float) -> float:
+    """A feature's value with any standardising undone, and the rounding noise of that removed."""
+    if (feature.scale, feature.offset) == (1, 0) or not math.isfinite(value):
+        return value
+    size = abs(value * feature.scale) + abs(feature.offset)
+    return round(value * feature.scale + feature.offset, 13 - math.floor(math.log10(size or 1)))

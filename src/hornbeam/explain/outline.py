@@ -1,0 +1,86 @@
+"""The part of a tree that is shown: cut at a depth, and folded where both sides agree."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from hornbeam.errors import InputError
+from hornbeam.explain.conditions import Condition, Conditions
+from hornbeam.explain.wording import counted, percent, printable
+from hornbeam.predictors.tree import Tree
+from hornbeam.schema import Feature, Indices, Label
+
+
+class Branch(NamedTuple):
+    node: int
+    depth: int
+    condition: Condition | None  # what leads here from the parent; None at the root
+    is_end: bool  # nothing is shown below it
+    label: int  # a position in the classes
+
+
+class Outline:
+    """A tree with the names to show it by. Iterating gives its branches in preorder."""
+
+    def __init__(
+        self,
+        tree: Tree,
+        features: Sequence[Feature],
+        classes: Sequence[Label],
+        originals: Sequence[Feature] = (),
+        *,
+        max_depth: int | None = None,
+        fold: bool = False,
+    ) -> None:
+        if max_depth is not None and max_depth < 0:
+            raise InputError(f"The depth to show must be 0 or more, not {max_depth}.")
+        self.tree = tree
+        self.classes = classes
+        self.conditions = Conditions(tree, features, originals)
+        self._max_depth = max_depth
+        self._fold = fold
+
+    def __iter__(self) -> Iterator[Branch]:
+        pending: list[tuple[int, int, Condition | None]] = [(0, 0, None)]
+        while pending:
+            node, depth, condition = pending.pop()
+            verdict = int(self._verdicts[node])
+            label = verdict if verdict >= 0 else int(self.tree.label[node])
+            yield Branch(node, depth, condition, verdict >= 0, label)
+            if verdict < 0:
+                left, right = self.conditions.sides(node)
+                pending.append((int(self.tree.right[node]), depth + 1, right))
+                pending.append((node + 1, depth + 1, left))
+
+    def label_text(self, branch: Branch) -> str:
+        return printable(self.classes[branch.label])
+
+    def purity(self, branch: Branch) -> float:
+        """The share of the branch's training weight that has its label."""
+        return float(self.tree.probabilities[branch.node, branch.label])
+
+    def support_text(self, branch: Branch) -> str:
+        rows = counted(int(self.tree.rows[branch.node]), "row")
+        return f"{rows}, {percent(self.purity(branch))}"
+
+    def is_cut(self, branch: Branch) -> bool:
+        """Whether the depth limit hides splits below the branch."""
+        return branch.depth == self._max_depth and not self.tree.is_leaf[branch.node]
+
+    @cached_property
+    def _verdicts(self) -> Indices:
+        """For each node at which the outline ends, its label; -1 for the others."""
+        tree = self.tree
+        ends = tree.is_leaf
+        if self._max_depth is not None:
+            ends = ends | (tree.depth == self._max_depth)
+        verdicts = np.where(ends, tree.label, -1)
+        if self._fold:
+            for splits in tree.splits_upward():
+                agree = splits[
+                    ~ends[splits] & (verdicts[splits + 1] == verdicts[tree.right[splits]])
+                ]
+                verdicts[agree] = verdicts[agree + 1]
+        return verdicts

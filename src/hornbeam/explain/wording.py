@@ -1,0 +1,71 @@
+"""Names and numbers as they are shown to people."""
+
+import math
+import re
+from collections.abc import Iterable, Sequence
+
+# Control characters, and the marks that reorder the text around them.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ufffe\uffff]")
+_DECIMALS = 4
+# A number with no more digits than this was recorded rather than computed.
+_RECORDED_DIGITS = 10
+
+
+def printable(value: object) -> str:
+    """A name on one line, with nothing in it that a terminal would obey."""
+    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], str(value))
+
+
+def shortened(text: str, length: int) -> str:
+    return text if len(text) <= length else text[: length - 1] + "…"
+
+
+def counted(count: int, noun: str, plural: str | None = None) -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def percent(share: float, decimals: int = 0) -> str:
+    """A share that is never rounded up to all or down to none."""
+    step = 10.0 ** -(decimals + 2)
+    return f"{min(max(share, step), 1 - step) if 0 < share < 1 else share:.{decimals}%}"
+
+
+def category_list(names: Sequence[str], most: int | None = None) -> str:
+    shown = [category_name(name) for name in names[:most]]
+    if len(shown) < len(names):
+        shown.append(f"… {len(names) - len(shown):,} more")
+    return "{" + ", ".join(shown) + "}"
+
+
+def category_name(name: str) -> str:
+    """Quoted where it could be misread as several names, or as none."""
+    plain = name == name.strip() and name and not set(name) & set(",{}")
+    return printable(name) if plain else f'"{printable(name)}"'
+
+
+def threshold_texts(thresholds: Iterable[float]) -> dict[float, str]:
+    """One column's thresholds with four decimals, and more where four would mislead.
+
+    A threshold between recorded values is written out, since rounding could move it onto one of
+    them. Any other keeps four significant digits and stays apart from its neighbours.
+    """
+    ordered = sorted(set(thresholds))
+    around = [-math.inf, *ordered, math.inf]
+    return {
+        value: _threshold_text(value, min(value - below, above - value))
+        for below, value, above in zip(around, ordered, around[2:], strict=False)
+    }
+
+
+def _threshold_text(value: float, gap: float) -> str:
+    if value == 0:
+        return f"{0:.{_DECIMALS}f}"
+    if not 1e-12 <= abs(value) < 1e15:
+        return repr(value)
+    recorded = float(f"{value:.{_RECORDED_DIGITS}g}")
+    is_recorded = math.isclose(recorded, value, rel_tol=1e-14)
+    allowed = min(abs(value) * (2e-14 if is_recorded else 5e-4), gap / 4)
+    decimals = _DECIMALS
+    while abs(round(value, decimals) - value) > allowed:
+        decimals += 1
+    return f"{value:.{decimals}f}"

@@ -1,0 +1,64 @@
+"""Trees written out by hand, so that what they should show is known."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from hornbeam.predictors.forest import Forest
+from hornbeam.predictors.nodes import LEAF, Nodes
+from hornbeam.schema import Feature
+
+
+class Split(NamedTuple):
+    column: int
+    test: float | set  # a threshold, or the codes that go left
+    left: "Split | list"  # a leaf is a list of class weights
+    right: "Split | list"
+    missing_left: bool = False
+
+
+def number(name, **details):
+    return Feature(name, name, **details)
+
+
+def category(name, *categories, **details):
+    return Feature(name, name, categories, **details)
+
+
+def forest_of(features, *roots, voting="soft"):
+    fields = {name: [] for name in Nodes._fields}
+    pending = list(reversed(roots))
+    while pending:
+        node = pending.pop()
+        if isinstance(node, Split):
+            codes = sorted(node.test) if isinstance(node.test, set) else None
+            fields["column"].append(node.column)
+            fields["threshold"].append(node.test if codes is None else len(codes))
+            fields["missing_left"].append(node.missing_left)
+            fields["categories"] += codes or []
+            pending += [node.right, node.left]
+        else:
+            n_classes, present = len(node), np.flatnonzero(node)
+            fields["column"].append(LEAF)
+            fields["rows"].append(round(sum(node)))
+            fields["votes"].append(len(present))
+            fields["vote_class"] += list(present)
+            fields["vote_weight"] += [node[k] for k in present]
+    fields["label"] = [0] * len(fields["column"])
+    counts = np.array([len(feature.categories or ()) for feature in features])
+    settings = (counts, n_classes, "gini", voting, "class_order")
+    nodes = Nodes.join([Nodes(**fields)])
+    labels = [tree.class_weights.argmax(axis=1) for tree in Forest(nodes, *settings)]
+    return Forest(nodes._replace(label=np.concatenate(labels).astype("i2")), *settings)
+
+
+def tree_of(features, root):
+    return forest_of(features, root).tree(0)
+
+
+def staircase(steps):
+    """The tree for x = 0, 1, ... with alternating labels: as deep as it has rows."""
+    node = [1 - steps % 2, steps % 2]
+    for step in reversed(range(steps)):
+        node = Split(0, step + 0.5, [1 - step % 2, step % 2], node)
+    return node
