@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from hornbeam.errors import InputError as InputError
     from hornbeam.errors import ModelFileError as ModelFileError
     from hornbeam.model import Model as Model
+    from hornbeam.tables.read import read_table as read_table
 
 # Names load on first use, so that predicting never pays for importing what training needs.
 _HOMES = {
@@ -19,6 +20,7 @@ _HOMES = {
     "InputError": "errors",
     "Model": "model",
     "ModelFileError": "errors",
+    "read_table": "tables.read",
 }
 __all__ = list(_HOMES)
 

@@ -1,6 +1,7 @@
 """What a model knows about its table: the columns it reads and the matrix they become."""
 
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
@@ -17,6 +18,10 @@ Flags: TypeAlias = "NDArray[np.bool_]"
 Matrix: TypeAlias = "NDArray[np.float64]"
 
 Kind: TypeAlias = Literal["number", "category", "date"]
+# "instant" is whole seconds since EPOCH on the clock as written; "weekday" is 1 (Monday) to 7.
+DatePart: TypeAlias = Literal["instant", "month", "day", "weekday", "hour"]
+
+EPOCH = datetime(1970, 1, 1)
 
 
 @dataclass(frozen=True)
@@ -31,6 +36,7 @@ class Feature:
     # value * scale + offset undoes any standardising.
     scale: float = 1.0
     offset: float = 0.0
+    part: DatePart | None = None  # for a date: which number of it this is
 
 
 @dataclass(frozen=True)
@@ -41,9 +47,20 @@ class Column:
     kind: Kind
     categories: tuple[str, ...] = ()  # sorted
     has_missing: bool = False
+    parts: tuple[DatePart, ...] = ()  # for a date: its features
 
     @property
     def features(self) -> tuple[Feature, ...]:
+        if self.kind == "date":
+            return tuple(
+                Feature(
+                    self.name if part == "instant" else f"{self.name} ({part})",
+                    self.name,
+                    has_missing=self.has_missing,
+                    part=part,
+                )
+                for part in self.parts
+            )
         categories = self.categories if self.kind == "category" else None
         return (Feature(self.name, self.name, categories, self.has_missing),)
 
@@ -61,3 +78,11 @@ class Schema:
     @cached_property
     def features(self) -> tuple[Feature, ...]:
         return tuple(feature for column in self.columns for feature in column.features)
+
+
+def spell_instant(seconds: float) -> str:
+    """A value or threshold of an "instant" feature as a date, for people to read."""
+    first, last = ((moment - EPOCH).total_seconds() for moment in (datetime.min, datetime.max))
+    if not first <= seconds < last:
+        return repr(seconds)
+    return str(EPOCH + timedelta(seconds=seconds // 1)).removesuffix(" 00:00:00")

@@ -1,0 +1,5 @@
+"""The command line: argument parsing and printing only."""
+
+from hornbeam.cli.app import main
+
+__all__ = ["main"]

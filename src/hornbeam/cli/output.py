@@ -1,0 +1,105 @@
+"""Printing: results to standard output, notices and progress to standard error.
+
+Nothing here reads markup, and control characters are spelled out, so users' text stays text.
+"""
+
+import json
+import math
+import re
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+_CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_FIGURE = re.compile(r"[-+]?[0-9][0-9.,]*(?:e[-+]?[0-9]+)?(?:%| ± [0-9.]+)?|-?")
+_BAR_WIDTH = 24
+
+
+def plain(text: object) -> str:
+    """Text that a terminal shows and does not obey. Line breaks are kept."""
+    return _CONTROL.sub(lambda match: repr(match[0])[1:-1], str(text))
+
+
+def say(text: object = "") -> None:
+    print(plain(text))
+
+
+def notice(text: object) -> None:
+    clear_bar = "\r\x1b[K" if sys.stderr.isatty() else ""
+    print(clear_bar + plain(text), file=sys.stderr, flush=True)
+
+
+def print_json(value: Any) -> None:
+    """Strict JSON: NumPy values become plain ones, and NaN and the infinities null."""
+    print(json.dumps(_json_value(value), indent=2, allow_nan=False))
+
+
+def print_table(header: Sequence[object], rows: Iterable[Sequence[object]]) -> None:
+    say(format_table(header, rows))
+
+
+def format_table(header: Sequence[object], rows: Iterable[Sequence[object]]) -> str:
+    """Aligned columns, figures to the right. Floats get three decimals; `header` may be empty."""
+    from rich.cells import cell_len
+
+    body = [[_cell(value) for value in row] for row in rows]
+    to_right = [all(map(_FIGURE.fullmatch, column)) for column in zip(*body, strict=True)]
+    lines = [[_cell(name) for name in header], *body] if header else body
+    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
+
+    def pad(text: str, place: int) -> str:
+        gap = " " * (widths[place] - cell_len(text))
+        return gap + text if body and to_right[place] else text + gap
+
+    return "\n".join(
+        "  ".join(pad(text, place) for place, text in enumerate(line)).rstrip() for line in lines
+    )
+
+
+@contextmanager
+def progress(label: str) -> Iterator[Callable[[float], None]]:
+    """Gives a function to call with the share that is done. Quick work shows nothing.
+
+    A terminal gets a bar; a log gets a line now and then.
+    """
+    terminal = sys.stderr.isatty()
+    due = time.monotonic() + (0.5 if terminal else 2)
+
+    def report(share: float) -> None:
+        nonlocal due
+        if (now := time.monotonic()) < due:
+            return
+        due = now + (0.1 if terminal else 5)
+        if terminal:
+            bar = "#" * round(share * _BAR_WIDTH)
+            sys.stderr.write(f"\r{plain(label)} [{bar:{_BAR_WIDTH}}] {share:.0%}")
+            sys.stderr.flush()
+        else:
+            notice(f"{label}: {share:.0%}")
+
+    try:
+        yield report
+    finally:
+        if terminal:
+            sys.stderr.write("\r\x1b[K")
+            sys.stderr.flush()
+
+
+def _cell(value: object) -> str:
+    if value is None or (isinstance(value, float) and math.isnan(value)):
+        return "-"
+    return f"{value:.3f}" if isinstance(value, float) else plain(value).replace("\n", "\\n")
+
+
+def _json_value(value: Any) -> Any:
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        return {_json_value(key): _json_value(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_json_value(item) for item in value]
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    return value if value is None or isinstance(value, str | int) else str(value)

@@ -1,0 +1,116 @@
+"""A few records as a matrix, without the cost of a data frame."""
+
+import math
+from collections.abc import Iterable, Mapping
+from datetime import date, datetime
+from decimal import Decimal
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from hornbeam.errors import InputError
+from hornbeam.schema import Column, Matrix, Schema
+from hornbeam.tables.cells import NO_NUMBER, TRUTHS, Categories, as_text, is_absent, parse_number
+from hornbeam.tables.dates import as_moment, date_part, parse_date
+from hornbeam.tables.names import find_columns, fold, quote
+from hornbeam.tables.unseen import Unseen
+
+
+class RecordEncoder:
+    """Encodes mappings from column name to value. Safe to share between threads."""
+
+    def __init__(self, schema: Schema) -> None:
+        self._names = schema.names
+        self._width = len(schema.features)
+        self._plan = [
+            (column, column.kind == "number", Categories(column.categories))
+            for column in schema.columns
+        ]
+
+    def encode(self, records: Iterable[Mapping[str, Any]], unseen: Unseen | None = None) -> Matrix:
+        """Unseen categories are counted in `unseen`; without one, they give a warning."""
+        tally = unseen
+        cells: list[float] = []
+        for row, record in enumerate(records, 1):
+            for value, (column, is_number, known) in zip(
+                self._values(record, row), self._plan, strict=True
+            ):
+                kind = type(value)
+                if is_number and (kind is float or (kind is int and abs(value) < 1e308)):
+                    cells.append(value)
+                elif kind is str and value in known.exact:
+                    cells.append(known.exact[value])
+                elif column.kind != "category":
+                    cells.extend(_numbers(column, value, row))
+                elif (code := known.code(_single(column, value, row))) is not None:
+                    cells.append(code)
+                else:
+                    tally = tally or Unseen()
+                    tally.add(column.name, [str(as_text(value))], 1)
+                    cells.append(math.nan)
+        if tally and unseen is None:
+            tally.warn()
+        return np.array(cells, dtype=np.float64).reshape(-1, self._width)
+
+    def _values(self, record: Mapping[Any, Any], row: int) -> list[Any]:
+        if type(record) is not dict:
+            if not hasattr(record, "keys"):
+                raise InputError(f"Row {row} must map column names to values: {quote(record)}.")
+            record = dict(record)
+        try:
+            return [record[name] for name in self._names]
+        except KeyError:
+            named = {str(key): value for key, value in record.items()}
+        try:
+            return [named[name] for name in find_columns(self._names, list(named))]
+        except InputError as error:
+            message = str(error).replace("The table", f"Row {row}", 1)
+            raise InputError(f"{message} Give None (null) for a missing value.") from None
+
+
+def _single(column: Column, value: Any, row: int) -> Any:
+    if isinstance(value, list | tuple | set | dict | np.ndarray):
+        raise InputError(
+            f"Row {row}, column {quote(column.name)}: {quote(value)} is not one value."
+        )
+    return value
+
+
+def _numbers(column: Column, value: Any, row: int) -> list[float]:
+    """The features of a number or a date."""
+    if is_absent(value) or (isinstance(value, str) and fold(value) in NO_NUMBER):
+        return [math.nan] * (len(column.parts) or 1)
+    try:
+        if column.kind == "number":
+            return [_number(value)]
+        moment = _moment(value)
+        return [date_part(moment, part) for part in column.parts]
+    except (ValueError, OverflowError) as error:
+        problem = "is too large" if isinstance(error, OverflowError) else error
+        shown = "the number" if isinstance(error, OverflowError) else quote(value)
+        raise InputError(f"Row {row}, column {quote(column.name)}: {shown} {problem}.") from None
+
+
+def _number(value: Any) -> float:
+    if isinstance(value, Real | Decimal | np.bool_):
+        return float(value)
+    if isinstance(value, str):
+        for number in (parse_number(value), parse_number(value, ","), TRUTHS.get(fold(value))):
+            if number is not None:
+                return float(number)
+    raise ValueError("is not a number")
+
+
+def _moment(value: Any) -> datetime:
+    if isinstance(value, np.datetime64):
+        value = value.astype("datetime64[s]").item()
+    if isinstance(value, date):
+        return as_moment(value)
+    text = str(as_text(value))
+    moments = {moment for order in ("dmy", "mdy") if (moment := parse_date(text, order))}
+    if len(moments) > 1:
+        raise ValueError("could have the day or the month first. Write it as year-month-day")
+    if not moments:
+        raise ValueError("is not a date")
+    return moments.pop()

@@ -1,0 +1,68 @@
+"""A typed column's kind, and its values as that kind."""
+
+from collections.abc import Callable
+from typing import Any
+
+import polars as pl
+
+from hornbeam.errors import InputError
+from hornbeam.schema import Kind
+from hornbeam.tables.cells import as_text
+from hornbeam.tables.names import quote
+
+
+def kind_of(column: pl.Series) -> Kind | None:
+    """None for lists and other cells that are not one value."""
+    dtype = column.dtype
+    if dtype.is_numeric() or dtype in (pl.Duration, pl.Null):
+        return "number"
+    if dtype in (pl.Date, pl.Datetime):
+        return "date"
+    return None if dtype.is_nested() or dtype == pl.Object else "category"
+
+
+def require_kind(column: pl.Series) -> Kind:
+    if kind := kind_of(column):
+        return kind
+    raise InputError(
+        f"Column {quote(column.name)} holds lists or other objects. "
+        "A cell must be a string, a number or a date."
+    )
+
+
+def numbers_of(column: pl.Series) -> pl.Series:
+    if column.dtype == pl.Duration:
+        return column.dt.total_microseconds() / 1e6
+    if column.dtype.is_decimal():  # through text, which rounds correctly
+        column = column.cast(pl.String)
+    return column if column.dtype == pl.Float64 else column.cast(pl.Float64)
+
+
+def moments_of(column: pl.Series) -> pl.Series:
+    """Dates on the clock as written, without their time zone."""
+    if column.dtype == pl.Datetime:
+        column = column.dt.replace_time_zone(None)
+    return column.cast(pl.Datetime("us"))
+
+
+def texts_of(column: pl.Series) -> pl.Series:
+    """Values as the names of categories."""
+    require_kind(column)
+    if column.dtype == pl.String:
+        return column
+    if column.dtype.is_integer() or column.dtype in (pl.Categorical, pl.Enum, pl.Boolean, pl.Null):
+        return column.cast(pl.String)
+    return map_distinct(column, as_text, pl.String)
+
+
+def map_distinct(column: pl.Series, convert: Callable[[Any], Any], dtype: Any) -> pl.Series:
+    """Convert each value, calling `convert` once for each that differs."""
+    distinct = column.drop_nulls().unique()
+    converted = pl.Series([convert(value) for value in distinct.to_list()], dtype=dtype)
+    if distinct.is_empty():
+        return converted.extend_constant(None, len(column)).alias(column.name)
+    return column.replace_strict(distinct, converted, default=None, return_dtype=dtype)
+
+
+def count_missing(column: pl.Series) -> int:
+    return column.null_count() + (int(column.is_nan().sum()) if column.dtype.is_float() else 0)
