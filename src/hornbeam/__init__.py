@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from hornbeam.errors import InputError as InputError
     from hornbeam.errors import ModelFileError as ModelFileError
     from hornbeam.model import Model as Model
+    from hornbeam.store import load as load
+    from hornbeam.store import save as save
     from hornbeam.tables.read import read_table as read_table
 
 # Names load on first use, so that predicting never pays for importing what training needs.
@@ -21,6 +23,8 @@ _HOMES = {
     "Model": "model",
     "ModelFileError": "errors",
     "read_table": "tables.read",
+    "load": "store",
+    "save": "store",
 }
 __all__ = list(_HOMES)
 

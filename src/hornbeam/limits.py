@@ -6,3 +6,6 @@ MAX_CLASSES = 10_000
 MAX_CATEGORIES = 2**22 - 1
 MAX_DUMMY_CELLS = 2**30
 MAX_CELL_LENGTH = 1_000_000  # characters
+MAX_MODEL_BYTES = 8 * 2**30  # unpacked
+MAX_MODEL_HEADER_BYTES = 256 * 2**20
+MAX_STEP_FEATURES = 4_000_000  # a model's steps times its features

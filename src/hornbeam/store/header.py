@@ -1,0 +1,100 @@
+"""The header of format version 1, field by field, as docs/model-file.md describes it.
+
+These names are a promise to every saved file. They do not follow renames elsewhere.
+"""
+
+from typing import Annotated, Any, Literal, TypeAlias
+
+import msgspec
+
+from hornbeam.limits import MAX_CATEGORIES, MAX_CLASSES, MAX_COLUMNS
+
+Count: TypeAlias = Annotated[int, msgspec.Meta(ge=0, le=2**62)]
+NumberType: TypeAlias = Literal["uint8", "int8", "uint16", "int16", "int32", "float32", "float64"]
+
+
+class Entry(msgspec.Struct, forbid_unknown_fields=True):
+    pass
+
+
+class Array(Entry):
+    type: NumberType
+    offset: Count
+    length: Count
+
+
+class ColumnEntry(Entry):
+    name: str
+    kind: Literal["number", "category", "date"]
+    categories: Annotated[tuple[str, ...], msgspec.Meta(max_length=MAX_CATEGORIES)]
+    has_missing: bool
+    date_parts: tuple[Literal["instant", "month", "day", "weekday", "hour"], ...]
+
+
+class FillEntry(Entry, tag="fill"):
+    values: Array
+
+
+class GroupFillEntry(Entry, tag="group_fill"):
+    feature: Count
+    by: Array
+    groups: Array
+    values: Array
+    overall: float
+
+
+class DummiesEntry(Entry, tag="dummies"):
+    features: Array
+    level_counts: Array
+    levels: Array
+
+
+class RescaleEntry(Entry, tag="rescale"):
+    offsets: Array
+    scales: Array
+
+
+StepEntry: TypeAlias = FillEntry | GroupFillEntry | DummiesEntry | RescaleEntry
+
+
+class LinearEntry(Entry, tag="linear"):
+    coefficients: Array
+    intercepts: Array
+    feature_means: Array
+    losses: Array
+
+
+class ForestEntry(Entry, tag="forest"):
+    criterion: Literal["gini", "entropy"]
+    voting: Literal["soft", "hard"]
+    ties: Literal["class_order", "first_seen"]
+    node_feature: Array
+    node_class: Array
+    split_value: Array
+    split_missing_left: Array
+    left_categories: Array
+    leaf_rows: Array
+    leaf_votes: Array
+    vote_class: Array
+    vote_weight: Array
+
+
+class ProvenanceEntry(Entry):
+    learner: str
+    settings: dict[str, Any]
+    seed: int
+    data_hash: str
+    rows: Count
+    columns: Count
+    hornbeam_version: str
+
+
+class Header(Entry):
+    target: str
+    classes: Annotated[
+        tuple[str | bool | int | float, ...], msgspec.Meta(min_length=1, max_length=MAX_CLASSES)
+    ]
+    columns: Annotated[tuple[ColumnEntry, ...], msgspec.Meta(min_length=1, max_length=MAX_COLUMNS)]
+    steps: tuple[StepEntry, ...]
+    predictor: ForestEntry | LinearEntry
+    provenance: ProvenanceEntry

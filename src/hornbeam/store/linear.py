@@ -1,0 +1,27 @@
+"""A linear predictor in the file."""
+
+from hornbeam.predictors.linear import Linear
+from hornbeam.store.arrays import ArrayReader, ArrayWriter
+from hornbeam.store.checks import require
+from hornbeam.store.header import LinearEntry
+
+
+def write_linear(linear: Linear, arrays: ArrayWriter) -> LinearEntry:
+    return LinearEntry(
+        coefficients=arrays.add(linear.coefficients),
+        intercepts=arrays.add(linear.intercepts),
+        feature_means=arrays.add(linear.means),
+        losses=arrays.add(linear.losses),
+    )
+
+
+def read_linear(entry: LinearEntry, arrays: ArrayReader, width: int, n_classes: int) -> Linear:
+    coefficients = arrays.floats(entry.coefficients, "coefficients", n_classes * width)
+    linear = Linear(
+        coefficients=coefficients.reshape(n_classes, width),
+        intercepts=arrays.floats(entry.intercepts, "intercepts", n_classes),
+        means=arrays.floats(entry.feature_means, "feature_means", width),
+        losses=arrays.floats(entry.losses, "losses", entry.losses.length),
+    )
+    require(linear.is_sound(), "a number in its linear model is not finite")
+    return linear

@@ -1,0 +1,120 @@
+"""A whole model to and from a header and its data."""
+
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from hornbeam.errors import InputError
+from hornbeam.model import Model
+from hornbeam.predictors.base import Predictor
+from hornbeam.predictors.forest import Forest
+from hornbeam.predictors.linear import Linear
+from hornbeam.provenance import Provenance
+from hornbeam.schema import Column, Schema
+from hornbeam.store.arrays import ArrayReader, ArrayWriter
+from hornbeam.store.checks import damaged, require, require_distinct
+from hornbeam.store.forest import read_forest, write_forest
+from hornbeam.store.header import ColumnEntry, ForestEntry, Header, LinearEntry, ProvenanceEntry
+from hornbeam.store.linear import read_linear, write_linear
+from hornbeam.store.steps import read_steps, write_step
+
+_LONGEST_FAULT = 200
+
+
+def write_model(model: Model) -> tuple[bytes, memoryview]:
+    arrays = ArrayWriter()
+    header = Header(
+        target=model.target,
+        classes=model.classes,
+        columns=tuple(map(_write_column, model.schema.columns)),
+        steps=tuple(write_step(step, arrays) for step in model.steps),
+        predictor=_write_predictor(model.predictor, arrays),
+        provenance=_write_provenance(model.provenance),
+    )
+    try:
+        return msgspec.json.encode(header, enc_hook=_plain), memoryview(arrays.data)
+    except UnicodeEncodeError as error:
+        raise InputError(f"Cannot save {error.object!r}, which is not valid Unicode.") from None
+
+
+def read_model(text: bytes | memoryview, data: memoryview) -> Model:
+    try:
+        header = msgspec.json.decode(text, type=Header)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise damaged(f"in its header: {str(error)[:_LONGEST_FAULT]!r}") from None
+    require_distinct(header.classes, "classes")
+    require_distinct([column.name for column in header.columns], "column names")
+    schema = Schema(tuple(map(_read_column, header.columns)))
+
+    arrays = ArrayReader(data)
+    steps, features = read_steps(header.steps, arrays, schema.features)
+    predictor: Predictor
+    if isinstance(header.predictor, ForestEntry):
+        predictor = read_forest(header.predictor, arrays, features, len(header.classes))
+    else:
+        predictor = read_linear(header.predictor, arrays, len(features), len(header.classes))
+    provenance = _read_provenance(header.provenance)
+    return Model(schema, steps, predictor, header.target, header.classes, provenance)
+
+
+def _write_predictor(predictor: Predictor, arrays: ArrayWriter) -> ForestEntry | LinearEntry:
+    if isinstance(predictor, Forest):
+        return write_forest(predictor, arrays)
+    if isinstance(predictor, Linear):
+        return write_linear(predictor, arrays)
+    raise InputError(f"A model file cannot hold a predictor of type {type(predictor).__name__}.")
+
+
+def _write_column(column: Column) -> ColumnEntry:
+    return ColumnEntry(
+        name=column.name,
+        kind=column.kind,
+        categories=column.categories,
+        has_missing=column.has_missing,
+        date_parts=column.parts,
+    )
+
+
+def _read_column(entry: ColumnEntry) -> Column:
+    require(entry.kind == "category" or not entry.categories, "a number or date has categories")
+    require_distinct(entry.categories, "categories of a column")
+    require((entry.kind == "date") == bool(entry.date_parts), "a column has the wrong date parts")
+    require_distinct(entry.date_parts, "parts of a date")
+    return Column(
+        name=entry.name,
+        kind=entry.kind,
+        categories=entry.categories,
+        has_missing=entry.has_missing,
+        parts=entry.date_parts,
+    )
+
+
+def _write_provenance(provenance: Provenance) -> ProvenanceEntry:
+    return ProvenanceEntry(
+        learner=provenance.learner,
+        settings=dict(provenance.settings),
+        seed=provenance.seed,
+        data_hash=provenance.data_hash,
+        rows=provenance.rows,
+        columns=provenance.columns,
+        hornbeam_version=provenance.version,
+    )
+
+
+def _read_provenance(entry: ProvenanceEntry) -> Provenance:
+    return Provenance(
+        learner=entry.learner,
+        settings=entry.settings,
+        seed=entry.seed,
+        data_hash=entry.data_hash,
+        rows=entry.rows,
+        columns=entry.columns,
+        version=entry.hornbeam_version,
+    )
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, np.generic) and isinstance(item := value.item(), str | int | float):
+        return item
+    raise InputError(f"A model file holds text, numbers and booleans, not {value!r}.")

@@ -1,0 +1,68 @@
+import signal
+import subprocess
+import sys
+from dataclasses import replace
+
+import pytest
+
+import hornbeam as hb
+from tests.conftest import ROOT
+from tests.store.samples import forest_model, linear_model
+
+# A limit on file size stops the write part of the way, as a full disk does. Left to its default,
+# the signal that comes with it kills the process on the spot.
+SAVE_PAST_A_SIZE_LIMIT = """
+import resource, signal, sys
+import hornbeam as hb
+from tests.store.samples import linear_model
+
+model, save = linear_model(), hb.save
+signal.signal(signal.SIGXFSZ, getattr(signal, sys.argv[2]))
+resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+resource.setrlimit(resource.RLIMIT_FSIZE, (500, 500))
+save(model, sys.argv[1])
+"""
+
+
+def save_past_a_size_limit(path, handler):
+    command = [sys.executable, "-c", SAVE_PAST_A_SIZE_LIMIT, path, handler]
+    return subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+
+
+def test_missing_folders_are_created(tmp_path):
+    forest_model().save(tmp_path / "a" / "b" / "model.hb")
+    assert hb.load(tmp_path / "a" / "b" / "model.hb").target == "fate"
+
+
+def test_a_full_disk_leaves_the_old_model_and_nothing_else(path, bytes_of):
+    old = bytes_of(forest_model())
+    assert f"Cannot write {path}" in save_past_a_size_limit(path, "SIG_IGN").stderr
+    assert path.read_bytes() == old
+    assert list(path.parent.iterdir()) == [path]
+
+
+def test_a_kill_midway_leaves_the_old_model(path, bytes_of):
+    old = bytes_of(forest_model())
+    assert save_past_a_size_limit(path, "SIG_DFL").returncode == -signal.SIGXFSZ
+    assert path.read_bytes() == old
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"classes": (1, 2, 3)}, "Cannot save this model"),
+        ({"target": "\udc80"}, "not valid Unicode"),
+        ({"steps": (object(),)}, "cannot hold a step of type object"),
+        ({"predictor": object()}, "cannot hold a predictor of type object"),
+    ],
+)
+def test_a_model_that_would_not_load_is_not_saved(change, message, path, bytes_of):
+    old = bytes_of(forest_model())
+    with pytest.raises(hb.HornbeamError, match=message):
+        replace(linear_model(), **change).save(path)
+    assert path.read_bytes() == old
+
+
+def test_swapped_arguments_are_explained(path):
+    with pytest.raises(hb.InputError, match="then a path; not str"):
+        hb.save(str(path), forest_model())
