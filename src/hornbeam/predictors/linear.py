@@ -49,7 +49,8 @@ class Linear:
         return shares
 
     def choose(self, matrix: Matrix, probabilities: Floats) -> Indices:
-        return probabilities.argmax(axis=1)
+        chosen: Indices = probabilities.argmax(axis=1)
+        return chosen
 
     def is_sound(self) -> bool:
         """Whether the arrays agree with each other, for a predictor that comes from a file."""

@@ -144,7 +144,7 @@ class Dummies:
             feature = features[column]
             has_missing = feature.has_missing or len(levels) < len(feature.categories or ())
             for level in levels[1:]:
-                text = _level_text(feature, level)
+                text = level_text(feature, level)
                 name = f"{feature.name}_{text}"
                 while name in taken:
                     name += "_"
@@ -203,7 +203,7 @@ def _pairs(first: Indices, second: Floats) -> NDArray[np.complex128]:
     return pairs
 
 
-def _level_text(feature: Feature, level: float) -> str:
+def level_text(feature: Feature, level: float) -> str:
     if feature.categories is not None:
         return feature.categories[int(level)]
     return f"{level * feature.scale + feature.offset:.15g}"

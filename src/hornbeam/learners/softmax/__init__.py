@@ -1,0 +1,1 @@
+"""The numerical work of logistic regression: its objective, and minimising it."""

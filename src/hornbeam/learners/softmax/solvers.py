@@ -1,0 +1,145 @@
+"""Minimising the objective."""
+
+from collections import deque
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from hornbeam.learners.softmax import curvature
+from hornbeam.learners.softmax.curvature import Curvature
+from hornbeam.learners.softmax.objective import Objective
+from hornbeam.schema import Floats
+
+# Each sample that a large fit starts from has this many times fewer rows than the next.
+_THINNING = 7
+_MEMORY = 24
+# Two losses that differ by less than this share are equal but for rounding.
+_ROUNDING = 1e-13
+# How many steps may pass without a measurable gain while scores are still moving.
+_PATIENCE = 40
+
+
+class Solution(NamedTuple):
+    parameters: Floats
+    losses: list[float]
+    converged: bool
+
+
+def descend(
+    objective: Objective, rate: float, steps: int, progress: Callable[[float], None]
+) -> Solution:
+    """Plain gradient descent from zero. Each loss is the one that its step starts from."""
+    # The one row of two classes is the difference of two softmax rows, which both move.
+    rate *= 2 if objective.n_classes == 2 else 1
+    parameters, losses = np.zeros(objective.shape), []
+    for step in range(steps):
+        loss, gradient = objective.evaluate(parameters)
+        parameters -= rate * gradient
+        losses.append(loss)
+        progress(step / steps)
+    return Solution(parameters, losses, True)
+
+
+def minimise(
+    objective: Objective, tolerance: float, steps: int, progress: Callable[[float], None]
+) -> Solution:
+    """Newton's method where that is cheap, and L-BFGS on top of a sampled Hessian where not.
+
+    Gradients always come from every row, so sampling changes the path and not where it ends.
+    """
+    # The Newton decrement of the summed loss bounds the square of any probability's error.
+    goal = tolerance**2 / max(len(objective.labels), 10_000)
+    return _minimise(objective, goal, steps, progress)
+
+
+def _minimise(
+    objective: Objective, goal: float, steps: int, progress: Callable[[float], None] | None
+) -> Solution:
+    parameters, stride = _start(objective)
+    loss, gradient = objective.evaluate(parameters)
+    estimate = curvature.measure(objective, parameters, stride)
+    history: deque[tuple[Floats, Floats, float]] = deque(maxlen=_MEMORY)
+    losses, age, idle, first, previous = [loss], 0, 0, 0.0, np.inf
+    while True:
+        direction = _direction(gradient, estimate, history)
+        decrement = float(np.vdot(gradient, direction))
+        if goal < decrement and age:
+            finer = max(1, stride // 3)
+            price = curvature.cost(objective, finer)
+            # Measure again once going without has cost as much, if it could still pay off.
+            to_go = np.log(goal / decrement) / np.log(min(decrement / previous, 0.9))
+            if age >= price and to_go > price + 2:
+                stride, age = finer, 0
+                estimate = curvature.measure(objective, parameters, stride)
+                history.clear()
+                continue
+        if not np.isfinite(decrement):
+            raise FloatingPointError
+        if decrement <= goal:
+            # One far outlier can hide a column's gain until its own score has moved away.
+            idle += 1
+            if not progress or idle > _PATIENCE or objective.largest_move(direction) < 0.1:
+                return Solution(parameters, losses, True)
+        found = len(losses) < steps and _search(objective, parameters, loss, direction, decrement)
+        if not found:
+            return Solution(parameters, losses, decrement <= goal)
+        move, loss, reached = found
+        change = reached - gradient
+        if (bend := float(np.vdot(move, change))) > 0:
+            history.append((move, change, bend))
+        parameters, gradient, previous, age = parameters + move, reached, decrement, age + 1
+        losses.append(loss)
+        if progress and goal < decrement:
+            first = max(first, decrement)
+            progress(float(np.log(first / decrement) / np.log(first / goal)))
+
+
+def _start(objective: Objective) -> tuple[Floats, int]:
+    """Where to begin, and the stride of the rows that tell the curvature there."""
+    classes, width = objective.shape
+    sample_rows = len(objective.labels) // _THINNING
+    if sample_rows >= max(1000, 4 * classes * width):
+        sample = objective.thinned(_THINNING)
+        if sample.class_weights.all():
+            # A sample's own optimum is about this far off, so getting closer gains nothing.
+            goal = 0.1 * classes * width / sample_rows
+            return _minimise(sample, goal, 100, None).parameters, _THINNING
+    parameters = np.zeros(objective.shape)
+    if objective.fit_intercept:
+        logs = np.log(objective.class_weights)
+        parameters[:, -1] = logs[1] - logs[0] if classes == 1 else logs - logs.mean()
+    return parameters, 1
+
+
+def _direction(
+    gradient: Floats, estimate: Curvature, history: deque[tuple[Floats, Floats, float]]
+) -> Floats:
+    """The L-BFGS recursion: the estimate's step, corrected by what past steps showed."""
+    rest, amounts = gradient.copy(), []
+    for move, change, bend in reversed(history):
+        amounts.append(np.vdot(move, rest) / bend)
+        rest -= amounts[-1] * change
+    direction = estimate.solve(rest)
+    if history and estimate.factor.ndim == 1:
+        _, change, bend = history[-1]
+        direction *= bend / np.vdot(change, estimate.solve(change))
+    for (move, change, bend), amount in zip(history, reversed(amounts), strict=True):
+        direction += (amount - np.vdot(change, direction) / bend) * move
+    return direction
+
+
+def _search(
+    objective: Objective, parameters: Floats, loss: float, direction: Floats, decrement: float
+) -> tuple[Floats, float, Floats] | None:
+    """A move against `direction` that lowers the loss, with the loss and gradient it reaches."""
+    length = 1.0
+    for _ in range(100):
+        move = -length * direction
+        reached, gradient = objective.evaluate(parameters + move)
+        slope = length * decrement
+        if reached <= loss - 1e-4 * slope + _ROUNDING * (1 + loss):
+            return move, reached, gradient
+        lowest = slope / (2 * (reached - loss + slope))  # of the parabola through what is known
+        length *= min(lowest, 0.5) if lowest > 0.1 else 0.1
+    return None
