@@ -6,6 +6,7 @@ Its threads would fight ours for the cores, and their number would change the la
 import os
 import threading
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import cache
 
@@ -29,7 +30,10 @@ if hasattr(os, "register_at_fork"):
 def one_blas_thread() -> Iterator[None]:
     with _limit.lock:
         if not _limit.users:
-            _limit.undo.enter_context(_controller().limit(limits=1, user_api="blas"))
+            # Only the thread that set a limit may lift it, so one thread is kept for both.
+            keeper = _limit.undo.enter_context(ThreadPoolExecutor(1))
+            limit = keeper.submit(_controller().limit, limits=1, user_api="blas").result()
+            _limit.undo.callback(keeper.submit, limit.restore_original_limits)
         _limit.users += 1
     try:
         yield
