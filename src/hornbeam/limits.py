@@ -9,3 +9,6 @@ MAX_CELL_LENGTH = 1_000_000  # characters
 MAX_MODEL_BYTES = 8 * 2**30  # unpacked
 MAX_MODEL_HEADER_BYTES = 256 * 2**20
 MAX_STEP_FEATURES = 4_000_000  # a model's steps times its features
+MAX_LINE_BYTES = 2**25
+MAX_WORKBOOK_BYTES = 2**31  # unpacked
+MAX_WORKBOOK_CELLS = 200_000_000  # of one sheet, up to its last row and column

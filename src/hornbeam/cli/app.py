@@ -16,6 +16,7 @@ from hornbeam.provenance import VERSION
 
 # Each is a function of that name, in the module of that name. Listed in the order of --help.
 COMMANDS = [
+    "predict",
     "inspect",
 ]
 

@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from hornbeam.tables.names import by_folded, fold
+from hornbeam.tables.names import by_folded, fold, quote
 
 # Missing in any column, as folded text.
 MISSING = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", "?", "\\n"})
@@ -22,17 +22,18 @@ MISSING = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", "?", "\\n"}
 NO_NUMBER = MISSING | {"none", "nil", "nat", "n.a.", "-", "--", "---", "–", "—", "−", "."}
 TRUTHS = {"true": True, "false": False}
 
+# 1,234 and 1.234: a number with either decimal mark.
+EITHER_MARK = r"^[^0-9.,]*[1-9][0-9]{0,2}[.,][0-9]{3}[^0-9.,]*$"
+
 _CURRENCY = r"(?:(?:US|CA|AU|NZ|HK|[RCA])?\$|[€£¥₹₩₽₺₪฿円元\\]|USD|EUR|GBP|JPY|CHF|kr\.?|zł)"
 _DRESSED = re.compile(
     rf"([-+]?) ?(?:{_CURRENCY} ?)?([-+]?)([0-9.,][0-9.,' ]*?)([eE][-+]?[0-9]+)?"
     rf"(?: ?(?:%|{_CURRENCY}))?"
 )
+_LAKHS = r"[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}"
 _DIGITS = {
-    decimal: re.compile(
-        rf"([0-9]*|[1-9][0-9]{{0,2}}(?:[{group}' ][0-9]{{3}})+|[1-9][0-9]?(?:,[0-9]{{2}})+,[0-9]{{3}})"
-        rf"(?:[{decimal}]([0-9]*))?"
-    )
-    for decimal, group in (".,", ",.")
+    ".": re.compile(rf"([0-9]*|[1-9][0-9]{{0,2}}(?:[,' ][0-9]{{3}})+|{_LAKHS})(?:\.([0-9]*))?"),
+    ",": re.compile(r"([0-9]*|[1-9][0-9]{0,2}(?:[.' ][0-9]{3})+)(?:,([0-9]*))?"),
 }
 _INFINITY = re.compile(r"[-+]?inf(?:inity)?", re.IGNORECASE)
 _SIGNS = str.maketrans("−–’▲△", "--'--")
@@ -41,12 +42,9 @@ _LONGEST_NUMBER = 400
 
 def is_absent(value: Any) -> bool:
     """None, or a library's own mark for no value: NaN, NaT, pandas' NA."""
-    return (
-        value is None
-        or type(value).__name__ == "NAType"
-        or ((value != value) is not False
-        and (isinstance(value, Real | Decimal | datetime | np.datetime64) and bool(value != value)))
-    )
+    if value is None or type(value).__name__ == "NAType":
+        return True
+    return isinstance(value, Real | Decimal | datetime | np.datetime64) and bool(value != value)
 
 
 def parse_number(text: str, decimal: str = ".") -> float | None:
@@ -65,6 +63,13 @@ def parse_number(text: str, decimal: str = ".") -> float | None:
         return None
     whole = digits[1] if digits[1].isdigit() else re.sub("[^0-9]", "", digits[1])
     return float(f"{outer}{inner}{whole}.{digits[2] or 0}{exponent}")
+
+
+def thousands_note(column: str, text: str) -> str:
+    return (
+        f"Column {quote(column)}: the comma in {quote(text)} is read as a thousands separator. "
+        "If it is the decimal mark, pass --decimal ,"
+    )
 
 
 def as_text(value: Any) -> str | None:
@@ -123,6 +128,8 @@ class Categories:
 
 def _small_number(text: str) -> float | None:
     """Only where a float is exact enough to tell codes apart."""
+    if (truth := TRUTHS.get(text.strip().lower())) is not None:
+        return float(truth)
     if not re.fullmatch(r"\s*-?[0-9]{1,15}(?:[.,][0-9]{1,15})?\s*", text):
         return None
     return float(text.replace(",", "."))

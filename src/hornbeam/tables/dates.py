@@ -7,13 +7,18 @@ from typing import Any
 
 from hornbeam.schema import EPOCH, DatePart
 
-_MONTH_NAMES = ["january", "february", "march", "april", "may", "june", "july", "august", "september", "october", "november", "december"]
+_MONTH_NAMES = (
+    "january february march april may june july august september october november december"
+)
 _MONTHS = {"sept": 9} | {
-    spelling: number for number, name in enumerate(_MONTH_NAMES, 1) for spelling in (name, name[:3])
+    spelling: number
+    for number, name in enumerate(_MONTH_NAMES.split(), 1)
+    for spelling in (name, name[:3])
 }
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
 _CLOCK = (
-    r"(?:(?:t|,? |,? at )(?P<hour>\d\d?)[:時](?P<minute>\d\d)分?(?::?(?P<second>\d\d)秒?(?:[.,]\d+)?)?"
+    r"(?:(?:t|,? |,? at )(?P<hour>\d\d?)[:時](?P<minute>\d\d)分?"
+    r"(?::?(?P<second>\d\d)秒?(?:[.,]\d+)?)?"
     r" ?(?P<half>[ap])?(?(half)\.?m\.?) ?(?:z|utc|gmt|[-+]\d\d(?::?\d\d)?)?)?"
 )
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
@@ -22,6 +27,8 @@ _SPELLINGS = [
     _WEEKDAY + spelling + _CLOCK
     for spelling in (
         r"(?P<year>\d{4})(?P<mark>[-/.])(?P<month>\d\d?)(?P=mark)(?P<day>\d\d?)",
+        # Not 1.2.10, which is a version.
+        rf"(?!\d\.\d+\.\d\d$|\d+\.\d\.\d\d$)"
         rf"(?P<first>\d\d?)(?P<mark>[-/.])(?P<middle>\d\d?)(?P=mark){_YEAR}",
         r"(?P<year>\d{4})年 ?(?P<month>\d\d?)月(?: ?(?P<day>\d\d?)日(?: ?\(.\))?)?",
         rf"{_DAY}\.?[-/ ]?(?P<month>[a-z]{{3,9}})\.?,?[-/ ]?{_YEAR}",

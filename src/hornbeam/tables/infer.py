@@ -8,8 +8,9 @@ from typing import NamedTuple
 import polars as pl
 
 from hornbeam.errors import HornbeamWarning, InputError
-from hornbeam.limits import MAX_CATEGORIES, MAX_COLUMNS
+from hornbeam.limits import MAX_CATEGORIES
 from hornbeam.schema import Column, DatePart, Schema
+from hornbeam.tables.account import check_width
 from hornbeam.tables.names import find_columns, quote, require_distinct
 from hornbeam.tables.series import count_missing, kind_of, moments_of, require_kind, texts_of
 
@@ -20,7 +21,7 @@ _THINGS = (
 )
 _IDENTIFIER_NAME = re.compile(
     rf"(.* )?(id|uuid|guid|identifier)|id .*|({_THINGS}|s|sl|sr) ?(id|number|num|no|nr|code|key)|"
-    r"index|idx|key|no|nr|#|row|rownames?|record|serial|unnamed 0|column 1|"
+    r"index|idx|key|no|nr|#|row|rownames?|record|serial|unnamed [01]|column 1|"
     r".*[^ -~](id|no)|(会員|顧客|管理|受付|注文|社員|整理|通し)?番号|連番"
 )
 
@@ -32,8 +33,7 @@ class Choice(NamedTuple):
 
 def infer_schema(frame: pl.DataFrame) -> Schema:
     """Every column, with the kind that its type gives it."""
-    if frame.width > MAX_COLUMNS:
-        raise InputError(f"The table has {frame.width:,} columns; the limit is {MAX_COLUMNS:,}.")
+    check_width(frame.width)
     schema = Schema(tuple(map(_describe, frame.get_columns())))
     require_distinct([feature.name for feature in schema.features])
     return schema

@@ -4,13 +4,22 @@ import codecs
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from hornbeam.errors import InputError
 
 FORMATS = ("csv", "xlsx", "parquet", "jsonl", "json", "arff")
 DATE_ORDERS = ("dmy", "mdy", "ymd")
 WHITESPACE = " "
-SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "whitespace": WHITESPACE}
+ALIGNED = "  "  # two spaces or more, so that a cell may hold one
+SEPARATORS = {
+    "comma": ",",
+    "semicolon": ";",
+    "tab": "\t",
+    "pipe": "|",
+    "whitespace": WHITESPACE,
+    "aligned": ALIGNED,
+}
 
 _LINES = re.compile(r"([1-9][0-9]{0,8})(?:-([1-9][0-9]{0,8}))?")
 
@@ -44,7 +53,7 @@ class Reading:
             separator = (SEPARATORS | {"\\t": "\t", "space": WHITESPACE}).get(
                 self.separator, self.separator
             )
-            if len(separator) != 1 or not separator.isascii() or separator in '"\r\n':
+            if not re.fullmatch(r"[\x01-\t -!#-~]|  ", separator):
                 raise InputError(
                     f"--separator must be one ASCII character or one of {', '.join(SEPARATORS)}, "
                     f"not {self.separator!r}."
@@ -71,9 +80,12 @@ class Reading:
             return range(0)
         return _lines("--header", self.header)
 
-    @property
+    @cached_property
     def skipped_lines(self) -> tuple[range, ...]:
         return tuple(_lines("--skip", lines) for lines in self.skip)
+
+    def skips(self, line: int) -> bool:
+        return any(line in lines for lines in self.skipped_lines)
 
 
 def _lines(flag: str, text: int | str) -> range:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from hornbeam.errors import InputError
@@ -66,3 +67,12 @@ def map_distinct(column: pl.Series, convert: Callable[[Any], Any], dtype: Any) -
 
 def count_missing(column: pl.Series) -> int:
     return column.null_count() + (int(column.is_nan().sum()) if column.dtype.is_float() else 0)
+
+
+def spread(column: pl.Series, count: int) -> pl.Series:
+    """About `count` of the values, from all over the column."""
+    present = column.drop_nulls() if column.null_count() else column
+    if len(present) <= count:
+        return present
+    # Steps of the golden ratio never fall into step with a pattern in the rows.
+    return present.gather((np.arange(count) * 0.6180339887498949 % 1 * len(present)).astype(int))

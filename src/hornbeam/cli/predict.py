@@ -1,0 +1,54 @@
+"""The `predict` command."""
+
+from typing import Annotated
+
+import typer
+
+from hornbeam.cli.options import JsonFlag, ModelArgument, TableArgument, reads_tables, split_names
+from hornbeam.cli.output import notice
+from hornbeam.files import check_output
+from hornbeam.tables.reading import Reading
+
+
+@reads_tables
+def predict(
+    model: ModelArgument,
+    table: TableArgument,
+    output: Annotated[
+        str | None,
+        typer.Option(
+            "--output",
+            "-o",
+            metavar="FILE",
+            help="A .csv, .tsv, .xlsx, .parquet, .jsonl or .json file. Default: CSV, printed.",
+        ),
+    ] = None,
+    keep: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--keep", "--id", metavar="COLUMNS", help="Carry these columns along, such as an id."
+        ),
+    ] = None,
+    keep_all: Annotated[bool, typer.Option("--keep-all", help="Carry every column along.")] = False,
+    threads: Annotated[
+        int | None, typer.Option("--threads", metavar="N", help="Default: all cores.")
+    ] = None,
+    json: JsonFlag = False,
+    *,
+    reading: Reading,
+) -> None:
+    """Write each row's prediction and class probabilities, in the order of the rows."""
+    if output not in (None, "-"):
+        check_output(str(output), [model, table])
+
+    from hornbeam.predictions import Predictions
+    from hornbeam.store import load
+    from hornbeam.tables.write import write_table
+
+    carried = None if keep_all else split_names(keep)
+    predictions = Predictions(load(model), table, reading, carried, threads)
+    write_table(predictions, output, inputs=[model, table], format="json" if json else None)
+    predictions.unseen.warn()
+    if output not in (None, "-"):
+        rows = predictions.rows
+        notice(f"Wrote {rows:,} prediction{'s' * (rows != 1)} to {output}.")

@@ -1,0 +1,153 @@
+"""The rows under a header: refusing ragged ones, and leaving out those that are not data."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+import polars as pl
+
+from hornbeam.tables.account import Account, Chunk, Row
+from hornbeam.tables.cells import parse_number
+from hornbeam.tables.header import Layout
+from hornbeam.tables.names import fold, quote
+from hornbeam.tables.reading import Reading
+
+_TOTALS = {"total", "totals", "grand total", "sum", "summe", "gesamt", "合計", "総計", "計"}
+
+
+def chunk_of_rows(rows: Iterable[Row], layout: Layout, account: Account) -> Chunk:
+    """Text columns from rows, each of which must fit the layout."""
+    width = len(layout.names)
+    kept: list[Row] = []
+    lone: list[Row] = []  # short rows of one cell: titles, if the header follows
+    for row in rows:
+        cells = row.cells
+        if len(cells) == layout.length == width and not lone:
+            kept.append(row)
+            continue
+        if not any(cells) and width > 1:
+            continue
+        is_header = any(cells[:width] == names[:width] for names in layout.header)
+        if len(cells) == 1 < width:
+            lone.append(row)
+            continue
+        for title in lone:
+            if is_header:
+                kept.append(Row(title.line, title.cells + [""] * (width - 1)))
+            else:
+                _refuse_ragged(title, layout, account)
+        lone = []
+        padded = len(cells) == layout.length and not any(cells[width:])
+        if is_header or padded or not any(cells) or (len(cells) == width and cells[-1]):
+            kept.append(Row(row.line, (cells + [""] * width)[:width]))
+        else:
+            _refuse_ragged(row, layout, account)
+    for row in lone:
+        _refuse_ragged(row, layout, account)
+    columns = list(zip(*(row.cells for row in kept), strict=True)) or [()] * width
+    series = {
+        name: pl.Series([cell or None for cell in cells], dtype=pl.String)
+        for name, cells in zip(layout.names, columns, strict=True)
+    }
+    return Chunk(pl.DataFrame(series), pl.Series([row.line for row in kept], dtype=pl.Int64))
+
+
+def _refuse_ragged(row: Row, layout: Layout, account: Account) -> None:
+    count, names = len(row.cells), layout.names
+    if count < len(names):
+        where = f"it ends before column {quote(names[count])}"
+    elif count == len(names):
+        where = f"it lacks the separator that other rows have after column {quote(names[-1])}"
+    else:
+        extra = next(filter(None, row.cells[len(names) :]), "")
+        where = f"{quote(extra)} stands after the last column, {quote(names[-1])}"
+    account.refuse(
+        f"{account.place(row.line)} has {count} cell{'s' * (count != 1)} where the table has "
+        f"{len(names)} column{'s' * (len(names) != 1)}: {where}. Correct it or leave it out with "
+        f"--skip {row.line}; if every row is so, see --separator, --header and --names."
+    )
+
+
+def data_rows(
+    chunks: Iterable[Chunk], layout: Layout, reading: Reading, account: Account
+) -> Iterator[Chunk]:
+    """Without blank rows, repeated headers and their titles, a row of totals, and --skip's rows."""
+    held = None
+    for chunk in chunks:
+        chunk = _without_headers(
+            _without_blanks(without_skipped(chunk, reading), account), layout, account
+        )
+        if held is not None and held.frame.height and chunk.frame.height:
+            yield held
+        if held is None or chunk.frame.height:
+            held = chunk
+    if held is not None:
+        yield _without_totals(held, account)
+
+
+def without_skipped(chunk: Chunk, reading: Reading) -> Chunk:
+    if not reading.skip:
+        return chunk
+    return _without(chunk, [n for n, line in enumerate(chunk.lines) if reading.skips(line)])
+
+
+def _without(chunk: Chunk, places: list[int]) -> Chunk:
+    if not places:
+        return chunk
+    kept = np.ones(chunk.frame.height, dtype=bool)
+    kept[places] = False
+    mask = pl.Series(kept)
+    frame = pl.DataFrame([column.filter(mask) for column in chunk.frame])
+    return Chunk(frame, pl.Series(chunk.lines).filter(mask))
+
+
+def _without_blanks(chunk: Chunk, account: Account) -> Chunk:
+    frame = chunk.frame
+    # In a table of one column, a blank row is a missing value.
+    if frame.width == 1 or not all(column.null_count() for column in frame):
+        return chunk
+    blank = np.logical_and.reduce([column.is_null().to_numpy() for column in frame])
+    places = np.flatnonzero(blank).tolist()
+    at_end = bool(places) and places[0] + len(places) == frame.height
+    account.skip("no values", [chunk.lines[place] for place in places], quietly=at_end)
+    return _without(chunk, places)
+
+
+def _without_headers(chunk: Chunk, layout: Layout, account: Account) -> Chunk:
+    frame, repeats, titles = chunk.frame, set(), []
+    for names in layout.header if frame.width > 1 else ():
+        names = (names + [""] * frame.width)[: frame.width]
+        column = frame.to_series(next((p for p, name in enumerate(names) if name), 0))
+        if column.dtype != pl.String:
+            continue
+        for place in column.str.contains(next(filter(None, names), ""), literal=True).arg_true():
+            if _cells(frame, place) == names:
+                repeats.add(place)
+    for place in sorted(repeats):
+        before = _cells(frame, place - 1) if place and place - 1 not in repeats else [""]
+        if before[0] and not any(before[1:]) and parse_number(before[0]) is None:
+            titles.append(place - 1)
+    account.skip("the header again", [chunk.lines[place] for place in sorted(repeats)])
+    account.skip("a title over the repeated header", [chunk.lines[place] for place in titles])
+    return _without(chunk, [*repeats, *titles])
+
+
+def _without_totals(chunk: Chunk, account: Account) -> Chunk:
+    last = chunk.frame.height - 1
+    if last < 2:
+        return chunk
+    cells = _cells(chunk.frame, last)
+    words = [(place, cell) for place, cell in enumerate(cells) if cell and not _is_number(cell)]
+    if len(words) != 1 or fold(words[0][1]).rstrip(":") not in _TOTALS or any(cells[: words[0][0]]):
+        return chunk
+    if (chunk.frame.to_series(words[0][0]).cast(pl.String) == words[0][1]).sum() > 1:
+        return chunk
+    account.skip("a row of totals", [chunk.lines[last]])
+    return _without(chunk, [last])
+
+
+def _is_number(cell: str) -> bool:
+    return any(parse_number(cell, decimal) is not None for decimal in ".,")
+
+
+def _cells(frame: pl.DataFrame, place: int) -> list[str]:
+    return ["" if cell is None else str(cell).strip().lstrip("\ufeff") for cell in frame.row(place)]

@@ -1,0 +1,308 @@
+"""Finding the header among a file's first rows, and the names that it gives the columns."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from hornbeam.errors import InputError
+from hornbeam.tables.account import Account, Row, check_width
+from hornbeam.tables.cells import NO_NUMBER, TRUTHS, parse_number
+from hornbeam.tables.dates import parse_date
+from hornbeam.tables.names import fold, require_distinct
+from hornbeam.tables.reading import Reading
+
+SAMPLE_ROWS = 200
+
+_PROFILED_COLUMNS = 60
+_PROFILED_ROWS = 30
+_NOTE = re.compile(
+    r"[(\[].*[)\]]|str(ing)?|text|cat(egorical)?|int(eger)?\d*|float\d*|double|real|numeric|number|"
+    r"date|bool(ean)?|discrete|continuous|units?|%"
+)
+
+
+class Layout(NamedTuple):
+    names: list[str]
+    header: list[list[str]]  # its rows as written, to know them if they come again
+    first_line: int  # of the data
+    length: int  # of a usual row: the names, and any empty cells after them
+
+
+def find_layout(
+    rows: Sequence[Row], reading: Reading, expected: Sequence[str], account: Account
+) -> Layout:
+    """`expected` are names that the header is likely to have."""
+    rows = [row for row in rows if any(row.cells) and not reading.skips(row.line)]
+    if not rows:
+        raise InputError("The table is empty.")
+    check_width(max(len(row.cells) for row in rows))
+    if (lines := reading.header_lines) is not None:
+        header, notes = [row for row in rows if row.line in lines], []
+        if lines and not header:
+            raise InputError(f"--header {reading.header} names no line that has any text.")
+        start = lines.stop if lines else rows[0].line
+    else:
+        header, notes, start = _Top(rows).guess(reading.names or expected)
+        if not header and not reading.names and "column_1" not in expected:
+            account.note(
+                "No header found, so the columns are named column_1, column_2 and so on. "
+                "Name them with --names, or point to the header with --header."
+            )
+    titles = [row for row in rows if row.line < start and row not in header and row not in notes]
+    account.header = [row.line for row in header]
+    account.skip("above the table", [row.line for row in titles], quietly=len(titles) < 6)
+    account.skip("units or types under the header", [row.line for row in notes])
+    body = [row.cells for row in rows if row.line >= start]
+    names = _names(header, body, reading.names)
+    usual = _commonest([len(cells) for cells in body if not any(cells[len(names) :])] or [0])
+    return Layout(names, [row.cells for row in header], start, max(usual, len(names)))
+
+
+class _Top:
+    """A file's first rows. Titles and names stand out as words where the columns hold values."""
+
+    def __init__(self, rows: Sequence[Row]) -> None:
+        self.rows = rows
+        self.width = _commonest([len(row.cells) for row in rows[len(rows) // 2 :]])
+        self.body = [row.cells for row in rows[1:] or rows if len(row.cells) == self.width]
+        late = self.body[len(self.body) // 2 :][-_PROFILED_ROWS:]
+        half = _PROFILED_COLUMNS // 2
+        places = [place for place in range(self.width) if not half <= place < self.width - half]
+        self.valued = []
+        for place in places:
+            sorts = Counter(_sort(cells[place]) for cells in late)
+            if sorts["value"] > 2 * sorts["word"]:
+                self.valued.append(place)
+        self.counts = {place: Counter(cells[place] for cells in self.body) for place in places}
+        self.usual_filled = _commonest([_filled(cells) for cells in late] or [1])
+
+    def guess(self, expected: Sequence[str]) -> tuple[list[Row], list[Row], int]:
+        """The header's rows, the rows of units or types under it, and the first line of data."""
+        rows = self.rows
+        main = self._holding(expected)
+        if main is None:
+            first = self._first_data()
+            main = self._best_names(rows[:first])
+            if main is None and first < len(rows) and self._is_numbered_header(rows[first]):
+                main = first
+            if main is None:
+                titles = [row for row in rows[:first] if self._is_title(row.cells)]
+                return (
+                    [],
+                    [],
+                    next(
+                        row for row in [*rows, rows[0]] if row not in titles or row is rows[-1]
+                    ).line,
+                )
+        end = main + 1
+        while end < min(len(rows) - 1, main + 5) and self._continues_header(rows[end]):
+            end += 1
+        begin = main
+        start = rows[end - 1].line + 1 + sum(cell.count("\n") for cell in rows[end - 1].cells)
+        # As few rows as tell the columns apart: this one, then those below, then one above.
+        if _are_distinct(rows[main : main + 1]):
+            return [rows[main]], list(rows[main + 1 : end]), start
+        if (
+            not _are_distinct(rows[main:end])
+            and main
+            and rows[main - 1].line == rows[main].line - 1
+        ):
+            begin = main - 1 if _filled(rows[main - 1].cells) > 1 else main
+        return list(rows[begin:end]), [], start
+
+    def _holding(self, expected: Sequence[str]) -> int | None:
+        """The first row with most of the expected names, unless it is only a title."""
+        wanted = set(map(fold, expected))
+        for place, row in enumerate(self.rows[:_PROFILED_ROWS] if wanted else ()):
+            found = len(wanted.intersection(map(fold, row.cells)))
+            if 2 * found > len(wanted) and (
+                found > 2 or 2 * _filled(row.cells) > self.usual_filled + 1
+            ):
+                return place
+        return None
+
+    def _first_data(self) -> int:
+        first = len(self.rows)
+        for place, row in enumerate(self.rows):
+            if first < len(self.rows):
+                # Details such as "Rows,344" look like data, but a gap and names follow them.
+                gap = row.line > self.rows[place - 1].line + 1
+                if (
+                    gap
+                    and self._has_names(row.cells)
+                    and self._best_names(self.rows[:first]) in (None, *self._details(first, row))
+                ):
+                    first = len(self.rows)
+                elif place > first + 10:
+                    break
+            elif self._is_data(row):
+                first = place
+        return first
+
+    def _details(self, first: int, names: Row) -> list[int]:
+        """The rows before `first` that cannot be the header if `names` could."""
+        return [p for p in range(first) if _filled(self.rows[p].cells) < _filled(names.cells)]
+
+    def _is_data(self, row: Row) -> bool:
+        cells = row.cells
+        if len(cells) != self.width or 2 * _filled(cells) <= self.usual_filled:
+            return False
+        if self.valued:
+            values, words = self._tally(cells)
+            return values > words
+        return 2 * self._recurring(row) > len(self.counts) and not self._is_repeated_header(row)
+
+    def _is_repeated_header(self, row: Row) -> bool:
+        """Its cells recur, but only together, and seldom."""
+        copies = sum(cells == row.cells for cells in self.body)
+        alone = all(self.counts[place][row.cells[place]] == copies for place in self.counts)
+        return (
+            alone
+            and len(set(row.cells)) == self.width
+            and (self.width > 1 and 10 * copies < len(self.body))
+        )
+
+    def _recurring(self, row: Row, places: Sequence[int] | None = None) -> int:
+        own = row is not self.rows[0]
+        places = list(self.counts) if places is None else places
+        return sum(bool(row.cells[p]) and self.counts[p][row.cells[p]] > own for p in places)
+
+    def _tally(self, cells: list[str]) -> tuple[int, int]:
+        sorts = [_sort(cells[place]) for place in self.valued if place < len(cells)]
+        return sorts.count("value"), sorts.count("word")
+
+    def _has_names(self, cells: list[str]) -> bool:
+        values, words = self._tally(cells)
+        return not values and words == len(self.valued) > 0 and _filled(cells) >= self.usual_filled
+
+    def _is_title(self, cells: list[str]) -> bool:
+        if self.width == 1:
+            return False
+        return not any(map(_is_value, cells[:1])) and (
+            2 * len(cells) <= self.width or len(set(cells) - {""}) == 1 == _filled(cells)
+        )
+
+    def _best_names(self, rows: Sequence[Row]) -> int | None:
+        """The fullest row that could be names; the first among equals."""
+
+        def rank(place: int) -> tuple[int, ...]:
+            cells = rows[place].cells
+            distinct = len(set(cells) - {""})
+            filled = min(_filled(cells) + (not cells[0]), self.width)
+            fits = len(cells) == self.width
+            return distinct > 1, filled, fits, distinct if self.valued else 0, -place
+
+        def could_be(cells: list[str]) -> bool:
+            if self._is_title(cells):
+                return False
+            if len(cells) != self.width:
+                return not any(map(_is_value, cells[:_PROFILED_COLUMNS]))
+            return not self.valued or self._tally(cells)[1] > 0
+
+        return max((p for p, row in enumerate(rows) if could_be(row.cells)), key=rank, default=None)
+
+    def _is_numbered_header(self, row: Row) -> bool:
+        """Names such as 0, 1, 2, label or id, 2019, 2020, which look much like data."""
+        cells = row.cells
+        texts = [place for place in self.counts if place not in self.valued]
+        if len(set(cells)) < len(cells) or (self._recurring(row, texts) and len(self.body) > 1):
+            return False
+        numbers = [n for place in self.valued if (n := parse_number(cells[place])) is not None]
+        steps = [after - before for before, after in pairwise(numbers)]
+        ordered = all(step > 0 for step in steps) or all(step < 0 for step in steps)
+        repeats = any(4 * len(self.counts[place]) < len(self.body) for place in texts)
+        if self._tally(cells)[1] or repeats:
+            whole = all(number.is_integer() for number in numbers)
+            return ordered and len(numbers) > 1 and (whole or len(numbers) > 7)
+        return (
+            numbers[:3] == [0, 1, 2] and numbers[-1] == self.width - 1 - (not cells[0]) and ordered
+        )
+
+    def _continues_header(self, row: Row) -> bool:
+        if len(row.cells) != self.width:
+            return False
+        values, words = self._tally(row.cells)
+        filled = [cell for cell in row.cells if cell]
+        if not values and all(_NOTE.fullmatch(cell.lower()) for cell in filled):
+            return not self._recurring(row) and (words > 0 or len(filled) > 2)
+        return (
+            not values
+            and words > 1
+            and not self._recurring(
+                row, [p for p in self.counts if p in self.valued or _sort(row.cells[p]) == "word"]
+            )
+        )
+
+
+def _names(header: Sequence[Row], body: Sequence[list[str]], given: Sequence[str]) -> list[str]:
+    names = _joined(header)
+    width = len(names) if header else _commonest([len(cells) for cells in body] or [0])
+    counts_rows = [cells[0] for cells in body] == [str(n) for n in range(1, len(body) + 1)]
+    if (
+        header
+        and len(body) > 1
+        and counts_rows
+        and all(len(c) == width + 1 and c[-1] for c in body)
+    ):
+        names, width = ["", *names], width + 1  # R writes row names under no heading
+    names += [""] * (width - len(names))
+    # Unnamed columns at the end are padding. A rare value there belongs to a ragged row.
+    while width > 1 and not names[width - 1]:
+        if 2 * sum(any(cells[width - 1 : width]) for cells in body) > (len(body) if header else 0):
+            break
+        width -= 1
+    if given:
+        usual = _commonest([len(cells) for cells in body] or [width])
+        if not min(width, usual) <= len(given) <= max(width, usual):
+            raise InputError(
+                f"--names gives {len(given)} names, but the table has {usual} columns."
+            )
+        names, width = list(given), len(given)
+    stem = "unnamed" if header else "column"
+    names = [name or f"{stem}_{place}" for place, name in enumerate(names[:width], 1)]
+    require_distinct(names, "Rename one, give all names with --names, or see --header.")
+    return names
+
+
+def _joined(header: Sequence[Row]) -> list[str]:
+    rows = [[" ".join(cell.splitlines()) for cell in row.cells] for row in header]
+    width = max(map(len, rows), default=0)
+    rows = [cells + [""] * (width - len(cells)) for cells in rows]
+    if len(rows) > 1:  # a group's name is written once, over the first of its columns
+        for place in range(1, width):
+            if any(cells[place] for cells in rows):
+                rows[0][place] = rows[0][place] or rows[0][place - 1]
+    return ["_".join(filter(None, parts)) for parts in zip(*rows, strict=True)]
+
+
+def _are_distinct(header: Sequence[Row]) -> bool:
+    names = [name for name in _joined(header) if name]
+    return len(set(names)) == len(names)
+
+
+def _filled(cells: list[str]) -> int:
+    return len(cells) - cells.count("")
+
+
+def _commonest(numbers: Sequence[int]) -> int:
+    return Counter(numbers).most_common(1)[0][0]
+
+
+def _is_value(cell: str) -> bool:
+    return _sort(cell) == "value"
+
+
+def _sort(cell: str) -> str:
+    if cell.lower() in NO_NUMBER:
+        return "missing"
+    return "value" if cell.lower() in TRUTHS or (len(cell) < 60 and _spells_value(cell)) else "word"
+
+
+def _spells_value(cell: str) -> bool:
+    if not re.search(r"\d", cell):
+        return False
+    if any(parse_number(cell, decimal) is not None for decimal in ".,"):
+        return True
+    return any(parse_date(cell, order) for order in ("dmy", "mdy"))

@@ -1,0 +1,50 @@
+"""Columns of text as dates."""
+
+from functools import partial
+
+import polars as pl
+
+from hornbeam.tables.dates import parse_date
+from hornbeam.tables.series import map_distinct
+
+# Day, month and year in digits, with the year not plainly first.
+OPEN_ORDER = r"^\D*\d\d?[-/.]\d\d?[-/.]\d\d"
+
+_MOMENT = pl.Datetime("us")
+_ISO = (
+    r"^[0-9]{4}-[0-9]{2}-[0-9]{2}"
+    r"(?:[T ][0-9]{2}:[0-9]{2}:[0-5][0-9](?:\.[0-9]+)?(?:Z|[-+][0-9]{2}:[0-9]{2})?)?$"
+)
+
+
+def parse_moments(texts: pl.Series, order: str) -> pl.Series:
+    """Null where a cell is not a date."""
+    padded = (texts.str.head(19).str.replace("T", " ", literal=True) + " 00:00:00").str.head(19)
+    iso = padded.set(~texts.str.contains(_ISO).fill_null(False), None)
+    moments = iso.str.to_datetime("%Y-%m-%d %H:%M:%S", time_unit="us", strict=False)
+    if moments.null_count() > texts.null_count():
+        places = (moments.is_null() & texts.is_not_null()).arg_true()
+        others = map_distinct(texts.gather(places), partial(parse_date, order=order), _MOMENT)
+        moments = moments.scatter(places, others)
+    return moments.alias(texts.name)
+
+
+def orders_shown(texts: pl.Series) -> list[str]:
+    """The orders of day, month and year that read the most cells, one for each different result."""
+    open_ = texts.filter(texts.str.contains(OPEN_ORDER))
+    days = open_.str.extract(r"(\d\d?[-/.]\d\d?[-/.]\d+)").unique()
+    if days.is_empty():
+        return []
+    read = {order: parse_moments(days, order) for order in ("dmy", "mdy", "ymd")}
+    fewest = min(moments.null_count() for moments in read.values())
+    read = {order: m for order, m in read.items() if m.null_count() == fewest < len(days)}
+    # With two-digit years, a day taken for the year spreads the dates over three decades.
+    years = {order: moments.dt.year().n_unique() for order, moments in read.items()}
+    if "ymd" in read and all(2 * years["ymd"] < n for order, n in years.items() if order != "ymd"):
+        return ["ymd"]
+    read.pop("ymd", None)
+    if len(read) == 2 and read["dmy"].equals(read["mdy"]):
+        return []
+    if len(read) == 2 and days.str.contains(".", literal=True).all():
+        return ["dmy"]  # nobody writes the month first with dots
+    return list(read)

@@ -1,0 +1,80 @@
+"""How a table was understood, as plain values."""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from hornbeam.errors import InputError
+from hornbeam.tables.account import Account
+from hornbeam.tables.infer import why_useless
+from hornbeam.tables.labels import infer_labels
+from hornbeam.tables.names import find_column
+from hornbeam.tables.read import read_whole
+from hornbeam.tables.reading import Reading
+from hornbeam.tables.series import count_missing, kind_of, texts_of
+from hornbeam.tables.wishes import Wishes
+
+_COMMONEST = 5
+
+
+def summarise(source: Any, reading: Reading, target: str | None = None) -> dict[str, Any]:
+    """Faults in rows and columns are listed under "problems", so that the rest can be seen."""
+    account = Account(problems=[])
+    frame = read_whole(source, Wishes(reading), account)
+    classes = None
+    if target is not None:
+        try:
+            target = find_column(target, frame.columns, "target column")
+            classes = _classes(frame[target])
+        except InputError as error:
+            account.refuse(str(error))
+    return {
+        "format": account.format,
+        "compression": account.compression,
+        "encoding": account.encoding,
+        "separator": account.separator,
+        "sheet": account.sheet,
+        "header": account.header,
+        "skipped": account.skipped,
+        "decimal_marks": _chosen(reading.decimal, account.decimals),
+        "date_orders": _chosen(reading.date_order, account.date_orders),
+        "rows": frame.height,
+        "columns": [_column(column, column.name == target) for column in frame],
+        "target": classes,
+        "problems": account.problems,
+    }
+
+
+def _chosen(flag: str | None, by_column: dict[str, str]) -> list[str]:
+    return [flag] if flag else sorted(set(by_column.values()))
+
+
+def _column(column: pl.Series, is_target: bool) -> dict[str, Any]:
+    kind = kind_of(column)
+    present = (column.fill_nan(None) if column.dtype.is_float() else column).drop_nulls()
+    commonest = {}
+    if kind == "category":
+        counts = texts_of(present).alias("value").value_counts()
+        top = counts.sort("count", "value", descending=[True, False]).head(_COMMONEST)
+        commonest = dict(top.iter_rows())
+    ranged = kind in ("number", "date") and len(present)
+    return {
+        "name": column.name,
+        "kind": kind,
+        "missing": count_missing(column),
+        "distinct": present.n_unique() if kind else len(present),
+        "left_out": "target" if is_target else why_useless(column),
+        "range": [present.min(), present.max()] if ranged else None,
+        "commonest": commonest,
+    }
+
+
+def _classes(column: pl.Series) -> dict[str, Any]:
+    labels = infer_labels(column)
+    counts = zip(labels.classes, np.bincount(labels.codes).tolist(), strict=True)
+    return {
+        "name": column.name,
+        "classes": [{"label": label, "rows": rows} for label, rows in counts],
+        "unlabelled": labels.unlabelled,
+    }

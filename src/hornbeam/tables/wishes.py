@@ -1,0 +1,78 @@
+"""What a caller wants of a table's columns, matched to the names that the table has."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from hornbeam.errors import InputError
+from hornbeam.schema import Kind, Schema
+from hornbeam.tables.names import find_columns, match_columns, quote, require_distinct
+from hornbeam.tables.reading import Reading
+
+
+class Plan(NamedTuple):
+    """Keyed by the table's own names."""
+
+    names: dict[str, str]  # the columns to keep, and what to call each
+    kinds: dict[str, Kind]  # where it is not left to the cells
+    known: set[str]  # the model's columns
+    untouched: set[str]  # handed over as written
+    missing: dict[str, list[str]]  # the user's spellings of a missing value
+
+
+@dataclass(frozen=True)
+class Wishes:
+    reading: Reading
+    schema: Schema | None = None
+    columns: Sequence[str] | None = None
+    drop: Sequence[str] = ()
+    as_written: Sequence[str] | None = ()  # None for all
+
+    @property
+    def expected(self) -> Sequence[str]:
+        return self.schema.names if self.schema else self.columns or ()
+
+    def plan(self, present: Sequence[str]) -> Plan:
+        reading = self.reading
+        kinds: dict[str, Kind] = {}
+        flagged: dict[Kind, Sequence[str]] = {
+            "category": reading.categorical,
+            "number": reading.numeric,
+            "date": reading.dates,
+        }
+        for kind, wanted in flagged.items():
+            for name in find_columns(wanted, present):
+                if kinds.setdefault(name, kind) != kind:
+                    raise InputError(f"Column {quote(name)} is given two kinds.")
+        kept = set(present if self.columns is None else find_columns(self.columns, present))
+        kept -= set(find_columns(self.drop, present))
+        missing = self._missing(present)
+        known: dict[str, str] = {}
+        if self.schema:
+            found = find_columns(self.schema.names, present)
+            for name, column in zip(found, self.schema.columns, strict=True):
+                known[name], kinds[name] = column.name, column.kind
+        names = {name: known.get(name, name) for name in present if name in kept or name in known}
+        require_distinct(list(names.values()))
+        untouched = names.keys() - kinds.keys() if self.schema else set()
+        return Plan(names, kinds, set(known), untouched, missing)
+
+    def may_be_number(self, present: Sequence[str]) -> set[str]:
+        plan = self.plan(present)
+        texts = present if self.as_written is None else find_columns(self.as_written, present)
+        return {
+            n
+            for n in plan.names.keys() - plan.untouched - set(texts)
+            if plan.kinds.get(n, "number") == "number"
+        }
+
+    def _missing(self, present: Sequence[str]) -> dict[str, list[str]]:
+        missing: dict[str, list[str]] = {}
+        for spelling in self.reading.missing:
+            column, equals, text = spelling.partition("=")
+            named = list(match_columns([column], present).values()) if equals else []
+            if equals and column.strip("<>!") and not named:
+                find_columns([column], present)
+            for name in named or present:
+                missing.setdefault(name, []).append((text if named else spelling).strip())
+        return missing

@@ -1,0 +1,83 @@
+"""Tidying columns of text: padding, missing values, and one spelling for each category."""
+
+import unicodedata
+from collections import defaultdict
+from collections.abc import Collection
+
+import polars as pl
+
+from hornbeam.tables.cells import MISSING
+from hornbeam.tables.names import fold
+from hornbeam.tables.series import spread
+
+# As programs write them. "Na" and "Nan" are an element and a name.
+_MISSING = {*MISSING, *map(str.upper, MISSING), "NaN", "Null", "N/a"}
+_REGIONS = {"EU", "EMEA", "APAC", "LATAM", "ASIA"}
+# Short answers whose case is a slip; other short values (a and A, Aa and AA) are symbols.
+_ANSWERS = ({"y", "n"}, {"m", "f"}, {"t", "f"})
+_MOST_SPELLINGS = 50_000
+
+
+def tidy_words(
+    texts: pl.Series, not_missing: Collection[str], keep_case: bool
+) -> tuple[pl.Series, list[str]]:
+    """The tidy column, and the spellings of one category that it merged, if any."""
+    sample = spread(texts, 2000)
+    # Names and free text have too many values to compare, and too few repeats to merge.
+    free = len(texts) > _MOST_SPELLINGS and sample.n_unique() > 0.98 * len(sample)
+    distinct = texts if free else texts.unique().drop_nulls()
+    if free or len(distinct) > _MOST_SPELLINGS:
+        if distinct.str.contains(r"^\s|\s$").any():
+            texts = texts.str.strip_chars()
+        return without(texts, _MISSING.difference(not_missing)), []
+    tidy = {text: unicodedata.normalize("NFC", text.strip()) for text in distinct.to_list()}
+    words = set(tidy.values())
+    missing = (words & _MISSING).difference(not_missing)
+    if "NA" in missing and _are_places(words - _MISSING):
+        missing.remove("NA")
+    groups = [] if keep_case else _slips(words - missing)
+    chosen: dict[str, str | None] = dict.fromkeys(missing)
+    if groups:
+        counts: dict[str, int] = defaultdict(int)
+        for text, count in texts.drop_nulls().alias("text").value_counts().iter_rows():
+            counts[tidy[text]] += count
+        for group in groups:
+            group.sort(key=lambda word: (-counts[word], word))
+            chosen |= dict.fromkeys(group, group[0])
+    changes = {old: new for old, word in tidy.items() if (new := chosen.get(word, word)) != old}
+    if changes:
+        texts = texts.replace(list(changes), pl.Series(list(changes.values()), dtype=pl.String))
+    return texts, min(groups, default=[])
+
+
+def without(texts: pl.Series, spellings: Collection[str]) -> pl.Series:
+    """These spellings as nulls."""
+    found = texts.is_in(list(spellings))
+    return texts.set(found.fill_null(False), None) if found.any() else texts
+
+
+def _are_places(words: set[str]) -> bool:
+    """Among country or region codes, NA is Namibia or North America."""
+    codes = sum(len(w) == 2 and w.isascii() and w.isalpha() and w.isupper() for w in words)
+    return bool(words & _REGIONS) or (2 * codes > len(words) and words != {"NO", "SI"})
+
+
+def _slips(words: set[str]) -> list[list[str]]:
+    """Groups of spellings that stand for one category."""
+    by_folded = defaultdict(list)
+    for word in words:
+        by_folded[fold(word)].append(word)
+    groups = [group for group in by_folded.values() if len(group) > 1]
+    if any(by_folded.keys() <= answers for answers in _ANSWERS):
+        return groups
+    return [group for group in groups if not _differ_on_purpose(group)]
+
+
+def _differ_on_purpose(group: list[str]) -> bool:
+    if len({unicodedata.normalize("NFKC", " ".join(word.split())) for word in group}) == 1:
+        return False
+    letters = sum(map(str.isalpha, group[0]))
+    if letters <= 2 and fold(group[0]) not in ("no", "ok", "ja", "si", "us", "uk", "up"):
+        return True
+    usual = (str.lower, str.upper, str.title, str.capitalize)
+    return sum(all(word != case(word) for case in usual) for word in group) > 1

@@ -1,0 +1,99 @@
+"""A sheet of an Excel workbook."""
+
+import re
+import zipfile
+from collections.abc import Callable, Iterator, Sequence
+from io import BytesIO
+from pathlib import Path
+
+import fastexcel
+import polars as pl
+
+from hornbeam.errors import InputError
+from hornbeam.limits import MAX_WORKBOOK_BYTES, MAX_WORKBOOK_CELLS
+from hornbeam.tables.account import Account, Chunk, Row
+from hornbeam.tables.body import chunk_of_rows, data_rows
+from hornbeam.tables.header import SAMPLE_ROWS, find_layout
+from hornbeam.tables.names import listing, match_columns, quote
+from hornbeam.tables.numbers import plain_numbers
+from hornbeam.tables.reading import Reading
+
+
+def read_workbook(
+    file: Path | BytesIO,
+    reading: Reading,
+    expected: Sequence[str],
+    may_be_number: Callable[[Sequence[str]], set[str]],
+    account: Account,
+) -> Iterator[Chunk]:
+    try:
+        _check_size(file)
+        cells = _sheet(
+            fastexcel.read_excel(file.getvalue() if isinstance(file, BytesIO) else file),
+            reading,
+            account,
+        )
+    except (fastexcel.FastExcelError, zipfile.BadZipFile) as error:
+        cause = str(error).splitlines()[0]
+        raise InputError(f"The file is not a workbook that can be read: {cause}") from None
+    rows = [
+        Row(line, [cell.strip() if cell else "" for cell in row])
+        for line, row in enumerate(cells.iter_rows(), 1)
+    ]
+    sample = rows[: SAMPLE_ROWS + max(reading.header_lines or [0])]
+    layout = find_layout(sample, reading, expected, account)
+    body = (row for row in rows if row.line >= layout.first_line and not reading.skips(row.line))
+    numeric = may_be_number(layout.names)
+    for chunk in data_rows([chunk_of_rows(body, layout, account)], layout, reading, account):
+        # A sheet's numbers have no decimal mark to guess.
+        typed = {c.name: plain_numbers(c) if c.name in numeric else None for c in chunk.frame}
+        columns = [chunk.frame[name] if new is None else new for name, new in typed.items()]
+        yield Chunk(pl.DataFrame(columns), chunk.lines)
+
+
+def _sheet(book: fastexcel.ExcelReader, reading: Reading, account: Account) -> pl.DataFrame:
+    """The chosen sheet, or the first with any cells, as text."""
+    names = book.sheet_names
+    if (chosen := reading.sheet) is not None:
+        numbered = {str(number): name for number, name in enumerate(names, 1)}
+        name = match_columns([str(chosen)], names).get(str(chosen), numbered.get(str(chosen)))
+        if name is None:
+            raise InputError(f"The workbook has no sheet {quote(chosen)}, only {listing(names)}.")
+        names = [name]
+    for place, name in enumerate(names):
+        texts = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string").to_polars()
+        if texts.is_empty():
+            continue
+        account.sheet = name
+        if others := names[place + 1 :]:
+            account.note(f"Read sheet {quote(name)}. For {listing(others, 'or')}, pass --sheet.")
+        # As text, numbers come rounded to nine decimals.
+        numbers = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="float").to_polars()
+        return pl.DataFrame(list(map(_exact, texts, numbers)))
+    raise InputError("The sheet is empty.")
+
+
+def _exact(texts: pl.Series, numbers: pl.Series) -> pl.Series:
+    rounded = (texts.cast(pl.Float64, strict=False) != numbers).fill_null(False)
+    return texts.zip_with(~rounded, numbers.cast(pl.String))
+
+
+def _check_size(file: Path | BytesIO) -> None:
+    if not zipfile.is_zipfile(file):
+        return
+    with zipfile.ZipFile(file) as archive:
+        if sum(entry.file_size for entry in archive.infolist()) > MAX_WORKBOOK_BYTES:
+            raise InputError(
+                f"The workbook unpacks to more than the limit of {MAX_WORKBOOK_BYTES >> 30} GiB."
+            )
+        for name in archive.namelist():
+            if not re.fullmatch(r"xl/worksheets/[^/]+\.xml", name):
+                continue
+            with archive.open(name) as sheet:
+                corner = re.search(rb'<dimension ref="\w+:([A-Z]{1,3})(\d+)"', sheet.read(4096))
+            columns = sum((c - 64) * 26**n for n, c in enumerate(corner[1][::-1])) if corner else 0
+            if corner and columns * int(corner[2]) > MAX_WORKBOOK_CELLS:
+                raise InputError(
+                    f"A sheet reaches to cell {(corner[1] + corner[2]).decode()}, past the limit "
+                    f"of {MAX_WORKBOOK_CELLS:,} cells. Delete its unused rows and columns."
+                )
