@@ -1,6 +1,6 @@
 """The sizes past which input is refused."""
 
-MAX_ROWS = 2**31 - 64
+MAX_ROWS = 1_000_000_000
 MAX_COLUMNS = 100_000
 MAX_CLASSES = 10_000
 MAX_CATEGORIES = 2**22 - 1

@@ -4,6 +4,7 @@ Threads live for one call only, which keeps the library safe after a fork and un
 """
 
 import os
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from numbers import Integral
@@ -37,3 +38,16 @@ def in_threads(
         yield from pool.map(work, jobs)
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
+
+
+def per_thread(make: Callable[[], Result]) -> Callable[[], Result]:
+    """A function that gives each thread its own result of `make`, made once."""
+    made: dict[int, Result] = {}
+
+    def own() -> Result:
+        thread = threading.get_ident()
+        if thread not in made:
+            made[thread] = make()
+        return made[thread]
+
+    return own

@@ -1,21 +1,21 @@
 """A forest of decision trees. A single tree is a forest of one."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from typing import ClassVar, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeAlias
 
 import numpy as np
 
 from hornbeam.predictors.nodes import LEAF, Nodes
-from hornbeam.predictors.tree import Criterion, Tree
-from hornbeam.schema import Flags, Indices
+from hornbeam.predictors.tree import Criterion, Tree, as_shares
+from hornbeam.schema import Flags, Floats, Indices, Matrix
+
+if TYPE_CHECKING:
+    from hornbeam.predictors.walker import Walker
 
 Voting: TypeAlias = Literal["soft", "hard"]
 Ties: TypeAlias = Literal["class_order", "first_seen"]
-
-# Probabilities this close to a row's highest are tied with it: only rounding parts them.
-TIE_TOLERANCE = 2.0**-44
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -43,7 +43,7 @@ class Forest:
         return self.category_counts > 0
 
     def __len__(self) -> int:
-        return len(self._starts) - 1
+        return len(self.nodes.rows) - len(self.nodes.threshold)
 
     def __iter__(self) -> Iterator[Tree]:
         return map(self.tree, range(len(self)))
@@ -52,6 +52,61 @@ class Forest:
         starts, ends = self._starts[index], self._starts[index + 1]
         parts = (array[a:b] for array, a, b in zip(self.nodes, starts, ends, strict=True))
         return Tree(Nodes._make(parts), self.categorical, self.n_classes, self.criterion)
+
+    def predict_proba(
+        self, matrix: Matrix, n_jobs: int | None = None, voters: "Indices | None" = None
+    ) -> Floats:
+        """`voters`, if given, has for each tree the packed bits of the rows that it votes on."""
+        return self.walker.probabilities(matrix, n_jobs, voters)
+
+    def leaves(self, matrix: Matrix, n_jobs: int | None = None) -> Indices:
+        """Rows by trees: the node of each tree that a row ends in."""
+        return self.walker.leaves(matrix, n_jobs)
+
+    def choose(self, matrix: Matrix, probabilities: Floats) -> Indices:
+        chosen: Indices = probabilities.argmax(axis=1)
+        if self.ties == "first_seen":
+            is_top = probabilities == probabilities.max(axis=1, keepdims=True)
+            tied = np.flatnonzero(is_top.sum(axis=1) > 1)
+            labels = self.nodes.label[self.leaves(matrix[tied]) + self.walker.layout.roots]
+            decides = np.take_along_axis(is_top[tied], labels, axis=1)
+            earliest = labels[np.arange(len(tied)), decides.argmax(axis=1)]
+            chosen[tied] = np.where(decides.any(axis=1), earliest, chosen[tied])
+        return chosen
+
+    @cached_property
+    def walker(self) -> "Walker":
+        from hornbeam.predictors.walker import Walker
+
+        return Walker(self)
+
+    @cached_property
+    def importances(self) -> Floats:
+        return as_shares(sum((tree.importances for tree in self), np.zeros(self.n_features)))
+
+    def first(self, n_trees: int) -> "Forest":
+        ends = self._starts[min(n_trees, len(self))]
+        parts = (array[:end] for array, end in zip(self.nodes, ends, strict=True))
+        return replace(self, nodes=Nodes._make(parts))
+
+    def cut(self, depth: int) -> "Forest":
+        """The forest that `max_depth=depth` would have grown."""
+        return self.map(lambda tree: tree.collapsed(tree.depth >= depth))
+
+    def pruned(self, alpha: float) -> "Forest":
+        """The forest that `ccp_alpha=alpha` would have grown."""
+        return self.map(lambda tree: tree.pruned(alpha)) if alpha else self
+
+    def map(self, change: Callable[[Tree], Tree]) -> "Forest":
+        return replace(self, nodes=Nodes.join(change(tree).nodes for tree in self))
+
+    @staticmethod
+    def join(forests: Sequence["Forest"]) -> "Forest":
+        return replace(forests[0], nodes=Nodes.join(forest.nodes for forest in forests))
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Without what is cached, which is larger than the forest."""
+        return {field.name: getattr(self, field.name) for field in fields(self)}
 
     @cached_property
     def _starts(self) -> Indices:

@@ -1,7 +1,8 @@
 """One tree, spread out to be walked as data."""
 
+import heapq
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, TypeAlias
 
@@ -141,7 +142,81 @@ class Tree:
         impurity: Floats = (shares * surprise).sum(axis=1) + 0.0
         return impurity
 
+    @cached_property
+    def gain(self) -> Floats:
+        """A split's share of all weight times its decrease in impurity; 0 at a leaf."""
+        splits = np.flatnonzero(~self.is_leaf)
+        gain, parent = np.zeros(len(self)), self.probabilities[splits]
+        # As a sum of divergences, a small gain does not drown in the rounding of large impurities.
+        for children in (splits + 1, self.right[splits]):
+            child = self.probabilities[children]
+            if self.criterion == "gini":
+                divergence = (child - parent) ** 2
+            else:
+                ratio = np.divide(child, parent, out=np.ones_like(child), where=child > 0)
+                divergence = child * np.log2(ratio)
+            divergence[np.abs(child - parent) <= 2.0**-48 * parent] = 0
+            gain[splits] += self.weight[children] / self.weight[0] * divergence.sum(axis=1)
+        return np.maximum(gain, 0)
+
+    @cached_property
+    def importances(self) -> Floats:
+        """Each column's share of all gain; zeros if there is none."""
+        splits = ~self.is_leaf
+        return as_shares(np.bincount(self.column[splits], self.gain[splits], len(self.categorical)))
+
+    @cached_property
+    def collapse_alpha(self) -> Floats:
+        """The `ccp_alpha` from which a split is pruned away; 0 at a leaf."""
+        from hornbeam.kernels.prune import weakest_links
+
+        return weakest_links(self.right, self.gain)
+
+    def pruned(self, alpha: float) -> "Tree":
+        """Minimal cost-complexity pruning. Like scikit-learn, an alpha of 0 prunes nothing."""
+        return self.collapsed(self.collapse_alpha <= alpha * (1 + 2.0**-44)) if alpha else self
+
+    def best_first(self, n_leaves: int) -> "Tree":
+        """What growing would give by always making the best split next, the leftmost of equals."""
+        mantissa, exponent = np.frexp(self.gain)
+        priority = -np.ldexp(np.round(mantissa * 2.0**36), exponent)
+        unsplit, frontier = np.ones(len(self), bool), [(0.0, 0)]
+        for _ in range(min(n_leaves - 1, len(self) // 2)):
+            node = heapq.heappop(frontier)[1]
+            unsplit[node] = False
+            for child in (node + 1, int(self.right[node])):
+                if not self.is_leaf[child]:
+                    heapq.heappush(frontier, (priority[child], child))
+        return self.collapsed(unsplit)
+
+    def collapsed(self, flagged: Flags) -> "Tree":
+        """The tree with each flagged node made a leaf."""
+        dropped = np.zeros(len(self), bool)
+        for level in self.levels[:-1]:
+            splits = level[~self.is_leaf[level]]
+            dropped[splits + 1] = dropped[self.right[splits]] = dropped[splits] | flagged[splits]
+        is_split = ~(dropped | flagged | self.is_leaf)
+        leaves = np.flatnonzero(~(dropped | is_split))
+        weights = self.class_weights[leaves]
+        nodes = Nodes(
+            column=np.where(is_split, self.column, LEAF)[~dropped],
+            label=self.label[~dropped],
+            threshold=self.nodes.threshold[is_split[~self.is_leaf]],
+            missing_left=self.missing_left[is_split],
+            categories=self.nodes.categories[np.repeat(is_split, np.diff(self.category_starts))],
+            rows=self.rows[leaves],
+            votes=np.count_nonzero(weights, axis=1),
+            vote_class=np.nonzero(weights)[1],
+            vote_weight=weights[weights > 0],
+        )
+        return replace(self, nodes=Nodes.join([nodes]))
+
     def _summed_upward(self, values: Floats) -> Floats:
         for splits in self.splits_upward():
             values[splits] = values[splits + 1] + values[self.right[splits]]
         return values
+
+
+def as_shares(amounts: Floats) -> Floats:
+    shares: Floats = amounts / (amounts.sum() or 1.0)
+    return shares

@@ -1,0 +1,271 @@
+"""Eight numbers at a time.
+
+Kernels compute on `Lanes` with the ordinary operators, and a plain number counts as eight copies
+of itself. They become LLVM's portable vectors, so each processor uses the widest it has.
+Loads and stores touch all eight lanes: every array that they reach has `LANES` spare elements.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.core.typing.templates import AbstractTemplate, infer_global
+from numba.extending import lower_builtin, models, register_model
+
+LANES = 8
+Lanes: TypeAlias = Any
+
+_INT32 = ir.IntType(32)
+
+
+class _Lanes(types.Type):  # type: ignore[misc]
+    def __init__(self, dtype: Any) -> None:
+        self.dtype = dtype
+        super().__init__(f"lanes({dtype})")
+
+
+@register_model(_Lanes)
+class _Model(models.PrimitiveModel):  # type: ignore[misc]
+    def __init__(self, manager: Any, kind: _Lanes) -> None:
+        element = manager.lookup(kind.dtype).get_value_type()
+        super().__init__(manager, kind, ir.VectorType(element, LANES))
+
+
+_FLAGS, _INTS, _FLOATS = map(_Lanes, (types.boolean, types.int64, types.float64))
+
+
+def _operation(typer: Callable[..., Any], *operators: Any) -> Callable[..., Any]:
+    """Make a function that emits instructions callable from kernels, or the meaning of operators.
+
+    `typer` maps the arguments' types to the result's type followed by those they convert to.
+    """
+
+    def define(emit: Callable[..., Any]) -> Any:
+        def infer(template: Any, kinds: Any, keywords: Any) -> Any:
+            if operators and not any(isinstance(kind, _Lanes) for kind in kinds):
+                return None
+            return typer(*kinds)[0](*kinds)
+
+        def lower(context: Any, builder: Any, call: Any, values: Any) -> Any:
+            result, *wanted = typer(*call.args)
+            pairs = zip(values, call.args, wanted, strict=True)
+            value = emit(builder, *(_convert(context, builder, *pair) for pair in pairs))
+            return context.get_dummy_value() if result is types.void else value
+
+        for key in operators or [emit]:
+            template = type("Template", (AbstractTemplate,), {"key": key, "generic": infer})
+            infer_global(key, types.Function(template))
+            mixed = [(_Lanes, _Lanes), (_Lanes, types.Number), (types.Number, _Lanes)]
+            for pattern in mixed if operators else [(types.VarArg(types.Any),)]:
+                lower_builtin(key, *pattern)(lower)
+        return emit
+
+    return define
+
+
+def _convert(context: Any, builder: Any, value: Any, kind: Any, wanted: Any) -> Any:
+    if kind == wanted:
+        return value
+    if not isinstance(wanted, _Lanes):
+        return context.cast(builder, value, kind, wanted)
+    vector = context.get_value_type(wanted)
+    if not isinstance(kind, _Lanes):
+        number = context.cast(builder, value, kind, wanted.dtype)
+        return _shuffle(builder, builder.insert_element(vector(None), number, _INT32(0)), [0] * 8)
+    if wanted == _FLOATS:
+        return builder.sitofp(value, vector)
+    if kind == _FLOATS:
+        return builder.fptosi(value, vector)
+    widen = kind.dtype.bitwidth < wanted.dtype.bitwidth
+    return (builder.sext if widen else builder.trunc)(value, vector)
+
+
+def _common(*kinds: Any) -> _Lanes:
+    """The widest of the lanes among the types; a plain number takes their type."""
+    lanes = [kind for kind in kinds if isinstance(kind, _Lanes)] or [
+        _Lanes(types.unliteral(kinds[0]))
+    ]
+    return max(lanes, key=lambda kind: (kind == _FLOATS, getattr(kind.dtype, "bitwidth", 1)))
+
+
+def _alike(*kinds: Any) -> Any:
+    return [_common(*kinds)] * (len(kinds) + 1)
+
+
+def _shuffle(builder: Any, lanes: Any, order: list[int]) -> Any:
+    """The lanes at the given positions; position `LANES` gives zero."""
+    return builder.shuffle_vector(lanes, lanes.type(None), ir.VectorType(_INT32, LANES)(order))
+
+
+def _is_float(lanes: Any) -> bool:
+    return isinstance(lanes.type.element, ir.DoubleType)
+
+
+def _call(builder: Any, name: str, result: Any, *values: Any) -> Any:
+    kind = ir.FunctionType(result, [value.type for value in values])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), values)
+
+
+def _suffix(lanes: Any) -> str:
+    return f"v{LANES}{lanes.type.element.intrinsic_name}"
+
+
+def _address(builder: Any, pointer: Any, index: Any) -> Any:
+    vector = ir.VectorType(pointer.type.pointee, LANES)
+    return builder.bitcast(builder.gep(pointer, [index]), vector.as_pointer())
+
+
+def _define_arithmetic(name: str, on_ints: str, on_floats: str = "") -> None:
+    @_operation(_alike, getattr(operator, f"__{name}__"), getattr(operator, f"__i{name}__"))
+    def emit(builder: Any, left: Any, right: Any) -> Any:
+        return getattr(builder, on_floats if _is_float(left) else on_ints)(left, right)
+
+
+def _define_comparison(name: str, sign: str) -> None:
+    @_operation(lambda *kinds: [_FLAGS, *_alike(*kinds)[1:]], getattr(operator, name))
+    def emit(builder: Any, left: Any, right: Any) -> Any:
+        compare = builder.fcmp_ordered if _is_float(left) else builder.icmp_signed
+        return compare(sign, left, right)
+
+
+_define_arithmetic("add", "add", "fadd")
+_define_arithmetic("sub", "sub", "fsub")
+_define_arithmetic("mul", "mul", "fmul")
+_define_arithmetic("truediv", "sdiv", "fdiv")
+_define_arithmetic("and", "and_")
+_define_arithmetic("or", "or_")
+_define_arithmetic("lshift", "shl")
+_define_arithmetic("rshift", "ashr")
+for _name, _sign in {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "==", "ne": "!="}.items():
+    _define_comparison(_name, _sign)
+
+
+@_operation(_alike)
+def spread(builder: Any, number: Any) -> Any:
+    """Eight copies."""
+    return number
+
+
+@_operation(lambda first: [_Lanes(types.int32)] * 2)
+def counting(builder: Any, first: Any) -> Any:
+    """first, first + 1, ..."""
+    return builder.add(first, first.type(list(range(LANES))))
+
+
+@_operation(lambda lanes: [_FLOATS, _FLOATS])
+def floats(builder: Any, lanes: Any) -> Any:
+    return lanes
+
+
+@_operation(lambda lanes: [_INTS, _INTS])
+def ints(builder: Any, lanes: Any) -> Any:
+    return lanes
+
+
+@_operation(lambda lanes: [_INTS if lanes == _FLOATS else _FLOATS, lanes])
+def same_bits(builder: Any, lanes: Any) -> Any:
+    """Floats as the integers with their bits, and back."""
+    element = ir.IntType(64) if _is_float(lanes) else ir.DoubleType()
+    return builder.bitcast(lanes, ir.VectorType(element, LANES))
+
+
+@_operation(lambda flags, *kinds: [_common(*kinds), _FLAGS, *_alike(*kinds)[1:]])
+def where(builder: Any, flags: Any, if_set: Any, otherwise: Any) -> Any:
+    return builder.select(flags, if_set, otherwise)
+
+
+@_operation(_alike)
+def lesser(builder: Any, left: Any, right: Any) -> Any:
+    compare = builder.fcmp_ordered if _is_float(left) else builder.icmp_signed
+    return builder.select(compare("<", left, right), left, right)
+
+
+@_operation(_alike)
+def greater(builder: Any, left: Any, right: Any) -> Any:
+    compare = builder.fcmp_ordered if _is_float(left) else builder.icmp_signed
+    return builder.select(compare(">", left, right), left, right)
+
+
+@_operation(_alike)
+def multiply_add(builder: Any, left: Any, right: Any, addend: Any) -> Any:
+    return _call(builder, f"llvm.fmuladd.{_suffix(left)}", left.type, left, right, addend)
+
+
+def _define_reduction(combine: Callable[..., Any]) -> Any:
+    @_operation(lambda lanes: [lanes.dtype, lanes])
+    def emit(builder: Any, lanes: Any) -> Any:
+        for distance in (4, 2, 1):
+            swapped = _shuffle(builder, lanes, [lane ^ distance for lane in range(LANES)])
+            lanes = combine(builder, lanes, swapped)
+        return builder.extract_element(lanes, _INT32(0))
+
+    return emit
+
+
+lowest = _define_reduction(lesser)
+highest = _define_reduction(greater)
+total = _define_reduction(
+    lambda builder, a, b: (builder.fadd if _is_float(a) else builder.add)(a, b)
+)
+
+
+@_operation(_alike)
+def running_total(builder: Any, lanes: Any) -> Any:
+    """Each integer plus all before it."""
+    for distance in (1, 2, 4):
+        earlier = [lane - distance if lane >= distance else LANES for lane in range(LANES)]
+        lanes = builder.add(lanes, _shuffle(builder, lanes, earlier))
+    return lanes
+
+
+@_operation(_alike)
+def last(builder: Any, lanes: Any) -> Any:
+    """Eight copies of the last lane."""
+    return _shuffle(builder, lanes, [LANES - 1] * LANES)
+
+
+@_operation(lambda flags: [types.int64, _FLAGS])
+def count(builder: Any, flags: Any) -> Any:
+    return builder.ctpop(builder.zext(builder.bitcast(flags, ir.IntType(LANES)), ir.IntType(64)))
+
+
+@_operation(lambda lanes, flags: [lanes, lanes, _FLAGS])
+def packed(builder: Any, lanes: Any, flags: Any) -> Any:
+    """The flagged lanes moved to the front, then zeros."""
+    name = f"llvm.experimental.vector.compress.{_suffix(lanes)}"
+    return _call(builder, name, lanes.type, lanes, flags, lanes.type(None))
+
+
+@_operation(lambda pointer, index: [_Lanes(pointer.dtype), pointer, types.int64])
+def load(builder: Any, pointer: Any, index: Any) -> Any:
+    return builder.load(_address(builder, pointer, index), align=1)
+
+
+@_operation(lambda pointer, index, lanes: [types.void, pointer, types.int64, _Lanes(pointer.dtype)])
+def store(builder: Any, pointer: Any, index: Any, lanes: Any) -> Any:
+    builder.store(lanes, _address(builder, pointer, index), align=1)
+
+
+@_operation(lambda pointer, indices, shift: [_Lanes(types.int32), pointer, indices, types.int64])
+def gather(builder: Any, pointer: Any, indices: Any, shift: Any) -> Any:
+    """The 32 bits at each of the elements `indices[:8] << shift`."""
+    lanes = ir.VectorType(_INT32, LANES)(None)
+    for lane in map(_INT32, range(LANES)):
+        index = builder.zext(builder.load(builder.gep(indices, [lane])), shift.type)
+        element = builder.gep(pointer, [builder.shl(index, shift)])
+        word = builder.load(builder.bitcast(element, _INT32.as_pointer()), align=1)
+        lanes = builder.insert_element(lanes, word, lane)
+    return lanes
+
+
+@_operation(
+    lambda pointer, index, lanes, n: [types.void, pointer, types.int64, lanes, _Lanes(types.int32)]
+)
+def store_first(builder: Any, pointer: Any, index: Any, lanes: Any, n: Any) -> Any:
+    """Store the first `n` lanes, leaving the memory behind them untouched."""
+    flags = builder.icmp_signed("<", n.type(list(range(LANES))), n)
+    name, address = f"llvm.masked.store.{_suffix(lanes)}.p0", _address(builder, pointer, index)
+    _call(builder, name, ir.VoidType(), lanes, address, _INT32(1), flags)

@@ -1,0 +1,200 @@
+"""Sending rows down trees.
+
+Many walks advance together, a level at a time and without branches, so the processor overlaps
+their waits for memory.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from hornbeam.kernels.jit import inline, kernel
+from hornbeam.kernels.pointers import Pointer, ahead, bare, float_at, on_stack
+
+# Probabilities this close to a row's highest are tied with it: only rounding parts them.
+TIE_TOLERANCE = 2.0**-44
+
+# A node is two words, a test and a link; its left child is the next node.
+# A split's link is (distance to the right child) << 32 | column << 8 | flags, and its test is
+# a threshold, a mask of categories, or start << 24 | count of its listed categories.
+# A leaf's link is 0, and its test is a class, or start << 24 | count of its votes, inverted.
+_MISSING_RIGHT, _MASK, _LIST = 1, 2, 4
+_COUNT = (1 << 24) - 1
+_WALKS = 512
+_MEMORY = 5 * _WALKS
+
+
+class Layout(NamedTuple):
+    """A forest arranged for walking. Nodes keep their positions in `Nodes`."""
+
+    words: Pointer
+    roots: Pointer
+    categories: Pointer
+    vote_class: Pointer
+    vote_share: Pointer
+    has_categories: bool
+
+
+@kernel
+def lay_out(nodes: Pointer, category_counts: Pointer, hard: bool, layout: Layout) -> None:
+    """Fill in the words, the roots and the shares."""
+    words, roots, vote_share = layout.words, layout.roots, layout.vote_share
+    split = leaf = listed = vote = tree = 0
+    waiting = -1  # the splits that lack a right child are chained through their links
+    for node in range(len(nodes.column)):
+        if node == 0 or nodes.column[node - 1] < 0:
+            if waiting < 0:
+                roots[tree] = node
+                tree += 1
+            else:
+                link = words[2 * waiting + 1]
+                words[2 * waiting + 1] = (node - waiting) << 32 | link & 0xFFFFFFFF
+                waiting = link >> 32
+        column = np.int64(nodes.column[node])
+        if column < 0:
+            end = vote + nodes.votes[leaf]
+            total = 0.0
+            for own in range(vote, end):
+                total += nodes.vote_weight[own]
+            for own in range(vote, end):
+                vote_share[own] = nodes.vote_weight[own] / total
+            decided = hard or end == vote + 1
+            words[2 * node] = nodes.label[node] if decided else ~(vote << 24 | end - vote)
+            words[2 * node + 1] = 0
+            leaf, vote = leaf + 1, end
+            continue
+        test, flags = (
+            np.float64(nodes.threshold[split]).view(np.int64),
+            1 - nodes.missing_left[split],
+        )
+        if category_counts[column]:
+            count = int(nodes.threshold[split])
+            test, flags = listed << 24 | count, _LIST
+            if category_counts[column] < 64:
+                test, flags = 0, _MASK
+                for own in range(listed, listed + count):
+                    test |= 1 << nodes.categories[own]
+            listed += count
+        words[2 * node], words[2 * node + 1] = test, waiting << 32 | column << 8 | flags
+        split, waiting = split + 1, node
+
+
+@inline
+def column_of(layout: Layout, node: int) -> int:
+    column: int = (layout.words[2 * node + 1] >> 8) & _COUNT
+    return column
+
+
+@inline
+def is_leaf(layout: Layout, node: int) -> bool:
+    leaf: bool = layout.words[2 * node + 1] == 0
+    return leaf
+
+
+@inline
+def next_node(layout: Layout, node: int, value: float, has_categories: bool) -> int:
+    """The child of a split that a value of its column goes to."""
+    test, link = layout.words[2 * node], layout.words[2 * node + 1]
+    threshold = np.int64(test).view(np.float64)
+    right = np.int64(value > threshold) | np.int64(value != value) & link
+    if has_categories:
+        code = int(value if (value >= 0) & (value < _COUNT) else _COUNT)
+        if link & _LIST:
+            right = 1 - _is_listed(ahead(layout.categories, test >> 24), test & _COUNT, code)
+        right ^= (right ^ ~(test >> min(code, 63))) & (link >> 1) & 1
+    child: int = node + 1 + ((link >> 32) - 1) * right
+    return child
+
+
+@inline
+def _is_listed(codes: Pointer, count: int, code: int) -> int:
+    first = 0
+    while count > 1:
+        half = count >> 1
+        first += half * (codes[first + half] <= code)
+        count -= half
+    return int(count == 1 and codes[first] == code)
+
+
+@inline
+def add_votes(layout: Layout, leaf: int, sums: Pointer) -> None:
+    test = layout.words[2 * leaf]
+    if test >= 0:
+        sums[test] += 1
+    else:
+        for vote in range(~test >> 24, (~test >> 24) + (~test & _COUNT)):
+            sums[layout.vote_class[vote]] += layout.vote_share[vote]
+
+
+@inline
+def _descend(
+    layout: Layout, memory: Pointer, active: int, column_step: int, has_categories: bool
+) -> None:
+    """Take each walk, node << 16 | slot, to a leaf, and put the leaf in its slot."""
+    walks, cells, leaves = memory, ahead(memory, _WALKS), ahead(memory, 2 * _WALKS)
+    while active:
+        walking = 0
+        for position in range(active):
+            node, slot = walks[position] >> 16, walks[position] & 0xFFFF
+            value = float_at(cells[slot] + column_of(layout, node) * column_step)
+            child, goes_on = (
+                next_node(layout, node, value, has_categories),
+                not is_leaf(layout, node),
+            )
+            leaves[slot] = node
+            walks[walking] = child << 16 | slot
+            walking += goes_on
+        active = walking
+
+
+@kernel
+def walk(
+    layout: Layout,
+    matrix: tuple[int, int, int],
+    start: int,
+    end: int,
+    voters: Pointer,
+    probabilities: Pointer,
+    leaves: Pointer,
+) -> None:
+    """Fill rows `start` to `end` of `probabilities`, which are zero, and of `leaves`.
+
+    `voters` has a bit for each tree and row that says whether the tree votes on the row.
+    It and `leaves` may be empty.
+    """
+    forest, n_trees = bare(layout), len(layout.roots)
+    address, row_step, column_step = matrix
+    memory, sums, n_classes = on_stack(_MEMORY), bare(probabilities), probabilities.shape[1]
+    rows, trees = ahead(memory, 3 * _WALKS), ahead(memory, 4 * _WALKS)
+    tree, row = 0, start
+    # One tree takes all the rows before the next, so it stays in cache.
+    while tree < n_trees and start < end:
+        active = 0
+        while active < _WALKS and tree < n_trees:
+            memory[active] = forest.roots[tree] << 16 | active
+            memory[_WALKS + active] = address + row * row_step
+            rows[active], trees[active] = row, tree
+            active += (voters[tree, row >> 3] >> (row & 7)) & 1 if voters.size else 1
+            tree, row = (tree + 1, start) if row + 1 == end else (tree, row + 1)
+        if forest.has_categories:
+            _descend(forest, memory, active, column_step, True)
+        else:
+            _descend(forest, memory, active, column_step, False)
+        for slot in range(active):
+            leaf = memory[2 * _WALKS + slot]
+            add_votes(forest, leaf, ahead(sums, rows[slot] * n_classes))
+            if leaves.size:
+                leaves[rows[slot], trees[slot]] = leaf - forest.roots[trees[slot]]
+    for row in range(start, end):
+        normalise(ahead(sums, row * n_classes), n_classes)
+
+
+@inline
+def normalise(sums: Pointer, n_classes: int) -> None:
+    """Turn a row's summed votes into probabilities in which ties are exact; NaN for no votes."""
+    total = top = 0.0
+    for label in range(n_classes):
+        total, top = total + sums[label], max(top, sums[label])
+    total = np.rint(total)
+    for label in range(n_classes):
+        sums[label] = (top if sums[label] >= top * (1 - TIE_TOLERANCE) else sums[label]) / total

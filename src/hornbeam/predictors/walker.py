@@ -1,0 +1,74 @@
+"""Running the walking kernel on a matrix."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from hornbeam.errors import InputError
+from hornbeam.kernels.pointers import locate
+from hornbeam.kernels.walk import Layout, lay_out, walk
+from hornbeam.predictors.nodes import DTYPES, Nodes
+from hornbeam.schema import Floats, Indices, Matrix
+from hornbeam.threads import count_threads, in_threads
+
+if TYPE_CHECKING:
+    from hornbeam.predictors.forest import Forest
+
+_ALL_VOTE = np.empty((0, 0), np.uint8)
+_NO_LEAVES = np.empty((0, 0), np.int32)
+_WALKS_PER_THREAD = 10_000  # fewer do not repay starting a thread
+_WALKS_PER_CALL = 4_000_000
+_CELLS_PER_CALL = 500_000  # every tree reads them again, so they should stay in cache
+
+
+class Walker:
+    def __init__(self, forest: "Forest") -> None:
+        nodes = Nodes._make(map(_read_only, forest.nodes, DTYPES))
+        counts = _read_only(forest.category_counts, np.dtype(np.int64))
+        self._n_trees, self._n_classes = len(forest), forest.n_classes
+        self._n_features = forest.n_features
+        self.layout = Layout(
+            words=np.empty(2 * len(nodes.column), np.int64),
+            roots=np.empty(self._n_trees, np.int64),
+            categories=nodes.categories,
+            vote_class=nodes.vote_class,
+            vote_share=np.empty(len(nodes.vote_weight)),
+            has_categories=bool(counts.any()),
+        )
+        lay_out(nodes, counts, forest.voting == "hard", self.layout)
+
+    def probabilities(self, matrix: Matrix, n_jobs: int | None, voters: "Indices | None") -> Floats:
+        return self._walk(matrix, n_jobs, _ALL_VOTE if voters is None else voters, _NO_LEAVES)
+
+    def leaves(self, matrix: Matrix, n_jobs: int | None) -> Indices:
+        leaves = np.empty((len(matrix), self._n_trees), np.int32)
+        self._walk(matrix, n_jobs, _ALL_VOTE, leaves)
+        return leaves
+
+    def _walk(self, matrix: Matrix, n_jobs: int | None, voters: Indices, leaves: Indices) -> Floats:
+        matrix = np.asarray(matrix, np.float64)
+        n_rows, n_features = matrix.shape
+        if n_features != self._n_features:
+            raise InputError(f"The trees take {self._n_features} columns, not {n_features}.")
+        place, probabilities = locate(matrix), np.zeros((n_rows, self._n_classes))
+        walks = n_rows * self._n_trees
+        if walks < 2 * _WALKS_PER_THREAD:
+            walk(self.layout, place, 0, n_rows, voters, probabilities, leaves)
+            return probabilities
+        threads = min(count_threads(n_jobs), walks // _WALKS_PER_THREAD)
+        most = max(1, min(_WALKS_PER_CALL // self._n_trees, _CELLS_PER_CALL // min(n_features, 64)))
+        block = -(-n_rows // (threads * -(-n_rows // (most * threads))))
+
+        def walk_block(start: int) -> None:
+            end = min(start + block, n_rows)
+            walk(self.layout, place, start, end, voters, probabilities, leaves)
+
+        list(in_threads(walk_block, range(0, n_rows, block), threads))
+        return probabilities
+
+
+def _read_only(array: Indices, dtype: np.dtype) -> Indices:
+    """One array type for the kernel, whether the forest was grown, loaded or memory-mapped."""
+    view = np.require(array, dtype, ["C", "A", "E"]).view()
+    view.flags.writeable = False
+    return view
