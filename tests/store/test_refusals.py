@@ -93,8 +93,10 @@ def test_a_wrong_number_in_a_forest(name, position, value, message, bytes_of, lo
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda h: h["classes"].append("maybe"), "coefficients has 12 values, not 18"),
+        (lambda h: h.update(classes=[1, 2, 3]), "coefficients has 12 values, not 18"),
         (lambda h: h.update(classes=[1, 1]), "two classes are the same"),
+        (lambda h: h.update(classes=[1, "a"]), "not all of one type"),
+        (lambda h: h.update(classes=[1, 2**64]), "does not fit 64 bits"),
         (lambda h: h["columns"].pop(), "offsets has 5 values, not 3"),
         (lambda h: h["columns"][2]["categories"].pop(), "step 1 does not fit"),
         (lambda h: h["columns"][1].update(name="age"), "two column names"),

@@ -35,7 +35,7 @@ def test_the_documented_format_is_enough_to_read_and_write(make, bytes_of, load_
     assert bits(load_bytes(put_together(take_apart(bytes_of(make()))))) == bits(make())
 
 
-@pytest.mark.parametrize("classes", [(0, 1), (-1.0, 1.0), (False, True), ("0", "1"), (1, 2**64)])
+@pytest.mark.parametrize("classes", [(0, 1), (-1.0, 1.0), (False, True), ("0", "1"), (1, 2**63)])
 def test_labels_keep_their_type(classes, bytes_of, load_bytes):
     model = replace(linear_model(), classes=classes)
     assert bits(load_bytes(bytes_of(model)).classes) == bits(classes)

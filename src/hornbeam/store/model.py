@@ -11,7 +11,7 @@ from hornbeam.predictors.base import Predictor
 from hornbeam.predictors.forest import Forest
 from hornbeam.predictors.linear import Linear
 from hornbeam.provenance import Provenance
-from hornbeam.schema import Column, Schema
+from hornbeam.schema import Column, Label, Schema
 from hornbeam.store.arrays import ArrayReader, ArrayWriter
 from hornbeam.store.checks import damaged, require, require_distinct
 from hornbeam.store.forest import read_forest, write_forest
@@ -43,7 +43,7 @@ def read_model(text: bytes | memoryview, data: memoryview) -> Model:
         header = msgspec.json.decode(text, type=Header)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         raise damaged(f"in its header: {str(error)[:_LONGEST_FAULT]!r}") from None
-    require_distinct(header.classes, "classes")
+    _check_classes(header.classes)
     require_distinct([column.name for column in header.columns], "column names")
     schema = Schema(tuple(map(_read_column, header.columns)))
 
@@ -56,6 +56,13 @@ def read_model(text: bytes | memoryview, data: memoryview) -> Model:
         predictor = read_linear(header.predictor, arrays, len(features), len(header.classes))
     provenance = _read_provenance(header.provenance)
     return Model(schema, steps, predictor, header.target, header.classes, provenance)
+
+
+def _check_classes(classes: tuple[Label, ...]) -> None:
+    require_distinct(classes, "classes")
+    require(len(set(map(type, classes))) == 1, "its classes are not all of one type")
+    whole = (label for label in classes if isinstance(label, int))
+    require(all(-(2**63) <= label < 2**64 for label in whole), "a class does not fit 64 bits")
 
 
 def _write_predictor(predictor: Predictor, arrays: ArrayWriter) -> ForestEntry | LinearEntry:
