@@ -10,6 +10,8 @@ if TYPE_CHECKING:
     from hornbeam.errors import HornbeamWarning as HornbeamWarning
     from hornbeam.errors import InputError as InputError
     from hornbeam.errors import ModelFileError as ModelFileError
+    from hornbeam.estimators.trees import DecisionTreeClassifier as DecisionTreeClassifier
+    from hornbeam.estimators.trees import RandomForestClassifier as RandomForestClassifier
     from hornbeam.model import Model as Model
     from hornbeam.store import load as load
     from hornbeam.store import save as save
@@ -17,6 +19,8 @@ if TYPE_CHECKING:
 
 # Names load on first use, so that predicting never pays for importing what training needs.
 _HOMES = {
+    "DecisionTreeClassifier": "estimators.trees",
+    "RandomForestClassifier": "estimators.trees",
     "HornbeamError": "errors",
     "HornbeamWarning": "errors",
     "InputError": "errors",

@@ -76,6 +76,10 @@ class Schema:
         return tuple(column.name for column in self.columns)
 
     @cached_property
+    def is_numeric(self) -> bool:
+        return all(column.kind == "number" for column in self.columns)
+
+    @cached_property
     def features(self) -> tuple[Feature, ...]:
         return tuple(feature for column in self.columns for feature in column.features)
 

@@ -53,6 +53,11 @@ class Forest:
         parts = (array[a:b] for array, a, b in zip(self.nodes, starts, ends, strict=True))
         return Tree(Nodes._make(parts), self.categorical, self.n_classes, self.criterion)
 
+    @cached_property
+    def only_tree(self) -> Tree:
+        """The tree of a forest of one, which keeps what it works out."""
+        return self.tree(0)
+
     def predict_proba(
         self, matrix: Matrix, n_jobs: int | None = None, voters: "Indices | None" = None
     ) -> Floats:

@@ -1,0 +1,48 @@
+"""A tree's nodes as records in the user's names."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from hornbeam.predictors.tree import Tree
+from hornbeam.schema import Feature, Label
+
+
+@dataclass(frozen=True)
+class TreeNode:
+    """A node. The fields from `column` on are None where they do not apply, as at a leaf."""
+
+    depth: int
+    rows: int
+    impurity: float
+    class_weights: dict[Label, float]
+    label: Label
+    column: str | None = None
+    threshold: float | None = None  # a number goes left if it is at most this
+    categories: tuple[str, ...] | None = None  # those that go left
+    missing_left: bool | None = None
+    left: int | None = None  # the children's positions among the nodes
+    right: int | None = None
+
+
+def describe_nodes(
+    tree: Tree, features: Sequence[Feature], classes: Sequence[Label]
+) -> list[TreeNode]:
+    def describe(node: int) -> TreeNode:
+        weights = dict(zip(classes, tree.class_weights[node].tolist(), strict=True))
+        label, impurity = classes[tree.label[node]], float(tree.impurity[node])
+        vote = int(tree.depth[node]), int(tree.rows[node]), impurity, weights, label
+        if tree.is_leaf[node]:
+            return TreeNode(*vote)
+        feature = features[tree.column[node]]
+        names = feature.categories
+        return TreeNode(
+            *vote,
+            column=feature.name,
+            threshold=None if names else float(tree.threshold[node]),
+            categories=tuple(names[code] for code in tree.categories(node)) if names else None,
+            missing_left=bool(tree.missing_left[node]),
+            left=node + 1,
+            right=int(tree.right[node]),
+        )
+
+    return [describe(node) for node in range(len(tree))]
