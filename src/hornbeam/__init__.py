@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from hornbeam import forks  # noqa: F401 - it must be watching before any fork
 from hornbeam.provenance import VERSION as __version__  # noqa: F401
 
 if TYPE_CHECKING:

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from hornbeam.tables.account import Account, Chunk, Row
-from hornbeam.tables.cells import parse_number
+from hornbeam.tables.cells import is_number
 from hornbeam.tables.header import Layout
 from hornbeam.tables.names import fold, quote
 from hornbeam.tables.reading import Reading
@@ -103,7 +103,7 @@ def _without(chunk: Chunk, places: list[int]) -> Chunk:
 def _without_blanks(chunk: Chunk, account: Account) -> Chunk:
     frame = chunk.frame
     # In a table of one column, a blank row is a missing value.
-    if frame.width == 1 or not all(column.null_count() for column in frame):
+    if frame.width == 1 or not all(frame[name].null_count() for name in frame.columns):
         return chunk
     blank = np.logical_and.reduce([column.is_null().to_numpy() for column in frame])
     places = np.flatnonzero(blank).tolist()
@@ -117,14 +117,18 @@ def _without_headers(chunk: Chunk, layout: Layout, account: Account) -> Chunk:
     for names in layout.header if frame.width > 1 else ():
         names = (names + [""] * frame.width)[: frame.width]
         column = frame.to_series(next((p for p, name in enumerate(names) if name), 0))
-        if column.dtype != pl.String:
+        # Had the names come again, they would have kept their columns from being typed.
+        typed = (
+            name for name, dtype in zip(names, frame.dtypes, strict=True) if dtype != pl.String
+        )
+        if column.dtype != pl.String or any(name and not is_number(name) for name in typed):
             continue
         for place in column.str.contains(next(filter(None, names), ""), literal=True).arg_true():
             if _cells(frame, place) == names:
                 repeats.add(place)
     for place in sorted(repeats):
         before = _cells(frame, place - 1) if place and place - 1 not in repeats else [""]
-        if before[0] and not any(before[1:]) and parse_number(before[0]) is None:
+        if before[0] and not any(before[1:]) and not is_number(before[0]):
             titles.append(place - 1)
     account.skip("the header again", [chunk.lines[place] for place in sorted(repeats)])
     account.skip("a title over the repeated header", [chunk.lines[place] for place in titles])
@@ -136,17 +140,15 @@ def _without_totals(chunk: Chunk, account: Account) -> Chunk:
     if last < 2:
         return chunk
     cells = _cells(chunk.frame, last)
-    words = [(place, cell) for place, cell in enumerate(cells) if cell and not _is_number(cell)]
-    if len(words) != 1 or fold(words[0][1]).rstrip(":") not in _TOTALS or any(cells[: words[0][0]]):
+    if fold(next(filter(None, cells), "")).rstrip(":") not in _TOTALS:
+        return chunk
+    words = [(place, cell) for place, cell in enumerate(cells) if cell and not is_number(cell)]
+    if len(words) > 1:
         return chunk
     if (chunk.frame.to_series(words[0][0]).cast(pl.String) == words[0][1]).sum() > 1:
         return chunk
     account.skip("a row of totals", [chunk.lines[last]])
     return _without(chunk, [last])
-
-
-def _is_number(cell: str) -> bool:
-    return any(parse_number(cell, decimal) is not None for decimal in ".,")
 
 
 def _cells(frame: pl.DataFrame, place: int) -> list[str]:

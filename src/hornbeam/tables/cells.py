@@ -65,6 +65,11 @@ def parse_number(text: str, decimal: str = ".") -> float | None:
     return float(f"{outer}{inner}{whole}.{digits[2] or 0}{exponent}")
 
 
+def is_number(text: str) -> bool:
+    """With either decimal mark."""
+    return parse_number(text) is not None or parse_number(text, ",") is not None
+
+
 def thousands_note(column: str, text: str) -> str:
     return (
         f"Column {quote(column)}: the comma in {quote(text)} is read as a thousands separator. "

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from hornbeam.errors import InputError
+from hornbeam.forks import survives_fork
 from hornbeam.schema import Column, Floats, Matrix, Schema
 from hornbeam.tables.cells import Categories
 from hornbeam.tables.names import find_columns
@@ -36,19 +37,28 @@ def encode_table(schema: Schema, table: Any, unseen: Unseen | None = None) -> Ma
 
 def encode_frame(schema: Schema, frame: pl.DataFrame, unseen: Unseen | None = None) -> Matrix:
     """The same for a frame whose number and date columns are typed already."""
-    tally = unseen or Unseen()
+    matrix, found = _encoded(schema, frame)
+    if unseen is None:
+        found.warn()
+    else:
+        for column, count in found.counts.items():
+            unseen.add(column, found.examples[column], count)
+    return matrix
+
+
+@survives_fork
+def _encoded(schema: Schema, frame: pl.DataFrame) -> tuple[Matrix, Unseen]:
+    unseen = Unseen()
     names = find_columns(schema.names, frame.columns)
     matrix = np.empty((frame.height, len(schema.features)), order="F")
     features = (
         feature
         for column, name in zip(schema.columns, names, strict=True)
-        for feature in _features(column, frame.get_column(name), tally)
+        for feature in _features(column, frame.get_column(name), unseen)
     )
     for place, feature in enumerate(features):
         matrix[:, place] = feature
-    if unseen is None:
-        tally.warn()
-    return matrix
+    return matrix, unseen
 
 
 def _features(column: Column, values: pl.Series, unseen: Unseen) -> Iterator[Floats]:

@@ -10,11 +10,13 @@ import numpy as np
 import polars as pl
 
 from hornbeam.errors import InputError
+from hornbeam.forks import survives_fork
 from hornbeam.tables.cells import as_text, is_absent
 from hornbeam.tables.dates import as_moment
 from hornbeam.tables.names import quote, require_distinct
 
 
+@survives_fork
 def as_frame(table: Any) -> pl.DataFrame:
     """A pandas, Polars or Arrow table, records, a dict of columns or a 2-D array (x0, x1...)."""
     if isinstance(table, pl.DataFrame):
@@ -39,6 +41,7 @@ def as_frame(table: Any) -> pl.DataFrame:
     return _from_columns([(f"x{place}", values) for place, values in enumerate(array.T)])
 
 
+@survives_fork
 def as_series(values: Any, name: str = "") -> pl.Series:
     """One column from any library, or a list."""
     if isinstance(values, pl.Series):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from hornbeam.errors import InputError
 from hornbeam.tables.account import Account, Row, check_width
-from hornbeam.tables.cells import NO_NUMBER, TRUTHS, parse_number
+from hornbeam.tables.cells import NO_NUMBER, TRUTHS, is_number, parse_number
 from hornbeam.tables.dates import parse_date
 from hornbeam.tables.names import fold, require_distinct
 from hornbeam.tables.reading import Reading
@@ -16,7 +16,7 @@ from hornbeam.tables.reading import Reading
 SAMPLE_ROWS = 200
 
 _PROFILED_COLUMNS = 60
-_PROFILED_ROWS = 30
+_PROFILED_ROWS = 24
 _NOTE = re.compile(
     r"[(\[].*[)\]]|str(ing)?|text|cat(egorical)?|int(eger)?\d*|float\d*|double|real|numeric|number|"
     r"date|bool(ean)?|discrete|continuous|units?|%"
@@ -38,6 +38,7 @@ def find_layout(
     if not rows:
         raise InputError("The table is empty.")
     check_width(max(len(row.cells) for row in rows))
+    notes: list[Row]
     if (lines := reading.header_lines) is not None:
         header, notes = [row for row in rows if row.line in lines], []
         if lines and not header:
@@ -295,6 +296,8 @@ def _is_value(cell: str) -> bool:
 
 
 def _sort(cell: str) -> str:
+    if cell.replace(".", "", 1).isdecimal():
+        return "value"
     if cell.lower() in NO_NUMBER:
         return "missing"
     return "value" if cell.lower() in TRUTHS or (len(cell) < 60 and _spells_value(cell)) else "word"
@@ -303,6 +306,6 @@ def _sort(cell: str) -> str:
 def _spells_value(cell: str) -> bool:
     if not re.search(r"\d", cell):
         return False
-    if any(parse_number(cell, decimal) is not None for decimal in ".,"):
+    if is_number(cell):
         return True
     return any(parse_date(cell, order) for order in ("dmy", "mdy"))

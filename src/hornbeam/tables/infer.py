@@ -8,6 +8,7 @@ from typing import NamedTuple
 import polars as pl
 
 from hornbeam.errors import HornbeamWarning, InputError
+from hornbeam.forks import survives_fork
 from hornbeam.limits import MAX_CATEGORIES
 from hornbeam.schema import Column, DatePart, Schema
 from hornbeam.tables.account import check_width
@@ -31,6 +32,7 @@ class Choice(NamedTuple):
     left_out: dict[str, str]  # for each column, why
 
 
+@survives_fork
 def infer_schema(frame: pl.DataFrame) -> Schema:
     """Every column, with the kind that its type gives it."""
     check_width(frame.width)
@@ -39,6 +41,7 @@ def infer_schema(frame: pl.DataFrame) -> Schema:
     return schema
 
 
+@survives_fork
 def choose_columns(
     frame: pl.DataFrame,
     target: str | None = None,

@@ -1,20 +1,21 @@
 """Giving each column its kind: the one that a model or a flag names, or that its cells show."""
 
+import re
 from collections.abc import Sequence
 
 import polars as pl
 
 from hornbeam.schema import Kind
 from hornbeam.tables.account import Account, Chunk
-from hornbeam.tables.cells import NO_NUMBER, TRUTHS, parse_number, thousands_note
+from hornbeam.tables.cells import NO_NUMBER, TRUTHS, is_number, parse_number, thousands_note
 from hornbeam.tables.dates import parse_date
-from hornbeam.tables.moments import OPEN_ORDER, orders_shown, parse_moments
+from hornbeam.tables.moments import OPEN_ORDER, as_days, orders_shown, parse_moments, plain_moments
 from hornbeam.tables.names import listing, quote
 from hornbeam.tables.numbers import are_codes, decimal_shown, parse_numbers, plain_numbers
-from hornbeam.tables.reading import Reading
+from hornbeam.tables.reading import DATE_ORDERS, Reading
 from hornbeam.tables.series import kind_of, spread, texts_of
 from hornbeam.tables.wishes import Plan
-from hornbeam.tables.words import tidy_words, without
+from hornbeam.tables.words import distinct_words, tidy_words, without
 
 _NO_NUMBER = {case(text) for text in NO_NUMBER for case in (str.lower, str.upper, str.title)} | {
     "NaN",
@@ -31,45 +32,48 @@ class ColumnTyper:
         self.plan, self.reading, self.account = plan, reading, account
 
     def frame(self, chunk: Chunk) -> pl.DataFrame:
-        self.lines = chunk.lines
-        plan = self.plan
-        columns = {c.name: c for c in chunk.frame if c.name in plan.names}
-        pending: dict[str, tuple[Kind, pl.Series]] = {}
-        for name, column in columns.items():
+        self.lines, plan = chunk.lines, self.plan
+        columns = {c.name: c for c in chunk.frame.get_columns() if c.name in plan.names}
+        values: dict[str, tuple[Kind, pl.Series]] = {}
+        words: list[str] = []
+        for name in columns:
             if name in plan.untouched:
                 continue
-            kind = plan.kinds.get(name)
-            column = columns[name] = _blanked(column, plan.missing.get(name, ()))
-            if kind == "category":
-                columns[name] = column if name in plan.known else self._declared(column)
-            elif column.dtype == pl.String or kind not in (None, kind_of(column)):
-                texts = texts_of(column)
-                if found := self._values(texts, kind):
-                    pending[name] = found
+            column = columns[name] = _blanked(columns[name], plan.missing.get(name, ()))
+            kind, dtype = plan.kinds.get(name), type(column.dtype)
+            if kind == "category" or (kind is None and dtype in (pl.Categorical, pl.Enum)):
+                if name not in plan.known and self.account.format != "arff":
+                    words.append(name)
+                elif name not in plan.known:
+                    columns[name] = texts_of(column).cast(pl.Categorical)
+            elif dtype is pl.String or (kind and kind != kind_of(column)):
+                if found := self._values(texts_of(column), kind):
+                    values[name] = found
                 else:
-                    columns[name] = self._words(texts)
-            elif column.dtype in (pl.Categorical, pl.Enum) and self.account.format != "arff":
-                columns[name] = self._declared(column)
+                    words.append(name)
         # Only now, since a column that leaves its spelling open follows the others.
-        for name, (kind, texts) in pending.items():
+        for name, (kind, texts) in values.items():
             read = self._numbers if kind == "number" else self._dates
-            values = texts if texts.dtype != pl.String else read(texts)
-            if values.null_count() == texts.null_count():
-                columns[name] = _blanked(values, plan.missing.get(name, ()))
+            typed = read(texts) if texts.dtype == pl.String else texts
+            if typed.null_count() == texts.null_count() or self._refuse_strays(texts, typed):
+                columns[name] = _blanked(typed, plan.missing.get(name, ()))
             else:
-                columns[name] = self._with_strays(columns[name], texts, values, name in plan.kinds)
+                words.append(name)
+        columns |= self._categories([columns[name] for name in words])
+        if (
+            not (values or words or plan.missing or plan.kinds)
+            and len(columns) == chunk.frame.width
+        ):
+            return chunk.frame
         return pl.DataFrame({plan.names[name]: column for name, column in columns.items()})
 
     def _values(self, texts: pl.Series, kind: Kind | None) -> tuple[Kind, pl.Series] | None:
         """The kind and the cells to read it from; None for a column of categories."""
-        if kind is None and (kind := self._likely_kind(texts)) is None:
+        name, guessed = texts.name, kind is None
+        if kind is None and (kind := _likely_kind(texts)) is None:
             return None
-        name, guessed = texts.name, texts.name not in self.plan.kinds
-        if (
-            kind == "number"
-            and (plain := plain_numbers(texts)) is not None
-            and plain.dtype == pl.Int64
-        ):
+        plain = plain_numbers(texts) if kind == "number" else plain_moments(texts)
+        if plain is not None and plain.dtype != pl.Float64:
             return kind, plain
         texts = without(texts.str.strip_chars(), _NO_NUMBER.difference(self.reading.not_missing))
         if kind == "date":
@@ -80,26 +84,6 @@ class ColumnTyper:
         elif name not in self.account.decimals and (mark := decimal_shown(texts)) in (".", ","):
             self.account.decimals[name] = str(mark)
         return kind, texts
-
-    def _likely_kind(self, texts: pl.Series) -> Kind | None:
-        cells = [cell.strip() for cell in spread(texts, _SAMPLE)]
-        if not (cells := [cell for cell in cells if cell not in _NO_NUMBER]):
-            present = without(texts.str.strip_chars(), _NO_NUMBER)
-            cells = spread(present, _SAMPLE).to_list()
-        cells_with_digits = [
-            c for c in cells if any(map(str.isdigit, c)) or c.lower().endswith("inf")
-        ]
-        if 2 * len(cells_with_digits) <= len(cells) or not any(map(str.isdigit, "".join(cells))):
-            return None
-        numbers = sum(
-            parse_number(cell) is not None or parse_number(cell, ",") is not None
-            for cell in cells_with_digits
-        )
-        if 2 * numbers > len(cells):
-            return "number"
-        orders = ("dmy", "mdy", "ymd")
-        dates = sum(any(parse_date(cell, order) for order in orders) for cell in cells_with_digits)
-        return "date" if 2 * dates > len(cells) else None
 
     def _numbers(self, texts: pl.Series) -> pl.Series:
         decimal = self.reading.decimal or self.account.decimals.get(texts.name)
@@ -138,58 +122,70 @@ class ColumnTyper:
                 "month first, and no date in the table settles it. "
                 "Say which with --date-order dmy or --date-order mdy."
             )
-        moments = parse_moments(texts, order or "dmy")
-        days = moments.cast(pl.Date)
-        return days if (days.cast(moments.dtype) == moments).all() else moments
+        return as_days(parse_moments(texts, order or "dmy"))
 
-    def _with_strays(
-        self, column: pl.Series, texts: pl.Series, values: pl.Series, certain: bool
-    ) -> pl.Series:
-        """A column in which some cells are not of its kind: categories after all, or a fault."""
+    def _refuse_strays(self, texts: pl.Series, values: pl.Series) -> bool:
+        """For cells that are not of the column's kind. False if it holds categories after all."""
         places = (values.is_null() & texts.is_not_null()).arg_true()
-        words = texts.gather(places)
-        if certain or _are_strays(words, values.drop_nulls()):
-            kind = "a number" if values.dtype.is_numeric() else "a date"
-            more = f" (nor are {len(places) - 1:,} more cells)" if len(places) > 1 else ""
-            skip = "" if self.account.format == "frame" else f"--skip {self.lines[places[0]]}"
-            category = "" if certain else f"--categorical {quote(column.name)}"
-            mends = filter(None, [f"--missing {quote(words[0])}", skip, category])
-            self.account.refuse(
-                f"{self._where(texts, places[0])} is not {kind}{more}. "
-                f"Correct it, or pass {' or '.join(mends)}."
-            )
-            return values
-        return self._words(column)
+        words, certain = texts.gather(places), texts.name in self.plan.kinds
+        if not certain and not _are_strays(words, values.drop_nulls()):
+            return False
+        kind = "a number" if values.dtype.is_numeric() else "a date"
+        more = f" (and {len(places) - 1:,} more in that column)" if len(places) > 1 else ""
+        skip = "" if self.account.format == "frame" else f"--skip {self.lines[places[0]]}"
+        category = "" if certain else f"--categorical {quote(texts.name)}"
+        mends = filter(None, [skip, f"--missing {quote(words[0])}", category])
+        self.account.refuse(
+            f"{self._where(texts, places[0])} is not {kind}{more}. "
+            f"Correct it, or pass {' or '.join(mends)}."
+        )
+        return True
 
-    def _words(self, texts: pl.Series) -> pl.Series:
-        texts = self._tidy(texts)
-        present = texts.drop_nulls() if texts.null_count() else texts
-        if len(present) and present[0].lower() in TRUTHS:
-            lower = texts.str.to_lowercase()
-            if lower.is_in(list(TRUTHS)).all():
-                return lower == "true"
-        return texts
-
-    def _declared(self, column: pl.Series) -> pl.Series:
-        """Marked by its type, so that reading the frame again leaves its digits as categories."""
-        texts = texts_of(column)
-        tidy = self._tidy(texts)
-        if tidy is texts and column.dtype in (pl.Categorical, pl.Enum):
-            return column
-        return tidy.cast(pl.Categorical)
-
-    def _tidy(self, texts: pl.Series) -> pl.Series:
-        texts, merged = tidy_words(texts, self.reading.not_missing, self.reading.keep_case)
-        if merged:
-            self.account.note(
-                f"Column {quote(texts.name)}: spellings such as {listing(merged)} are read as one "
-                "category. To keep them apart, pass --keep-case."
-            )
-        return texts
+    def _categories(self, columns: list[pl.Series]) -> dict[str, pl.Series]:
+        texts, reading, found = list(map(texts_of, columns)), self.reading, {}
+        for column, text, distinct in zip(columns, texts, distinct_words(texts), strict=True):
+            tidy, merged = tidy_words(text, distinct, reading.not_missing, reading.keep_case)
+            if merged:
+                self.account.note(
+                    f"Column {quote(column.name)}: spellings such as {listing(merged)} are read "
+                    "as one category. To keep them apart, pass --keep-case."
+                )
+            if column.dtype in (pl.Categorical, pl.Enum):
+                tidy = column if tidy is text else tidy.cast(pl.Categorical)
+            elif column.name in self.plan.kinds:
+                # Marked by its type, so that its digits stay categories when it is read again.
+                tidy = tidy.cast(pl.Categorical)
+            elif _are_truths(tidy):
+                tidy = tidy.str.to_lowercase() == "true"
+            found[column.name] = tidy
+        return found
 
     def _where(self, texts: pl.Series, place: int) -> str:
         where = self.account.place(self.lines[place])
         return f"{where}, column {quote(texts.name)}: {quote(texts[place])}"
+
+
+def _likely_kind(texts: pl.Series) -> Kind | None:
+    """Number or date, if most of a sample are that."""
+    cells = [
+        text
+        for cell in spread(texts, _SAMPLE).to_list()
+        if (text := cell.strip()) not in _NO_NUMBER
+    ]
+    if len(cells) < _SAMPLE / 4 < len(texts):
+        cells = spread(without(texts.str.strip_chars(), _NO_NUMBER), _SAMPLE).to_list()
+    digits = [cell for cell in cells if re.search(r"\d|(?i:^[-+]?inf(inity)?$)", cell)]
+    if 2 * len(digits) <= len(cells):
+        return None
+    if 2 * sum(map(is_number, digits)) > len(cells):
+        return None if len(texts) > 10_000 and are_codes(spread(texts, 2000)) else "number"
+    dates = sum(any(parse_date(cell, order) for order in DATE_ORDERS) for cell in digits)
+    return "date" if 2 * dates > len(cells) else None
+
+
+def _are_truths(texts: pl.Series) -> bool:
+    first = texts.first(ignore_nulls=True)
+    return str(first).lower() in TRUTHS and texts.str.to_lowercase().is_in(list(TRUTHS)).all()
 
 
 def _agreed(by_column: dict[str, str]) -> str | None:

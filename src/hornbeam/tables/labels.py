@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from hornbeam.errors import InputError
+from hornbeam.forks import survives_fork
 from hornbeam.limits import MAX_CLASSES
 from hornbeam.schema import Flags, Indices, Label
 from hornbeam.tables.cells import Categories, as_text
@@ -24,6 +25,7 @@ class Labels(NamedTuple):
         return len(self.labelled) - len(self.codes)
 
 
+@survives_fork
 def infer_labels(column: pl.Series) -> Labels:
     """An error unless the column holds classes that a model can learn."""
     name = quote(column.name)
@@ -57,6 +59,7 @@ def infer_labels(column: pl.Series) -> Labels:
     return Labels(tuple(distinct), codes.astype(np.int32), column.is_not_null().to_numpy())
 
 
+@survives_fork
 def match_labels(column: pl.Series, classes: Sequence[Label]) -> Labels:
     """The column's labels among a model's classes; an error if one is not among them."""
     texts = texts_of(column)

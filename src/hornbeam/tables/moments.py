@@ -17,6 +17,25 @@ _ISO = (
 )
 
 
+def plain_moments(texts: pl.Series) -> pl.Series | None:
+    """The column as dates if every cell is one in the same ISO spelling."""
+    lengths = texts.str.len_bytes()
+    if (length := lengths.min()) != lengths.max() or length not in (10, 19):
+        return None
+    if length == 10:
+        moments = texts.str.to_date("%Y-%m-%d", strict=False)
+    else:
+        spelling = f"%Y-%m-%d{'T' if 'T' in texts.drop_nulls()[0] else ' '}%H:%M:%S"
+        moments = as_days(texts.str.to_datetime(spelling, time_unit="us", strict=False))
+    return moments if moments.null_count() == texts.null_count() else None
+
+
+def as_days(moments: pl.Series) -> pl.Series:
+    """Plain dates, if all are at midnight."""
+    days = moments.cast(pl.Date)
+    return days if (days.cast(moments.dtype) == moments).all() else moments
+
+
 def parse_moments(texts: pl.Series, order: str) -> pl.Series:
     """Null where a cell is not a date."""
     padded = (texts.str.head(19).str.replace("T", " ", literal=True) + " 00:00:00").str.head(19)

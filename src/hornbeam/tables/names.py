@@ -11,6 +11,8 @@ _LISTED = 8
 
 def fold(text: str) -> str:
     """What is left of a text without its letter case, its spacing and its Unicode variants."""
+    if text.isascii():
+        return " ".join(text.lower().split())
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 

@@ -31,12 +31,6 @@ def are_codes(texts: pl.Series) -> bool:
     return not texts.str.contains(r"^-[0-9]|[0-9][.,][0-9]").any()
 
 
-def shows_decimal_point(texts: pl.Series) -> bool:
-    """For plain numbers: whether no point in them could be grouping thousands, as in 1.234."""
-    pointed = texts.filter(texts.str.contains(".", literal=True))
-    return pointed.is_empty() or not pointed.str.contains(EITHER_MARK).all()
-
-
 def decimal_shown(texts: pl.Series) -> str | None:
     """The mark that reads more of the cells; "either" if 1,234 and its like are all there is."""
     marked = texts.filter(texts.str.contains("[.,]"))

@@ -6,25 +6,26 @@ from dataclasses import fields, replace
 from os import PathLike
 from typing import Any
 
-import numpy as np
 import polars as pl
 
 from hornbeam.errors import InputError, suggest
 from hornbeam.files import FilePath
+from hornbeam.forks import survives_fork
 from hornbeam.schema import Schema
 from hornbeam.tables.account import Account, Chunk, check_width
 from hornbeam.tables.body import without_skipped
 from hornbeam.tables.decoding import text_blocks
 from hornbeam.tables.delimited import read_delimited
 from hornbeam.tables.frames import as_frame
+from hornbeam.tables.joining import join_chunks
 from hornbeam.tables.kinds import ColumnTyper
 from hornbeam.tables.names import require_distinct
 from hornbeam.tables.reading import Reading
-from hornbeam.tables.series import texts_of
 from hornbeam.tables.sources import open_source
 from hornbeam.tables.wishes import Wishes
 
 
+@survives_fork
 def read_table(
     source: Any,
     reading: Reading | None = None,
@@ -48,14 +49,14 @@ def read_table(
 
 
 def read_whole(source: Any, wishes: Wishes, account: Account) -> pl.DataFrame:
-    chunk = _joined(list(_chunks(source, wishes, account, in_batches=False)))
+    chunk = join_chunks(list(_chunks(source, wishes, account, in_batches=False)))
     if not chunk.frame.height and wishes.schema is None and not account.problems:
         raise InputError("The table is empty: it has no rows of data.")
     frame = ColumnTyper(wishes.plan(chunk.frame.columns), wishes.reading, account).frame(chunk)
     padding = [
-        column.name
-        for column in (frame if account.header and wishes.schema is None else ())
-        if column.null_count() == frame.height and re.fullmatch(r"unnamed_\d+", column.name)
+        name
+        for name in (frame.columns if account.header and wishes.schema is None else ())
+        if re.fullmatch(r"unnamed_\d+", name) and frame[name].null_count() == frame.height
     ]
     return frame.drop(padding) if padding else frame
 
@@ -100,7 +101,7 @@ def _file_chunks(
         text = text_blocks(source.blocks, reading.encoding, account)
         # Each format is imported on use, to keep start-up short.
         if account.format == "csv":
-            yield from read_delimited(text, reading, wishes.expected, wishes.may_be_number, account)
+            yield from read_delimited(text, None if in_batches else source.path, wishes, account)
         elif account.format == "parquet":
             from hornbeam.tables.parquet import read_parquet
 
@@ -108,8 +109,7 @@ def _file_chunks(
         elif account.format == "xlsx":
             from hornbeam.tables.workbook import read_workbook
 
-            file = source.whole()
-            yield from read_workbook(file, reading, wishes.expected, wishes.may_be_number, account)
+            yield from read_workbook(source.whole(), wishes, account)
         elif account.format == "arff":
             from hornbeam.tables.arff import read_arff
 
@@ -132,39 +132,3 @@ def _renamed(chunk: Chunk, names: Sequence[str]) -> Chunk:
         )
     require_distinct(names)
     return Chunk(pl.DataFrame(dict(zip(names, frame, strict=True))), chunk.lines)
-
-
-def _joined(chunks: list[Chunk]) -> Chunk:
-    """One chunk. A column whose parts differ in type takes the type that holds them all."""
-    if len(chunks) == 1:
-        return chunks[0]
-    frames = [{column.name: column for column in chunk.frame} for chunk in chunks]
-    columns = {}
-    for name in dict.fromkeys(name for frame in frames for name in frame):
-        parts = [frame.get(name) for frame in frames]
-        filled = [part for part in parts if part is not None and part.null_count() < len(part)]
-        dtypes = {part.dtype for part in filled}
-        dtype: Any = dtypes.pop() if len(dtypes) == 1 else pl.String
-        if dtypes == {pl.Int64, pl.Float64}:
-            dtype = pl.Float64
-        elif pl.Object in dtypes:
-            dtype = pl.Object
-        column = pl.Series(name, [], dtype)
-        for part, chunk in zip(parts, chunks, strict=True):
-            if part is None or part.null_count() == len(part):
-                part = (
-                    pl.Series(name, [None] * chunk.frame.height, dtype)
-                    if dtype == pl.Object
-                    else column.clear(chunk.frame.height)
-                )
-            elif dtype == pl.Object:
-                part = pl.Series(name, part.to_list(), dtype)
-            elif part.dtype != dtype:
-                part = part.cast(dtype) if dtype == pl.Float64 else texts_of(part)
-            column.append(part)
-        columns[name] = column
-    lines = [
-        np.arange(c.lines.start, c.lines.stop) if isinstance(c.lines, range) else c.lines.to_numpy()
-        for c in chunks
-    ]
-    return Chunk(pl.DataFrame(columns), pl.Series(np.concatenate(lines)))

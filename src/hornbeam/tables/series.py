@@ -71,8 +71,14 @@ def count_missing(column: pl.Series) -> int:
 
 def spread(column: pl.Series, count: int) -> pl.Series:
     """About `count` of the values, from all over the column."""
-    present = column.drop_nulls() if column.null_count() else column
+    present = (
+        column.drop_nulls()
+        if 2 * column.null_count() > len(column) or len(column) <= 4 * count
+        else column
+    )
     if len(present) <= count:
         return present
     # Steps of the golden ratio never fall into step with a pattern in the rows.
-    return present.gather((np.arange(count) * 0.6180339887498949 % 1 * len(present)).astype(int))
+    return present.gather(
+        (np.arange(count) * 0.6180339887498949 % 1 * len(present)).astype(int)
+    ).drop_nulls()

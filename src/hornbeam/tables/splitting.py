@@ -18,12 +18,15 @@ _GAP = re.compile(r"\s{2,}|\t")
 class OpenQuoteError(InputError):
     """The text ends inside a quoted cell."""
 
-    def __init__(self, line: int) -> None:
-        super().__init__(
-            f'Line {line} opens a quote (") that is never closed where a cell ends. '
-            f"Correct it, or leave it out with --skip {line}."
+    @property
+    def line(self) -> int:
+        return int(self.args[0])
+
+    def __str__(self) -> str:
+        return (
+            f'Line {self.line} opens a quote (") that is never closed where a cell ends. '
+            f"Correct it, or leave it out with --skip {self.line}."
         )
-        self.line = line
 
 
 def split_rows(lines: Sequence[str], separator: str, first_line: int = 1) -> Iterator[Row]:
@@ -92,7 +95,10 @@ def find_separator(lines: Sequence[str]) -> str:
     if declared := re.fullmatch(r'"?sep=([ -~\t])"?\s*', lines[0]):  # Excel's convention
         return declared[1] if declared[1] != '"' else ","
     best, best_score = ",", 0.0
+    text = "".join(lines)
     for separator in _CANDIDATES:
+        if best_score == filled or (separator not in text and separator != WHITESPACE):
+            continue
         try:
             rows = [row.cells for row in sample_rows(lines, separator) if any(row.cells)]
         except InputError:

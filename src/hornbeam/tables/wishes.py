@@ -57,7 +57,8 @@ class Wishes:
         untouched = names.keys() - kinds.keys() if self.schema else set()
         return Plan(names, kinds, set(known), untouched, missing)
 
-    def may_be_number(self, present: Sequence[str]) -> set[str]:
+    def may_be_typed(self, present: Sequence[str]) -> set[str]:
+        """The columns whose plain numbers need not stay text."""
         plan = self.plan(present)
         texts = present if self.as_written is None else find_columns(self.as_written, present)
         return {

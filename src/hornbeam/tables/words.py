@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 import polars as pl
 
@@ -18,19 +18,36 @@ _ANSWERS = ({"y", "n"}, {"m", "f"}, {"t", "f"})
 _MOST_SPELLINGS = 50_000
 
 
+def distinct_words(columns: Sequence[pl.Series]) -> list[pl.Series | None]:
+    """Each column's different texts. None for free text, which has too many to compare."""
+    repeating = [
+        column
+        for column in columns
+        if len(column) <= _MOST_SPELLINGS
+        or (sample := spread(column, 2000)).n_unique() < 0.98 * len(sample)
+    ]
+    if repeating and len(repeating[0]) > _MOST_SPELLINGS:  # all columns at once, on all cores
+        frame = pl.DataFrame({str(place): column for place, column in enumerate(repeating)})
+        found = [lists[0] for lists in frame.select(pl.all().unique().implode())]
+    else:
+        found = [column.unique() for column in repeating]
+    by_name = {
+        c.name: d for c, d in zip(repeating, found, strict=True) if len(d) <= _MOST_SPELLINGS
+    }
+    return [by_name.get(column.name) for column in columns]
+
+
 def tidy_words(
-    texts: pl.Series, not_missing: Collection[str], keep_case: bool
+    texts: pl.Series, distinct: pl.Series | None, not_missing: Collection[str], keep_case: bool
 ) -> tuple[pl.Series, list[str]]:
     """The tidy column, and the spellings of one category that it merged, if any."""
-    sample = spread(texts, 2000)
-    # Names and free text have too many values to compare, and too few repeats to merge.
-    free = len(texts) > _MOST_SPELLINGS and sample.n_unique() > 0.98 * len(sample)
-    distinct = texts if free else texts.unique().drop_nulls()
-    if free or len(distinct) > _MOST_SPELLINGS:
-        if distinct.str.contains(r"^\s|\s$").any():
-            texts = texts.str.strip_chars()
-        return without(texts, _MISSING.difference(not_missing)), []
-    tidy = {text: unicodedata.normalize("NFC", text.strip()) for text in distinct.to_list()}
+    if distinct is None:
+        return without(texts.str.strip_chars(), _MISSING.difference(not_missing)), []
+    tidy = {
+        text: unicodedata.normalize("NFC", text.strip())
+        for text in distinct.to_list()
+        if text is not None
+    }
     words = set(tidy.values())
     missing = (words & _MISSING).difference(not_missing)
     if "NA" in missing and _are_places(words - _MISSING):
@@ -64,6 +81,8 @@ def _are_places(words: set[str]) -> bool:
 
 def _slips(words: set[str]) -> list[list[str]]:
     """Groups of spellings that stand for one category."""
+    if len(set(map(fold, words))) == len(words):
+        return []
     by_folded = defaultdict(list)
     for word in words:
         by_folded[fold(word)].append(word)

@@ -2,7 +2,7 @@
 
 import re
 import zipfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from io import BytesIO
 from pathlib import Path
 
@@ -17,15 +17,11 @@ from hornbeam.tables.header import SAMPLE_ROWS, find_layout
 from hornbeam.tables.names import listing, match_columns, quote
 from hornbeam.tables.numbers import plain_numbers
 from hornbeam.tables.reading import Reading
+from hornbeam.tables.wishes import Wishes
 
 
-def read_workbook(
-    file: Path | BytesIO,
-    reading: Reading,
-    expected: Sequence[str],
-    may_be_number: Callable[[Sequence[str]], set[str]],
-    account: Account,
-) -> Iterator[Chunk]:
+def read_workbook(file: Path | BytesIO, wishes: Wishes, account: Account) -> Iterator[Chunk]:
+    reading = wishes.reading
     try:
         _check_size(file)
         cells = _sheet(
@@ -41,9 +37,9 @@ def read_workbook(
         for line, row in enumerate(cells.iter_rows(), 1)
     ]
     sample = rows[: SAMPLE_ROWS + max(reading.header_lines or [0])]
-    layout = find_layout(sample, reading, expected, account)
+    layout = find_layout(sample, reading, wishes.expected, account)
     body = (row for row in rows if row.line >= layout.first_line and not reading.skips(row.line))
-    numeric = may_be_number(layout.names)
+    numeric = wishes.may_be_typed(layout.names)
     for chunk in data_rows([chunk_of_rows(body, layout, account)], layout, reading, account):
         # A sheet's numbers have no decimal mark to guess.
         typed = {c.name: plain_numbers(c) if c.name in numeric else None for c in chunk.frame}

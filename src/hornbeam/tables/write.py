@@ -37,7 +37,7 @@ def write_table(
         if name.endswith(".gz"):
             import gzip
 
-            file = stack.enter_context(gzip.GzipFile("", "wb", 6, file, mtime=0))  # type: ignore[arg-type]
+            file = stack.enter_context(gzip.GzipFile("", "wb", 6, file, mtime=0))
         if format == "xlsx":
             _write_workbook(batches, file)
         elif format == "parquet":
