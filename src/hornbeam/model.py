@@ -4,17 +4,23 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from os import PathLike
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from hornbeam.errors import InputError
+from hornbeam.notebook import Viewable
 from hornbeam.predictors.base import Predictor
 from hornbeam.provenance import Provenance
 from hornbeam.schema import Feature, Floats, Indices, Label, Matrix, Schema
 from hornbeam.steps.base import Step, apply_steps
 from hornbeam.tables.records import RecordEncoder
+
+if TYPE_CHECKING:
+    from hornbeam.explain.coefficients import Odds
+    from hornbeam.explain.explanations import Explanations
+    from hornbeam.explain.rules import Rule
 
 
 @dataclass(frozen=True)
@@ -24,7 +30,7 @@ class Prediction:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Model:
+class Model(Viewable):
     """A fitted classifier that reads raw tables, matching columns by name."""
 
     schema: Schema
@@ -59,6 +65,50 @@ class Model:
         from hornbeam.store import save
 
         save(self, path)
+
+    def explain(
+        self, table: Any, *, toward: Label | None = None, tree: int | None = None
+    ) -> "Explanations":
+        """Each row's path and SHAP contributions, `toward` a class or else its own answer."""
+        from hornbeam.explain.explanations import explain
+
+        return explain(self, table, toward, tree)
+
+    def to_text(self, *, tree: int = 0, max_depth: int | None = None, fold: bool = False) -> str:
+        """A tree as indented text. `fold` hides the splits whose sides agree."""
+        from hornbeam.explain.summary import outline_of
+        from hornbeam.explain.text import outline_text
+
+        return outline_text(outline_of(self, tree, max_depth, fold))
+
+    def rules(
+        self, *, tree: int = 0, max_depth: int | None = None, fold: bool = False
+    ) -> "list[Rule]":
+        """One rule for each leaf of a tree."""
+        from hornbeam.explain.rules import leaf_rules
+        from hornbeam.explain.summary import outline_of
+
+        return leaf_rules(outline_of(self, tree, max_depth, fold))
+
+    def draw(
+        self,
+        path: str | PathLike[str],
+        *,
+        tree: int = 0,
+        max_depth: int | None = None,
+        fold: bool = False,
+    ) -> None:
+        """Draw a tree to a .svg, .png or .dot file."""
+        from hornbeam.explain.drawing import draw
+        from hornbeam.explain.summary import outline_of
+
+        draw(outline_of(self, tree, max_depth, fold), path)
+
+    def coefficients(self) -> "list[Odds]":
+        """A logistic regression's coefficients and odds ratios, in the table's own units."""
+        from hornbeam.explain.coefficients import coefficients
+
+        return coefficients(self)
 
     def encode(self, table: Any) -> Matrix:
         """The table as a matrix of the schema's features."""

@@ -4,9 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hornbeam.model import Model
 from hornbeam.predictors.forest import Forest
 from hornbeam.predictors.nodes import LEAF, Nodes
-from hornbeam.schema import Feature
+from hornbeam.provenance import Provenance
+from hornbeam.schema import Feature, Schema
 
 
 class Split(NamedTuple):
@@ -40,7 +42,7 @@ def forest_of(features, *roots, voting="soft"):
         else:
             n_classes, present = len(node), np.flatnonzero(node)
             fields["column"].append(LEAF)
-            fields["rows"].append(round(sum(node)))
+            fields["rows"].append(max(1, round(sum(node))))
             fields["votes"].append(len(present))
             fields["vote_class"] += list(present)
             fields["vote_weight"] += [node[k] for k in present]
@@ -62,3 +64,23 @@ def staircase(steps):
     for step in reversed(range(steps)):
         node = Split(0, step + 0.5, [1 - step % 2, step % 2], node)
     return node
+
+
+def model_of(columns, predictor, classes, steps=(), learner="tree"):
+    provenance = Provenance(learner, {}, 0, "", 10, len(columns))
+    return Model(Schema(tuple(columns)), tuple(steps), predictor, "y", tuple(classes), provenance)
+
+
+def tree_model(columns, *roots, classes=("no", "yes"), steps=(), voting="soft"):
+    features = model_of(columns, None, classes, steps).features
+    forest = forest_of(features, *roots, voting=voting)
+    return model_of(columns, forest, classes, steps, "tree" if len(roots) == 1 else "forest")
+
+
+def from_scikit_learn(estimator, node=0):
+    tree = estimator.tree_
+    if tree.children_left[node] < 0:
+        return list(tree.value[node, 0] * tree.weighted_n_node_samples[node])
+    left = from_scikit_learn(estimator, tree.children_left[node])
+    right = from_scikit_learn(estimator, tree.children_right[node])
+    return Split(tree.feature[node], tree.threshold[node], left, right)

@@ -12,9 +12,9 @@ from hornbeam.schema import Feature
 from tests.explain.handmade import Split, category, number, staircase, tree_of
 
 
-def sides(feature, test, missing_left=False, originals=()):
+def sides(feature, test, missing_left=False, levels=None):
     tree = tree_of([feature], Split(0, test, [1, 0], [0, 1], missing_left))
-    return outline_text(Outline(tree, [feature], ("no", "yes"), originals)).splitlines()[::2]
+    return outline_text(Outline(tree, [feature], ("no", "yes"), levels)).splitlines()[::2]
 
 
 def test_each_condition_and_its_opposite_have_their_own_lines():
@@ -88,8 +88,8 @@ def test_standardised_and_encoded_columns_are_shown_as_they_were():
     assert sides(age, -29.7 / 14.3)[0] == "age <= 0.0000"
     male = Feature("Sex_male", "Sex", indicates="male", scale=0.48, offset=0.65)
     assert sides(male, -0.31) == ["Sex != male", "Sex = male"]
-    originals = [category("Sex", "female", "male")]
-    assert sides(male, -0.31, originals=originals) == ["Sex = female", "Sex = male"]
+    levels = {"Sex": ("female", "male")}
+    assert sides(male, -0.31, levels=levels) == ["Sex = female", "Sex = male"]
 
 
 def test_control_characters_in_names_are_shown_and_not_obeyed():

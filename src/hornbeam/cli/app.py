@@ -18,6 +18,8 @@ from hornbeam.provenance import VERSION
 COMMANDS = [
     "predict",
     "inspect",
+    "show",
+    "explain",
 ]
 
 

@@ -7,12 +7,13 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
+from hornbeam.notebook import Viewable
 from hornbeam.schema import Floats, Indices, Label
 
 Metric: TypeAlias = Literal["accuracy", "balanced_accuracy", "f1", "roc_auc", "log_loss"]
 
 
-class Result:
+class Result(Viewable):
     def to_dict(self) -> dict[str, Any]:
         """The result as JSON values, without what it holds for each row."""
         plain: dict[str, Any] = _plain(self)

@@ -7,9 +7,10 @@ from typing import NamedTuple, Self, TypeAlias
 
 import numpy as np
 
+from hornbeam.explain.origins import Levels, in_own_units, subject
 from hornbeam.explain.wording import category_list, category_name, printable, threshold_texts
 from hornbeam.predictors.tree import Tree
-from hornbeam.schema import Feature
+from hornbeam.schema import Feature, spell_instant
 
 
 class Bound(NamedTuple):
@@ -88,20 +89,23 @@ Condition: TypeAlias = Range | Among
 class Conditions:
     """The two sides of each split of a tree.
 
-    `features` are the tree's own. `originals` are those from before any step, which name the
-    category that dummies leave out.
+    `levels` has, for each column that became dummies, all of its levels. Only they can name the
+    level that has no dummy.
     """
 
     def __init__(
-        self, tree: Tree, features: Sequence[Feature], originals: Sequence[Feature] = ()
+        self, tree: Tree, features: Sequence[Feature], levels: Levels | None = None
     ) -> None:
         self._tree = tree
         self._features = features
-        self._known = {each.source: each.categories for each in originals if each.categories}
+        self._levels = levels or {}
         self._texts: dict[int, dict[float, str]] = {}
 
-    def sides(self, node: int) -> tuple[Condition, Condition]:
-        """What holds for the rows that go left, and for those that go right."""
+    def sides(self, node: int, cell: float = math.nan) -> tuple[Condition, Condition]:
+        """What holds for the rows that go left, and for those that go right.
+
+        Given one row's `cell`, a threshold is written in full if rounding would send it wrong.
+        """
         tree, column = self._tree, int(self._tree.column[node])
         feature = self._features[column]
         missing_left = feature.has_missing and bool(tree.missing_left[node])
@@ -112,15 +116,18 @@ class Conditions:
             return left, replace(left, negated=True, missing=missing_right)
         value = in_own_units(feature, float(tree.threshold[node]))
         if feature.indicates is not None:
-            listed = frozenset([feature.indicates] if value < 1 else [])
-            left = Among(
-                feature.source, listed, True, missing_left, self._known.get(feature.source)
-            )
+            name, listed = subject(feature), frozenset([feature.indicates] if value < 1 else [])
+            left = Among(name, listed, True, missing_left, self._levels.get(name))
             return left, replace(left, negated=False, missing=missing_right)
-        bound = Bound(value, self._texts_of(column)[value])
+        if feature.part == "instant":
+            text = spell_instant(value)
+        else:
+            text, cell = self._texts_of(column)[value], in_own_units(feature, cell)
+            if (cell <= float(text)) != (cell <= value):
+                text = repr(value)
         return (
-            Range(feature.name, None, bound, missing_left),
-            Range(feature.name, bound, None, missing_right),
+            Range(feature.name, None, Bound(value, text), missing_left),
+            Range(feature.name, Bound(value, text), None, missing_right),
         )
 
     def _texts_of(self, column: int) -> dict[float, str]:
@@ -129,11 +136,3 @@ class Conditions:
             feature = self._features[column]
             self._texts[column] = threshold_texts(in_own_units(feature, t) for t in thresholds)
         return self._texts[column]
-
-
-def in_own_units(feature: Feature, value: float) -> float:
-    """A feature's value with any standardising undone, and the rounding noise of that removed."""
-    if (feature.scale, feature.offset) == (1, 0) or not math.isfinite(value):
-        return value
-    size = abs(value * feature.scale) + abs(feature.offset)
-    return round(value * feature.scale + feature.offset, 13 - math.floor(math.log10(size or 1)))

@@ -1,13 +1,14 @@
 """The part of a tree that is shown: cut at a depth, and folded where both sides agree."""
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from copy import copy
 from typing import NamedTuple
 
 import numpy as np
 
 from hornbeam.errors import InputError
 from hornbeam.explain.conditions import Condition, Conditions
+from hornbeam.explain.origins import Levels
 from hornbeam.explain.wording import counted, percent, printable
 from hornbeam.predictors.tree import Tree
 from hornbeam.schema import Feature, Indices, Label
@@ -29,7 +30,7 @@ class Outline:
         tree: Tree,
         features: Sequence[Feature],
         classes: Sequence[Label],
-        originals: Sequence[Feature] = (),
+        levels: Levels | None = None,
         *,
         max_depth: int | None = None,
         fold: bool = False,
@@ -38,9 +39,10 @@ class Outline:
             raise InputError(f"The depth to show must be 0 or more, not {max_depth}.")
         self.tree = tree
         self.classes = classes
-        self.conditions = Conditions(tree, features, originals)
-        self._max_depth = max_depth
+        self.conditions = Conditions(tree, features, levels)
+        self.max_depth = max_depth
         self._fold = fold
+        self._verdicts = self._find_verdicts(max_depth)
 
     def __iter__(self) -> Iterator[Branch]:
         pending: list[tuple[int, int, Condition | None]] = [(0, 0, None)]
@@ -53,6 +55,18 @@ class Outline:
                 left, right = self.conditions.sides(node)
                 pending.append((int(self.tree.right[node]), depth + 1, right))
                 pending.append((node + 1, depth + 1, left))
+
+    def within(self, most_ends: int, most_depth: int) -> "Outline":
+        """This outline, cut at the greatest depth that keeps it within both sizes."""
+        depth, ends, nodes = 0, 1, np.zeros(1, np.intp)
+        while len(splits := nodes[self._verdicts[nodes] < 0]):
+            if ends + len(splits) > most_ends or depth == most_depth:
+                cut = copy(self)
+                cut.max_depth, cut._verdicts = depth, self._find_verdicts(depth)
+                return cut
+            depth, ends = depth + 1, ends + len(splits)
+            nodes = np.concatenate([splits + 1, self.tree.right[splits]])
+        return self
 
     def label_text(self, branch: Branch) -> str:
         return printable(self.classes[branch.label])
@@ -67,15 +81,14 @@ class Outline:
 
     def is_cut(self, branch: Branch) -> bool:
         """Whether the depth limit hides splits below the branch."""
-        return branch.depth == self._max_depth and not self.tree.is_leaf[branch.node]
+        return branch.depth == self.max_depth and not self.tree.is_leaf[branch.node]
 
-    @cached_property
-    def _verdicts(self) -> Indices:
+    def _find_verdicts(self, max_depth: int | None) -> Indices:
         """For each node at which the outline ends, its label; -1 for the others."""
         tree = self.tree
         ends = tree.is_leaf
-        if self._max_depth is not None:
-            ends = ends | (tree.depth == self._max_depth)
+        if max_depth is not None:
+            ends = ends | (tree.depth == max_depth)
         verdicts = np.where(ends, tree.label, -1)
         if self._fold:
             for splits in tree.splits_upward():

@@ -17,7 +17,9 @@ def printable(value: object) -> str:
 
 
 def shortened(text: str, length: int) -> str:
-    return text if len(text) <= length else text[: length - 1] + "…"
+    """Cut in the middle, since long names often differ only at their ends."""
+    tail = length // 3
+    return text if len(text) <= length else f"{text[: length - tail - 1]}…{text[-tail:]}"
 
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:
@@ -69,3 +71,17 @@ def _threshold_text(value: float, gap: float) -> str:
     while abs(round(value, decimals) - value) > allowed:
         decimals += 1
     return f"{value:.{decimals}f}"
+
+
+def listed(names: Sequence[str], most: int = 6) -> str:
+    """Such as "a, b and c", or "a, b and 7 more"."""
+    if len(names) > most:
+        names = [*names[: most - 1], f"{len(names) - most + 1:,} more"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def value_text(value: object, digits: int = 12) -> str:
+    """A cell, to `digits` significant digits but with all of those before the point."""
+    if isinstance(value, float):
+        return f"{value:.0f}" if 10**digits <= abs(value) < 1e15 else f"{value:.{digits}g}"
+    return "missing" if value is None else printable(value)

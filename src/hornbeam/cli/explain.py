@@ -1,0 +1,119 @@
+"""The `explain` command."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from hornbeam.cli.options import JsonFlag, ModelArgument, TableArgument, reads_tables, split_names
+from hornbeam.cli.output import notice, print_json, print_table, progress, say
+from hornbeam.errors import InputError
+from hornbeam.files import check_output
+from hornbeam.tables.reading import Reading
+
+if TYPE_CHECKING:
+    from hornbeam.explain.explanations import Explanation
+
+_PRINTED_ROWS = 5
+
+
+@reads_tables
+def explain(
+    model: ModelArgument,
+    table: TableArgument,
+    rows: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--rows",
+            "--row",
+            metavar="ROWS",
+            help=f"Such as 1,10-12, counted from 1. Default: the first {_PRINTED_ROWS}; with "
+            "--json or --output, all.",
+        ),
+    ] = None,
+    toward: Annotated[
+        str | None,
+        typer.Option(
+            "--toward", metavar="CLASS", help="The class to explain. Default: each row's answer."
+        ),
+    ] = None,
+    tree: Annotated[
+        int | None,
+        typer.Option(
+            "--tree",
+            metavar="N",
+            help="The forest's tree to show the path in. Default: the first that agrees.",
+        ),
+    ] = None,
+    top: Annotated[
+        int, typer.Option("--top", metavar="N", min=1, help="How many columns to print.")
+    ] = 10,
+    output: Annotated[
+        str | None,
+        typer.Option(
+            "--output", "-o", metavar="FILE", help="Write the contributions as a table (.csv...)."
+        ),
+    ] = None,
+    keep: Annotated[
+        list[str] | None,
+        typer.Option("--keep", "--id", metavar="COLUMNS", help="Carry these columns along."),
+    ] = None,
+    json: JsonFlag = False,
+    *,
+    reading: Reading,
+) -> None:
+    """Explain rows' predictions: the path taken, and each column's SHAP contribution."""
+    if output not in (None, "-"):
+        check_output(str(output), [model, table])
+
+    from hornbeam.explain.batches import ExplainedTable
+    from hornbeam.explain.wording import counted
+    from hornbeam.store import load
+    from hornbeam.tables.write import write_table
+
+    explained = ExplainedTable(load(model), table, reading, split_names(keep), toward, tree)
+    total = explained.height
+    chosen = _row_places(split_names(rows), total)
+    if output is not None:
+        with progress("Explaining") as report:
+            frames = explained.frames(chosen, report)
+            write_table(frames, output, inputs=[model, table], format="json" if json else None)
+        if output != "-":
+            notice(f"Wrote the contributions for {counted(len(chosen), 'row')} to {output}.")
+    elif json:
+        with progress("Explaining") as report:
+            answers = [
+                {"row": place + 1, **({"kept": kept} if kept else {}), **each.to_json()}
+                for place, kept, each in explained.rows(chosen, report)
+            ]
+        print_json(answers)
+    else:
+        shown = chosen if rows else chosen[:_PRINTED_ROWS]
+        for count, (place, kept, each) in enumerate(explained.rows(shown)):
+            names = "".join(f", {name} {value}" for name, value in kept.items())
+            say("\n" * (count > 0) + f"Row {place + 1}{names}: {each.verdict}")
+            _print_explanation(each, top)
+        if len(shown) < len(chosen):
+            notice(f"\nThat was {len(shown)} of {total:,} rows. Use --rows, --json or --output.")
+
+
+def _row_places(parts: list[str], total: int) -> list[int]:
+    places: list[int] = []
+    for part in parts:
+        ends = [int(end) if end.isdecimal() else 0 for end in part[:40].split("-", 1)]
+        if not 1 <= ends[0] <= ends[-1] <= total:
+            raise InputError(
+                f"--rows takes numbers or ranges within the table's rows, 1-{total}; not {part!r}."
+            )
+        places += range(ends[0] - 1, ends[-1])
+    return places or list(range(total))
+
+
+def _print_explanation(row: "Explanation", top: int) -> None:
+    lines = [
+        ("(average row)", "", f"{row.baseline:.3f}"),
+        *((column, value, f"{amount:+.3f}") for column, value, amount in row.table(top)),
+        ("(this row)", "", f"{row.output:.3f}"),
+    ]
+    print_table(["column", "value", f"{row.scale} of {row.toward}"], lines)
+    if row.path:
+        say("\n  ".join([f"Path in tree {row.tree}:", *row.path]))

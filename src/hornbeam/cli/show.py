@@ -1,0 +1,117 @@
+"""The `show` command."""
+
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from hornbeam.cli.options import JsonFlag, ModelArgument
+from hornbeam.cli.output import notice, print_json, print_table, say
+from hornbeam.files import check_output
+
+if TYPE_CHECKING:
+    from hornbeam.explain.coefficients import Odds
+    from hornbeam.explain.outline import Outline
+    from hornbeam.model import Model
+
+
+def show(
+    model: ModelArgument,
+    rules: Annotated[
+        bool, typer.Option("--rules", help="One rule for each leaf, with its rows and purity.")
+    ] = False,
+    counts: Annotated[
+        bool, typer.Option("--counts", help="Add each leaf's rows and purity to the tree.")
+    ] = False,
+    fold: Annotated[bool, typer.Option("--fold", help="Fold splits whose sides agree.")] = False,
+    depth: Annotated[
+        int | None, typer.Option("--depth", metavar="N", help="Cut the tree at this depth.")
+    ] = None,
+    tree: Annotated[
+        int | None, typer.Option("--tree", metavar="N", help="A forest's tree, counted from 0.")
+    ] = None,
+    output: Annotated[
+        str | None,
+        typer.Option("--output", "-o", metavar="FILE", help="Draw the tree: .svg, .png or .dot."),
+    ] = None,
+    json: JsonFlag = False,
+) -> None:
+    """Show a model's tree, rules or coefficients."""
+    from hornbeam.explain.coefficients import coefficients
+    from hornbeam.explain.drawing import draw
+    from hornbeam.explain.summary import outline_of
+    from hornbeam.store import load
+
+    if output is not None:
+        check_output(output, [model])
+    loaded = load(model)
+    kind = loaded.provenance.learner
+    asks_for_tree = rules or counts or fold or (depth, tree, output) != (None, None, None)
+    outline = (
+        outline_of(loaded, tree or 0, depth, fold) if asks_for_tree or kind == "tree" else None
+    )
+    odds = coefficients(loaded) if kind == "logistic" else []
+    if outline and output is not None:
+        draw(outline, output)
+        notice(f"Wrote {output}")
+    if json:
+        print_json(_as_json(loaded, outline, odds))
+    elif output is None:
+        _print_summary(loaded)
+        for each in odds:
+            _print_odds(each)
+        if outline:
+            say(f"\nTree {tree or 0}:" if kind == "forest" else "")
+            _print_tree(outline, rules, counts)
+        elif kind == "forest":
+            notice("\nAdd --tree 0 --depth 3 to see the top of one tree.")
+
+
+def _print_summary(model: "Model") -> None:
+    from hornbeam.explain.summary import headline, settings_text, shape_of, step_notes
+    from hornbeam.explain.wording import listed, printable
+    from hornbeam.predictors.forest import Forest
+
+    say(headline(model))
+    say(f"Classes: {listed([printable(label) for label in model.classes], 30)}")
+    say(f"Columns: {listed([printable(name) for name in model.schema.names], 30)}")
+    if isinstance(model.predictor, Forest):
+        say(f"Size: {shape_of(model.predictor)}")
+    say(f"Settings: {settings_text(model)}")
+    for note in step_notes(model):
+        say(note)
+
+
+def _print_tree(outline: "Outline", rules: bool, counts: bool) -> None:
+    from hornbeam.explain.rules import leaf_rules
+    from hornbeam.explain.text import outline_text
+
+    say("\n".join(map(str, leaf_rules(outline))) if rules else outline_text(outline, counts=counts))
+
+
+def _print_odds(odds: "Odds") -> None:
+    say(f"\nOdds of {odds.label} against {odds.against}:")
+    intercept = ("(intercept)", "", f"{odds.intercept:+.4g}", "")
+    print_table(["column", "change", "coefficient", "odds ratio"], [*odds.table(), intercept])
+
+
+def _as_json(model: "Model", outline: "Outline | None", odds: "list[Odds]") -> dict[str, Any]:
+    from hornbeam.explain.rules import leaf_rules
+    from hornbeam.explain.summary import shape_of, step_notes
+    from hornbeam.predictors.forest import Forest
+
+    shown: dict[str, Any] = {
+        "model": model.provenance.learner,
+        "target": model.target,
+        "classes": model.classes,
+        "columns": model.schema.names,
+        "steps": step_notes(model),
+        "provenance": vars(model.provenance),
+    }
+    if isinstance(model.predictor, Forest):
+        shown["size"] = asdict(shape_of(model.predictor))
+    if outline:
+        shown["rules"] = [vars(rule) for rule in leaf_rules(outline)]
+    if odds:
+        shown["odds"] = [asdict(each) for each in odds]
+    return shown

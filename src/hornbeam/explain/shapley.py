@@ -1,0 +1,147 @@
+"""Each table column's exact Shapley contribution to a predictor's output for a class.
+
+The features made from one column (its dummies, the parts of a date) are a single player.
+"""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import Literal, TypeAlias
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from hornbeam.model import Model
+from hornbeam.predictors.forest import Forest
+from hornbeam.predictors.linear import Linear
+from hornbeam.predictors.nodes import LEAF
+from hornbeam.schema import Floats, Indices, Matrix
+from hornbeam.threads import count_threads, in_threads
+
+Scale: TypeAlias = Literal["probability", "log-odds", "score"]
+
+# One kernel call's work: short enough for Ctrl-C, and small enough to stay in cache.
+_BLOCK_ROWS = 128
+_BLOCK_LEAVES = 4096
+_BLOCK_CELLS = 1 << 20
+
+
+class LinearGame:
+    """An absent column takes its mean over the training rows."""
+
+    def __init__(self, linear: Linear, players: Indices, n_players: int) -> None:
+        self._players, self._n_players = players, n_players
+        self._means, self._coefficients = linear.means, linear.coefficients
+        self.baselines: Floats = linear.intercepts + linear.coefficients @ linear.means
+        self.scale: Scale = "score"
+        if linear.n_classes == 2:
+            self.scale = "log-odds"
+            self._coefficients = self._coefficients - self._coefficients[::-1]
+            self.baselines = self.baselines - self.baselines[::-1]
+
+    def contributions(self, matrix: Matrix, label: int, n_jobs: int | None = None) -> Floats:
+        """Rows by columns."""
+        totals = np.zeros((self._n_players, len(matrix)))
+        with np.errstate(over="ignore", invalid="ignore"):
+            terms = (matrix - self._means) * self._coefficients[label]
+            for player, term in zip(self._players, terms.T, strict=True):
+                totals[player] += term
+        return totals.T
+
+
+class ForestGame:
+    """At a split on an absent column, a row goes both ways, as the training weight did."""
+
+    scale: Scale = "probability"
+
+    def __init__(self, forest: Forest, players: Indices, n_players: int) -> None:
+        from hornbeam.kernels.shapley import Leaves, Splits, link
+
+        nodes = forest.nodes
+        is_leaf = nodes.column == LEAF
+        (leaves,) = is_leaf.nonzero()
+        node, label = np.repeat(leaves, nodes.votes), nodes.vote_class
+        weight = np.bincount(node, nodes.vote_weight, len(is_leaf)).astype(np.float64)
+        value = nodes.vote_weight / weight[node]
+        if forest.voting == "hard":
+            node, label, value = leaves, nodes.label[leaves], np.ones(len(leaves))
+        value = value / len(forest)
+
+        player = np.where(is_leaf, LEAF, players[nodes.column]).astype(np.int64)
+        right = np.zeros(len(is_leaf), np.int64)
+        distinct, deepest = link(player, right, weight, n_players)
+        self._layout = forest.walker.layout
+        roots = self._layout.roots.astype(np.int64)
+        tree = roots.searchsorted(node, "right") - 1
+        # n points integrate degree 2n - 1, and d players make a polynomial of degree d - 1.
+        points = (np.maximum.reduceat(distinct, roots) + 1) // 2
+        self._splits = Splits(player, right, weight, deepest, _quadrature_rules(points))
+        reach = weight[node] / weight[roots[tree]]
+        self.baselines: Floats = np.bincount(label, value * reach, forest.n_classes).astype(float)
+
+        order = np.argsort(label, kind="stable")
+        fields = [each[order] for each in (node, value, roots[tree], points[tree])]
+        ends = np.cumsum(np.bincount(label, minlength=forest.n_classes)).tolist()
+        self._parts = [
+            [
+                Leaves._make(each[start : min(start + _BLOCK_LEAVES, end)] for each in fields)
+                for start in range(begin, end, _BLOCK_LEAVES)
+            ]
+            for begin, end in zip([0, *ends], ends, strict=False)
+        ]
+        self._n_players = n_players
+
+    def contributions(self, matrix: Matrix, label: int, n_jobs: int | None = None) -> Floats:
+        """Rows by columns."""
+        from hornbeam.kernels.shapley import add_contributions
+
+        per_row = (self._splits.deepest + 1) * self._splits.rules.shape[2] + matrix.shape[1]
+        step = min(_BLOCK_ROWS, max(1, _BLOCK_CELLS // per_row))
+        blocks = [slice(start, start + step) for start in range(0, len(matrix), step)]
+        jobs = [(rows, part) for rows in blocks for part in range(len(self._parts[label]))]
+
+        def work(job: tuple[slice, int]) -> Floats:
+            cells = np.array(matrix[job[0]].T, np.float64, order="C")
+            totals = np.zeros((self._n_players, cells.shape[1]))
+            leaves = self._parts[label][job[1]]
+            add_contributions(self._layout, self._splits, leaves, cells, totals)
+            return totals
+
+        # The parts are added in one order, so any number of threads gives the same bits.
+        totals = np.zeros((self._n_players, len(matrix)))
+        results = in_threads(work, jobs, count_threads(n_jobs))
+        for (rows, _), part in zip(jobs, results, strict=True):
+            totals[:, rows] += part
+        return totals.T
+
+
+Game: TypeAlias = LinearGame | ForestGame
+
+_GAMES: WeakKeyDictionary[Model, Game] = WeakKeyDictionary()
+
+
+def game_of(model: Model) -> Game:
+    """Prepared once for each model, so that a server pays for it once."""
+    if model not in _GAMES:
+        places = {name: place for place, name in enumerate(model.schema.names)}
+        players = np.array([places[feature.source] for feature in model.features], np.int64)
+        predictor = model.predictor
+        if isinstance(predictor, Forest):
+            _GAMES[model] = ForestGame(predictor, players, len(places))
+        else:
+            assert isinstance(predictor, Linear)
+            _GAMES[model] = LinearGame(predictor, players, len(places))
+    return _GAMES[model]
+
+
+def _quadrature_rules(sizes: Indices) -> Floats:
+    rules = np.zeros((2, sizes.max() + 1, sizes.max()))
+    for size in set(sizes.tolist()) - {0}:
+        rules[:, size, :size] = _gauss_legendre(size)
+    return rules
+
+
+@cache
+def _gauss_legendre(size: int) -> Sequence[Floats]:
+    """Points and weights for integrating from 0 to 1."""
+    points, weights = np.polynomial.legendre.leggauss(size)
+    return (points + 1) / 2, weights / 2
