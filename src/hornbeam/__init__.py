@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from hornbeam.estimators.trees import DecisionTreeClassifier as DecisionTreeClassifier
     from hornbeam.estimators.trees import RandomForestClassifier as RandomForestClassifier
     from hornbeam.model import Model as Model
+    from hornbeam.report import figures as figures
+    from hornbeam.report import write_report as write_report
     from hornbeam.store import load as load
     from hornbeam.store import save as save
     from hornbeam.tables.read import read_table as read_table
@@ -28,6 +30,8 @@ _HOMES = {
     "Model": "model",
     "ModelFileError": "errors",
     "read_table": "tables.read",
+    "figures": "report",
+    "write_report": "report",
     "load": "store",
     "save": "store",
 }

@@ -1,0 +1,71 @@
+"""Which sections show a model or a result, and in what order."""
+
+from itertools import islice
+
+from hornbeam.evaluation.results import Comparison, Evaluation, Importances, Scores, Sweep
+from hornbeam.explain.explanations import Explanation, Explanations
+from hornbeam.explain.wording import counted
+from hornbeam.model import Model
+from hornbeam.report.blocks import Section
+from hornbeam.report.curves import curve_section
+from hornbeam.report.data import data_sections
+from hornbeam.report.inside import (
+    explanation_section,
+    loss_section,
+    model_section,
+    provenance_section,
+)
+from hornbeam.report.results import (
+    comparison_section,
+    importance_section,
+    scores_section,
+    sweep_section,
+)
+from hornbeam.training.run import TrainingRun
+
+_MOST_EXPLAINED = 5
+
+
+def sections_of(subject: object) -> list[Section]:
+    """Empty for anything that has no view."""
+    found: list[Section | None] = []
+    match subject:
+        case TrainingRun(model=model, evaluation=evaluation):
+            found = [
+                *data_sections(subject),
+                *sections_of(subject.comparison),
+                *(_tested(evaluation, model.target) if evaluation else []),
+                *sections_of(subject.sweep),
+                loss_section(model),
+                *sections_of(evaluation and evaluation.importances),
+                model_section(model),
+                provenance_section(model, subject.left_out),
+            ]
+        case Model():
+            found = [model_section(subject), loss_section(subject), provenance_section(subject, {})]
+        case Evaluation():
+            found = [*_tested(subject, ""), *sections_of(subject.importances)]
+        case Scores():
+            found = [scores_section(subject, f"On {counted(subject.rows, 'row')}.")]
+        case Comparison():
+            found = [comparison_section(subject)]
+        case Sweep():
+            found = [sweep_section(subject)]
+        case Importances(columns=[_, *_]):
+            found = [importance_section(subject)]
+        case Explanation():
+            found = [explanation_section(subject)]
+        case Explanations():
+            found = [
+                explanation_section(row, f"Row {number:,} of {len(subject):,}: ")
+                for number, row in enumerate(islice(subject, _MOST_EXPLAINED), 1)
+            ]
+    return [section for section in found if section]
+
+
+def _tested(evaluation: Evaluation, target: str) -> list[Section | None]:
+    intro = f"On {counted(evaluation.test.rows, 'row')}. Method: {evaluation.method}."
+    return [
+        scores_section(evaluation.test, intro, evaluation.train_accuracy),
+        curve_section(evaluation.answers, evaluation.test, target),
+    ]
