@@ -14,6 +14,7 @@ from hornbeam.limits import MAX_COLUMNS
 class Row(NamedTuple):
     line: int
     cells: list[str]  # without surrounding space
+    breaks: int = 0  # more lines that it takes, where a cell has line breaks
 
 
 class Chunk(NamedTuple):

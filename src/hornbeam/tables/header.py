@@ -43,7 +43,7 @@ def find_layout(
         header, notes = [row for row in rows if row.line in lines], []
         if lines and not header:
             raise InputError(f"--header {reading.header} names no line that has any text.")
-        start = lines.stop if lines else rows[0].line
+        start = max(lines.stop, _line_after(header[-1])) if lines else rows[0].line
     else:
         header, notes, start = _Top(rows).guess(reading.names or expected)
         if not header and not reading.names and "column_1" not in expected:
@@ -67,17 +67,18 @@ class _Top:
     def __init__(self, rows: Sequence[Row]) -> None:
         self.rows = rows
         self.width = _commonest([len(row.cells) for row in rows[len(rows) // 2 :]])
-        self.body = [row.cells for row in rows[1:] or rows if len(row.cells) == self.width]
-        late = self.body[len(self.body) // 2 :][-_PROFILED_ROWS:]
+        self.body = [row.cells for row in rows[1:] if len(row.cells) == self.width]
+        late = self.body[len(self.body) // 2 :][-_PROFILED_ROWS:] or [rows[0].cells]
         half = _PROFILED_COLUMNS // 2
         places = [place for place in range(self.width) if not half <= place < self.width - half]
-        self.valued = []
-        for place in places:
-            sorts = Counter(_sort(cells[place]) for cells in late)
-            if sorts["value"] > 2 * sorts["word"]:
-                self.valued.append(place)
         self.counts = {place: Counter(cells[place] for cells in self.body) for place in places}
-        self.usual_filled = _commonest([_filled(cells) for cells in late] or [1])
+        self.usual_filled = _commonest([_filled(cells) for cells in late])
+        late = [
+            cells for cells in late if len(cells) == self.width and cells != rows[0].cells
+        ] or late
+        sorts = {p: Counter(_sort(cells[p]) for cells in late if p < len(cells)) for p in places}
+        self.valued = [place for place in places if sorts[place]["value"] > sorts[place]["word"]]
+        self.texts = [place for place in places if place not in self.valued]
 
     def guess(self, expected: Sequence[str]) -> tuple[list[Row], list[Row], int]:
         """The header's rows, the rows of units or types under it, and the first line of data."""
@@ -89,62 +90,42 @@ class _Top:
             if main is None and first < len(rows) and self._is_numbered_header(rows[first]):
                 main = first
             if main is None:
-                titles = [row for row in rows[:first] if self._is_title(row.cells)]
-                return (
-                    [],
-                    [],
-                    next(
-                        row for row in [*rows, rows[0]] if row not in titles or row is rows[-1]
-                    ).line,
-                )
+                data = (row for row in rows[:first] if not self._is_title(row))
+                return [], [], next(data, rows[first % len(rows)]).line
         end = main + 1
         while end < min(len(rows) - 1, main + 5) and self._continues_header(rows[end]):
             end += 1
-        begin = main
-        start = rows[end - 1].line + 1 + sum(cell.count("\n") for cell in rows[end - 1].cells)
+        start = _line_after(rows[end - 1])
         # As few rows as tell the columns apart: this one, then those below, then one above.
         if _are_distinct(rows[main : main + 1]):
             return [rows[main]], list(rows[main + 1 : end]), start
-        if (
-            not _are_distinct(rows[main:end])
-            and main
-            and rows[main - 1].line == rows[main].line - 1
-        ):
-            begin = main - 1 if _filled(rows[main - 1].cells) > 1 else main
-        return list(rows[begin:end]), [], start
+        above = main and _line_after(rows[main - 1]) == rows[main].line
+        if above and _filled(rows[main - 1].cells) > 1 and not _are_distinct(rows[main:end]):
+            main -= 1
+        return list(rows[main:end]), [], start
 
     def _holding(self, expected: Sequence[str]) -> int | None:
         """The first row with most of the expected names, unless it is only a title."""
         wanted = set(map(fold, expected))
         for place, row in enumerate(self.rows[:_PROFILED_ROWS] if wanted else ()):
             found = len(wanted.intersection(map(fold, row.cells)))
-            if 2 * found > len(wanted) and (
-                found > 2 or 2 * _filled(row.cells) > self.usual_filled + 1
-            ):
+            is_full = 2 * _filled(row.cells) > self.usual_filled + 1
+            if 2 * found > len(wanted) and (found > 2 or is_full):
                 return place
         return None
 
     def _first_data(self) -> int:
-        first = len(self.rows)
-        for place, row in enumerate(self.rows):
-            if first < len(self.rows):
-                # Details such as "Rows,344" look like data, but a gap and names follow them.
-                gap = row.line > self.rows[place - 1].line + 1
-                if (
-                    gap
-                    and self._has_names(row.cells)
-                    and self._best_names(self.rows[:first]) in (None, *self._details(first, row))
-                ):
-                    first = len(self.rows)
-                elif place > first + 10:
-                    break
-            elif self._is_data(row):
-                first = place
+        rows = self.rows
+        places = (place for place, row in enumerate(rows) if self._is_data(row))
+        first = next(places, len(rows))
+        # Details such as "Rows,344" can look like data, but a gap and fuller names follow them.
+        for place in range(first + 1, min(first + 10, len(rows))):
+            cells = rows[place].cells
+            if rows[place].line > _line_after(rows[place - 1]) and self._has_names(cells):
+                earlier = self._best_names(rows[:first])
+                if earlier is None or _filled(rows[earlier].cells) < _filled(cells):
+                    return next((later for later in places if later > place), len(rows))
         return first
-
-    def _details(self, first: int, names: Row) -> list[int]:
-        """The rows before `first` that cannot be the header if `names` could."""
-        return [p for p in range(first) if _filled(self.rows[p].cells) < _filled(names.cells)]
 
     def _is_data(self, row: Row) -> bool:
         cells = row.cells
@@ -153,88 +134,86 @@ class _Top:
         if self.valued:
             values, words = self._tally(cells)
             return values > words
-        return 2 * self._recurring(row) > len(self.counts) and not self._is_repeated_header(row)
+        recurs = 2 * self._recurring(row, self.texts) > len(self.texts)
+        return recurs and not self._is_repeated_header(cells)
 
-    def _is_repeated_header(self, row: Row) -> bool:
+    def _is_repeated_header(self, cells: list[str]) -> bool:
         """Its cells recur, but only together, and seldom."""
-        copies = sum(cells == row.cells for cells in self.body)
-        alone = all(self.counts[place][row.cells[place]] == copies for place in self.counts)
-        return (
-            alone
-            and len(set(row.cells)) == self.width
-            and (self.width > 1 and 10 * copies < len(self.body))
-        )
+        copies = self.body.count(cells)
+        alone = all(counts[cells[place]] == copies for place, counts in self.counts.items())
+        return alone and len(set(cells)) == self.width > 1 and 5 * copies < len(self.body)
 
-    def _recurring(self, row: Row, places: Sequence[int] | None = None) -> int:
-        own = row is not self.rows[0]
-        places = list(self.counts) if places is None else places
-        return sum(bool(row.cells[p]) and self.counts[p][row.cells[p]] > own for p in places)
+    def _recurring(self, row: Row, places: Sequence[int]) -> int:
+        """How many of these cells come again in their column."""
+        cells, own = row.cells, row is not self.rows[0]
+        return sum(bool(cells[p]) and self.counts[p][cells[p]] > own for p in places)
 
     def _tally(self, cells: list[str]) -> tuple[int, int]:
+        """The values and the words that a row has in the columns of values."""
         sorts = [_sort(cells[place]) for place in self.valued if place < len(cells)]
         return sorts.count("value"), sorts.count("word")
 
     def _has_names(self, cells: list[str]) -> bool:
-        values, words = self._tally(cells)
-        return not values and words == len(self.valued) > 0 and _filled(cells) >= self.usual_filled
+        return self._tally(cells)[1] == len(self.valued) > 0 and _filled(cells) >= self.usual_filled
 
-    def _is_title(self, cells: list[str]) -> bool:
-        if self.width == 1:
+    def _is_title(self, row: Row) -> bool:
+        cells = row.cells
+        if self.width == 1 or _sort(cells[0]) == "value":
             return False
-        return not any(map(_is_value, cells[:1])) and (
-            2 * len(cells) <= self.width or len(set(cells) - {""}) == 1 == _filled(cells)
-        )
+        if len(cells) != self.width:
+            return 2 * len(cells) <= self.width or _filled(cells) == 1
+        if _filled(cells) > 1 or self._tally(cells)[0] or self._recurring(row, self.texts):
+            return False
+        return self.width > 2 or bool(cells[0])  # not a frame's one name, after its index
 
     def _best_names(self, rows: Sequence[Row]) -> int | None:
         """The fullest row that could be names; the first among equals."""
 
         def rank(place: int) -> tuple[int, ...]:
             cells = rows[place].cells
-            distinct = len(set(cells) - {""})
+            distinct = len(set(cells) - {""}) + (not cells[0])
             filled = min(_filled(cells) + (not cells[0]), self.width)
             fits = len(cells) == self.width
             return distinct > 1, filled, fits, distinct if self.valued else 0, -place
 
-        def could_be(cells: list[str]) -> bool:
-            if self._is_title(cells):
+        def could_be(row: Row) -> bool:
+            if self._is_title(row):
                 return False
-            if len(cells) != self.width:
-                return not any(map(_is_value, cells[:_PROFILED_COLUMNS]))
-            return not self.valued or self._tally(cells)[1] > 0
+            if len(row.cells) != self.width:
+                return "value" not in map(_sort, row.cells[:_PROFILED_COLUMNS])
+            return not self.valued or self._tally(row.cells)[1] > 0
 
-        return max((p for p, row in enumerate(rows) if could_be(row.cells)), key=rank, default=None)
+        return max(
+            (place for place, row in enumerate(rows) if could_be(row)), key=rank, default=None
+        )
 
     def _is_numbered_header(self, row: Row) -> bool:
         """Names such as 0, 1, 2, label or id, 2019, 2020, which look much like data."""
         cells = row.cells
-        texts = [place for place in self.counts if place not in self.valued]
-        if len(set(cells)) < len(cells) or (self._recurring(row, texts) and len(self.body) > 1):
+        if len(set(cells)) < len(cells) or self._recurring(row, self.texts):
             return False
         numbers = [n for place in self.valued if (n := parse_number(cells[place])) is not None]
         steps = [after - before for before, after in pairwise(numbers)]
-        ordered = all(step > 0 for step in steps) or all(step < 0 for step in steps)
-        repeats = any(4 * len(self.counts[place]) < len(self.body) for place in texts)
-        if self._tally(cells)[1] or repeats:
-            whole = all(number.is_integer() for number in numbers)
-            return ordered and len(numbers) > 1 and (whole or len(numbers) > 7)
-        return (
-            numbers[:3] == [0, 1, 2] and numbers[-1] == self.width - 1 - (not cells[0]) and ordered
-        )
+        if not steps or not (min(steps) > 0 or max(steps) < 0):
+            return False
+        has_classes = any(4 * len(self.counts[place]) < len(self.body) for place in self.texts)
+        if self._tally(cells)[1] or has_classes:
+            return all(number.is_integer() for number in numbers) or len(numbers) > 7
+        return numbers[:3] == [0, 1, 2] and numbers[-1] == self.width - 1 - (not cells[0])
 
     def _continues_header(self, row: Row) -> bool:
         if len(row.cells) != self.width:
             return False
         values, words = self._tally(row.cells)
-        filled = [cell for cell in row.cells if cell]
-        if not values and all(_NOTE.fullmatch(cell.lower()) for cell in filled):
-            return not self._recurring(row) and (words > 0 or len(filled) > 2)
-        return (
-            not values
-            and words > 1
-            and not self._recurring(
-                row, [p for p in self.counts if p in self.valued or _sort(row.cells[p]) == "word"]
-            )
-        )
+        worded = [place for place in self.counts if _sort(row.cells[place]) == "word"]
+        if values or self._recurring(row, worded):
+            return False
+        filled = [cell.lower() for cell in row.cells if cell]
+        return words > 1 or (all(map(_NOTE.fullmatch, filled)) and (words > 0 or len(filled) > 2))
+
+
+def _line_after(row: Row) -> int:
+    return row.line + 1 + row.breaks
 
 
 def _names(header: Sequence[Row], body: Sequence[list[str]], given: Sequence[str]) -> list[str]:
@@ -289,10 +268,6 @@ def _filled(cells: list[str]) -> int:
 
 def _commonest(numbers: Sequence[int]) -> int:
     return Counter(numbers).most_common(1)[0][0]
-
-
-def _is_value(cell: str) -> bool:
-    return _sort(cell) == "value"
 
 
 def _sort(cell: str) -> str:

@@ -41,11 +41,9 @@ class ColumnTyper:
                 continue
             column = columns[name] = _blanked(columns[name], plan.missing.get(name, ()))
             kind, dtype = plan.kinds.get(name), type(column.dtype)
-            if kind == "category" or (kind is None and dtype in (pl.Categorical, pl.Enum)):
-                if name not in plan.known and self.account.format != "arff":
+            if kind == "category":
+                if name not in plan.known and dtype not in (pl.Categorical, pl.Enum):
                     words.append(name)
-                elif name not in plan.known:
-                    columns[name] = texts_of(column).cast(pl.Categorical)
             elif dtype is pl.String or (kind and kind != kind_of(column)):
                 if found := self._values(texts_of(column), kind):
                     values[name] = found
@@ -150,13 +148,11 @@ class ColumnTyper:
                     f"Column {quote(column.name)}: spellings such as {listing(merged)} are read "
                     "as one category. To keep them apart, pass --keep-case."
                 )
-            if column.dtype in (pl.Categorical, pl.Enum):
-                tidy = column if tidy is text else tidy.cast(pl.Categorical)
-            elif column.name in self.plan.kinds:
-                # Marked by its type, so that its digits stay categories when it is read again.
-                tidy = tidy.cast(pl.Categorical)
-            elif _are_truths(tidy):
+            if column.name not in self.plan.kinds and _are_truths(tidy):
                 tidy = tidy.str.to_lowercase() == "true"
+            elif column.name in self.plan.kinds or reading.keep_case or reading.not_missing:
+                # Categoricals are taken as they are, so the flags hold if this frame is read again.
+                tidy = tidy.cast(pl.Categorical)
             found[column.name] = tidy
         return found
 

@@ -44,7 +44,7 @@ def split_rows(lines: Sequence[str], separator: str, first_line: int = 1) -> Ite
             cells = line.split(None if separator == WHITESPACE else separator)
         if len(line) > MAX_CELL_LENGTH and max(map(len, cells), default=0) > MAX_CELL_LENGTH:
             raise cell_too_long(first_line + place)
-        yield Row(first_line + place, [cell.strip() for cell in cells])
+        yield Row(first_line + place, [cell.strip() for cell in cells], taken - 1)
         place += taken
 
 
@@ -106,9 +106,10 @@ def find_separator(lines: Sequence[str]) -> str:
         widths = Counter(len(cells) for cells in rows if len(cells) > 1)
         count = max(widths.values(), default=0)
         if separator in (WHITESPACE, ALIGNED):
+            titles = next((n for n, cells in enumerate(rows) if widths[len(cells)] == count), 0)
             # Padding after another separator, or the spaces in one column of text.
             padded = sum(any(cell.endswith((",", ";", "|")) for cell in cells) for cells in rows)
-            if 2 * padded > len(rows) or count < max(2, 0.8 * filled - 2):
+            if 2 * padded > len(rows) or count < max(2, 0.8 * (len(rows) - titles)):
                 continue
         if count > best_score and (3 * widths.total() >= len(rows) or len(rows) < 20):
             best, best_score = separator, count

@@ -1,0 +1,30 @@
+import multiprocessing
+import warnings
+
+import pytest
+from numpy.testing import assert_array_equal
+
+import hornbeam as hb
+from hornbeam.tables.encode import encode_table
+from hornbeam.tables.infer import choose_columns
+from hornbeam.tables.labels import infer_labels
+
+
+def table_work(path):
+    frame = hb.read_table(path)
+    schema = choose_columns(frame, "species").schema
+    with warnings.catch_warnings(record=True) as notes, pytest.raises(hb.InputError) as error:
+        warnings.simplefilter("always")
+        hb.read_table({"x": ["Yes", "yes"]})
+        hb.read_table(path, columns=["ilsand"])
+    said = [str(error.value), *(str(note.message) for note in notes)]
+    return encode_table(schema, path), infer_labels(frame["species"]).classes, said
+
+
+def test_a_forked_child_reads_tables_like_its_parent(penguins_csv):
+    matrix, *rest = table_work(penguins_csv)
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        forked_matrix, *forked_rest = pool.apply_async(table_work, [penguins_csv]).get(60)
+    assert_array_equal(forked_matrix, matrix)
+    assert forked_rest == rest
+    assert len(rest[1]) == 2
