@@ -11,6 +11,12 @@ if TYPE_CHECKING:
     from hornbeam.errors import HornbeamWarning as HornbeamWarning
     from hornbeam.errors import InputError as InputError
     from hornbeam.errors import ModelFileError as ModelFileError
+    from hornbeam.estimators.logistic import LogisticRegression as LogisticRegression
+    from hornbeam.estimators.steps import DummyEncoder as DummyEncoder
+    from hornbeam.estimators.steps import GroupMedianImputer as GroupMedianImputer
+    from hornbeam.estimators.steps import MeanImputer as MeanImputer
+    from hornbeam.estimators.steps import MostFrequentImputer as MostFrequentImputer
+    from hornbeam.estimators.steps import Standardizer as Standardizer
     from hornbeam.estimators.trees import DecisionTreeClassifier as DecisionTreeClassifier
     from hornbeam.estimators.trees import RandomForestClassifier as RandomForestClassifier
     from hornbeam.model import Model as Model
@@ -22,6 +28,12 @@ if TYPE_CHECKING:
 
 # Names load on first use, so that predicting never pays for importing what training needs.
 _HOMES = {
+    "DummyEncoder": "estimators.steps",
+    "GroupMedianImputer": "estimators.steps",
+    "MeanImputer": "estimators.steps",
+    "MostFrequentImputer": "estimators.steps",
+    "Standardizer": "estimators.steps",
+    "LogisticRegression": "estimators.logistic",
     "DecisionTreeClassifier": "estimators.trees",
     "RandomForestClassifier": "estimators.trees",
     "HornbeamError": "errors",
