@@ -18,3 +18,7 @@ MAX_REQUESTS_AT_ONCE = 128
 MAX_REQUEST_RECORDS = 100_000
 MAX_REQUEST_CELLS = 5_000_000  # records times (features + classes)
 MAX_EXPLAINED_RECORDS = 100
+MAX_SQL_COLUMNS = 1600  # values that one stage of a query holds; PostgreSQL's limit
+MAX_SQL_NESTING = 13  # CASE within CASE; SQLite's parser follows no more
+MAX_SQL_NODES = 500_000
+MAX_ONNX_BYTES = 2**31 - 2**27  # a protocol buffer holds 2 GiB

@@ -110,6 +110,12 @@ class Model(Viewable):
 
         return coefficients(self)
 
+    def export(self, path: str | PathLike[str], format: str | None = None, **sql: Any) -> None:
+        """Write the pipeline as "onnx", "sql" (which takes `table` and `keep`) or "python"."""
+        from hornbeam.export import export
+
+        export(self, path, format, **sql)
+
     def encode(self, table: Any) -> Matrix:
         """The table as a matrix of the schema's features."""
         from hornbeam.tables.encode import encode_table

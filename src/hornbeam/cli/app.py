@@ -20,6 +20,7 @@ COMMANDS = [
     "inspect",
     "show",
     "explain",
+    "export",
 ]
 
 

@@ -1,0 +1,239 @@
+"""A model as an ONNX graph in float64, with an input for each raw column."""
+
+import json
+import math
+from collections.abc import Sequence
+from itertools import count
+from typing import Any
+
+import numpy as np
+from onnx import NodeProto, TensorProto, helper
+from onnx.numpy_helper import from_array
+
+from hornbeam.errors import InputError
+from hornbeam.export.expressions import Apply, Expression, Lookup, Read, translate
+from hornbeam.export.pipeline import describe, spellings
+from hornbeam.export.votes import Votes, columns_used, votes_of
+from hornbeam.kernels.walk import TIE_TOLERANCE
+from hornbeam.limits import MAX_ONNX_BYTES
+from hornbeam.model import Model
+from hornbeam.predictors.forest import Forest
+from hornbeam.predictors.linear import Linear
+from hornbeam.provenance import VERSION
+from hornbeam.schema import Column
+
+_ML = "ai.onnx.ml"
+_OPERATORS = {"+": "Add", "-": "Sub", "*": "Mul", "/": "Div", "floor": "Floor"}
+_AT_MOST, _AMONG = 0, 6  # TreeEnsemble's modes
+# The most that a node of a tree takes in the file.
+_NODE_BYTES = 32
+# How many trees' shares of classes a row holds in memory at once.
+_SHARES_AT_ONCE = 128
+
+
+class _Graph:
+    def __init__(self, taken: Sequence[str]) -> None:
+        self.nodes: list[NodeProto] = []
+        self.constants: list[TensorProto] = []
+        self._taken = set(taken)
+        self._numbers = count(1)
+
+    def fresh(self, name: str = "") -> str:
+        """A name that no column has."""
+        name = name or f"v{next(self._numbers)}"
+        while name in self._taken:
+            name += "_"
+        return name
+
+    def constant(self, value: Any, dtype: Any = np.float64) -> str:
+        self.constants.append(from_array(np.asarray(value, dtype), name := self.fresh()))
+        return name
+
+    def whole(self, value: Any) -> str:
+        return self.constant(value, np.int64)
+
+    def __call__(self, operator: str, *inputs: str, output: str = "", **attributes: Any) -> str:
+        output = self.fresh(output)
+        self.nodes.append(helper.make_node(operator, inputs, [output], **attributes))
+        return output
+
+
+def to_onnx(model: Model) -> bytes:
+    if "" in model.schema.names:
+        raise InputError("ONNX needs a name for every column, and one has none.")
+    graph, predictor = _Graph(model.schema.names), model.predictor
+    if isinstance(predictor, Linear):
+        matrix = _matrix(graph, model, range(predictor.n_features))
+        chosen, probabilities = _linear(graph, predictor, matrix)
+    else:
+        assert isinstance(predictor, Forest)
+        chosen, probabilities = _forest(graph, predictor, model)
+    classes = np.array(model.classes)
+    label = graph(
+        "Gather",
+        graph.constant(classes, object if classes.dtype.kind == "U" else None),
+        chosen,
+        output="label",
+    )
+    label_type = graph.constants[-1].data_type
+    probabilities = graph("Identity", probabilities, output="probabilities")
+
+    value = helper.make_tensor_value_info
+    inputs = [
+        value(c.name, TensorProto.STRING if c.kind == "category" else TensorProto.DOUBLE, ["rows"])
+        for c in model.schema.columns
+    ]
+    outputs = [
+        value(label, label_type, ["rows"]),
+        value(probabilities, TensorProto.DOUBLE, ["rows", len(classes)]),
+    ]
+    proto = helper.make_model(
+        helper.make_graph(graph.nodes, "hornbeam", inputs, outputs, graph.constants),
+        opset_imports=[helper.make_opsetid("", 21), helper.make_opsetid(_ML, 5)],
+        ir_version=10,
+        producer_name="hornbeam",
+        producer_version=VERSION,
+    )
+    helper.set_model_props(proto, {"target": model.target, "classes": json.dumps(model.classes)})
+    content: bytes = proto.SerializeToString()
+    return content
+
+
+def _matrix(graph: _Graph, model: Model, columns: Sequence[int]) -> str:
+    """Rows by these features; a column of zeros if there are none, to carry the row count."""
+
+    def operation(expression: Expression, operands: list[str]) -> str:
+        match expression:
+            case Read(column=column):
+                return _read(graph, column)
+            case Lookup(table=table):
+                return _look_up(graph, operands[0], table)
+            case Apply(operator="fill"):
+                return graph("Where", graph("IsNaN", operands[0]), operands[1], operands[0])
+            case Apply(operator="equals"):
+                flag = graph("Cast", graph("Equal", *operands), to=TensorProto.DOUBLE)
+                return graph("Where", graph("IsNaN", operands[0]), operands[0], flag)
+        assert isinstance(expression, Apply)
+        return graph(_OPERATORS[expression.operator], *operands)
+
+    described = describe(model)
+    wanted = [described[column] for column in columns]
+    wanted = wanted or [Read((), model.schema.columns[0]).look_up({}).fill(0)]
+    names, second = translate(wanted, graph.constant, operation), graph.whole([1])
+    return graph("Concat", *(graph("Unsqueeze", names[x], second) for x in wanted), axis=1)
+
+
+def _read(graph: _Graph, column: Column) -> str:
+    if column.kind == "category":
+        return _look_up(graph, column.name, spellings(column) or {"": math.nan})
+    return graph("Floor", column.name) if column.kind == "date" else column.name
+
+
+def _look_up(graph: _Graph, key: str, table: dict[Any, Any]) -> str:
+    table = table or {0.0: math.nan}
+    is_text = isinstance(next(iter(table)), str)
+    place = graph(
+        "LabelEncoder",
+        key,
+        domain=_ML,
+        keys_tensor=from_array(np.array(list(table), object if is_text else np.float64)),
+        values_tensor=from_array(np.arange(len(table), dtype=np.int64)),
+        default_tensor=from_array(np.array([len(table)], np.int64)),
+    )
+    return graph("Gather", graph.constant([*table.values(), math.nan]), place)
+
+
+def _linear(graph: _Graph, linear: Linear, matrix: str) -> tuple[str, str]:
+    weights = linear.coefficients.T if linear.n_features else np.zeros((1, linear.n_classes))
+    _require_room(weights.nbytes)
+    product = graph("MatMul", matrix, graph.constant(weights))
+    scores = graph("Add", product, graph.constant(linear.intercepts))
+    probabilities = graph("Softmax", scores, axis=1)
+    # ONNX has no way to raise an error but an index out of range; the node's name is the message.
+    zeros = graph("ReduceSum", graph("Sub", scores, scores), graph.whole([1]), keepdims=0)
+    unusable = graph("Cast", graph("IsNaN", zeros), to=TensorProto.INT64)
+    message = "A row has a missing, unseen or infinite value, which this model cannot take"
+    checked = graph("Gather", graph.whole([0]), unusable, name=message)
+    return graph("Add", graph("ArgMax", probabilities, axis=1, keepdims=0), checked), probabilities
+
+
+def _forest(graph: _Graph, forest: Forest, model: Model) -> tuple[str, str]:
+    """A TreeEnsemble leaf feeds one output only, so each tree outputs the number of its vote."""
+    trees, used, second = votes_of(forest), columns_used(forest), graph.whole([1])
+    shares = np.concatenate([votes.shares for votes in trees])
+    nodes = forest.nodes
+    _require_room(_NODE_BYTES * len(nodes.column) + 8 * len(nodes.categories) + shares.nbytes)
+    matrix = _matrix(graph, model, used)
+    numbers = graph("TreeEnsemble", matrix, domain=_ML, **_ensemble(trees, used))
+    numbers = graph("Cast", numbers, to=TensorProto.INT64)
+
+    table, total = graph.constant(shares), graph.constant(0)
+    step = max(1, _SHARES_AT_ONCE // forest.n_classes)
+    for start in range(0, len(trees), step):
+        some = graph("Slice", numbers, graph.whole([start]), graph.whole([start + step]), second)
+        part = graph("ReduceSum", graph("Gather", table, some), second, keepdims=0)
+        total = graph("Add", total, part)
+    probabilities = graph("Div", total, graph.constant(len(trees)))
+
+    highest = graph("ReduceMax", probabilities, second)
+    least = graph("Mul", highest, graph.constant(1 - TIE_TOLERANCE))
+    tied = graph("Cast", graph("GreaterOrEqual", probabilities, least), to=TensorProto.INT32)
+    chosen = graph("ArgMax", tied, axis=1)
+    if forest.ties == "first_seen":
+        labels = graph.whole(np.concatenate([votes.labels for votes in trees]))
+        candidates = graph("Concat", graph("Gather", labels, numbers), chosen, axis=1)
+        earliest = graph("ArgMax", graph("GatherElements", tied, candidates, axis=1), axis=1)
+        chosen = graph("GatherElements", candidates, earliest, axis=1)
+    return graph("Squeeze", chosen, second), probabilities
+
+
+def _ensemble(trees: list[Votes], used: list[int]) -> dict[str, Any]:
+    """TreeEnsemble's attributes. Splits are numbered among the splits, leaves among the votes."""
+    parts, members, roots = [], [np.empty(0)], [0]
+    targets: list[int] = []
+    for target, votes in enumerate(trees):
+        tree = votes.tree
+        # A lone leaf becomes a split whose sides are both that leaf.
+        splits = np.flatnonzero(~tree.is_leaf) if len(tree) > 1 else np.zeros(1, np.intp)
+        left, right = tree.left[splits], tree.right[splits]
+        among = tree.is_category_split[splits]
+        number = np.where(
+            tree.is_leaf, len(targets) + votes.of_node, roots[-1] + np.cumsum(~tree.is_leaf) - 1
+        )
+        parts.append(
+            {
+                "nodes_featureids": np.searchsorted(used, tree.column[splits]),
+                "nodes_modes": np.where(among, _AMONG, _AT_MOST).astype(np.uint8),
+                "nodes_splits": np.where(among | (left < 0), 0, tree.threshold[splits]),
+                "nodes_missing_value_tracks_true": tree.missing_left[splits],
+                "nodes_truenodeids": number[left],
+                "nodes_trueleafs": tree.is_leaf[left],
+                "nodes_falsenodeids": number[right],
+                "nodes_falseleafs": tree.is_leaf[right],
+            }
+        )
+        ends = tree.category_starts[splits[among] + 1]
+        members.append(np.insert(tree.nodes.categories.astype(np.float64), ends, np.nan))
+        roots.append(roots[-1] + len(splits))
+        targets += [target] * len(votes.labels)
+    attributes: dict[str, Any] = {
+        "n_targets": len(trees),
+        "tree_roots": roots[:-1],
+        "leaf_targetids": targets,
+        "leaf_weights": from_array(np.arange(len(targets), dtype=np.float64)),
+    }
+    for name in parts[0]:
+        array = np.concatenate([part[name] for part in parts])
+        is_tensor = name in ("nodes_modes", "nodes_splits")
+        attributes[name] = from_array(array) if is_tensor else array.astype(np.int64).tolist()
+    if len(membership := np.concatenate(members)):
+        attributes["membership_values"] = from_array(membership)
+    return attributes
+
+
+def _require_room(size: int) -> None:
+    if size > MAX_ONNX_BYTES:
+        raise InputError(
+            f"This model is too large for ONNX: it needs about {size / 2**30:.1f} GiB, and a "
+            "file holds 2. Train a smaller one."
+        )

@@ -1,0 +1,109 @@
+"""A model as one Python module: the text of `python_runtime`, then the model's own part."""
+
+import json
+from importlib.resources import files
+from typing import Any
+
+from hornbeam.export.expressions import Apply, Expression, Lookup, Read, translate
+from hornbeam.export.pipeline import describe, spellings
+from hornbeam.export.votes import Votes, votes_of
+from hornbeam.kernels.walk import TIE_TOLERANCE
+from hornbeam.model import Model
+from hornbeam.predictors.forest import Forest
+from hornbeam.predictors.linear import Linear
+from hornbeam.tables.cells import NO_NUMBER
+
+_OPERATORS = {
+    "floor": "{0} // 1",
+    "equals": "math.nan if math.isnan({0}) else float({0} == {1})",
+    "fill": "{1} if math.isnan({0}) else {0}",
+}
+
+
+def to_python(model: Model) -> str:
+    """Users' text appears only as `repr` writes it, so it can never become code."""
+    columns = model.schema.columns
+    categories = {column.name: spellings(column) for column in columns if column.kind == "category"}
+    lines = [
+        files(__package__).joinpath("python_runtime.py").read_text(encoding="utf-8"),
+        "",
+        *_features(model),
+        "",
+        "",
+        "MODEL = Model(",
+        f"    columns={ {column.name: column.kind for column in columns}!r},",
+        f"    categories={categories!r},",
+        f"    missing=set({sorted(NO_NUMBER)!r}),",
+        f"    classes={list(model.classes)!r},",
+        "    features=_features,",
+        *(f"    {line}" for line in _predictor(model)),
+        ")\n",
+    ]
+    return "\n".join(lines).replace("import math\n", "import json\nimport math\n", 1)
+
+
+def _features(model: Model) -> list[str]:
+    tables: list[str] = []
+    body: list[str] = []
+
+    def operation(expression: Expression, operands: list[str]) -> str:
+        match expression:
+            case Read(column=column):
+                code = f"row[{column.name!r}]"
+            case Lookup(table=table):
+                code = f"_TABLE_{len(tables)}.get({operands[0]}, math.nan)"
+                tables.append(f"_TABLE_{len(tables)} = {table!r}")
+            case Apply(operator=operator):
+                code = _OPERATORS.get(operator, f"{{0}} {operator} {{1}}").format(*operands)
+        body.append(f"    v{len(body)} = {code}")
+        return f"v{len(body) - 1}"
+
+    features = describe(model)
+    names = translate(features, repr, operation)
+    result = f"    return [{', '.join(names[feature] for feature in features)}]"
+    return ["def _features(row):", *body, result, *(["", "", *tables] if tables else [])]
+
+
+def _predictor(model: Model) -> list[str]:
+    predictor = model.predictor
+    if isinstance(predictor, Linear):
+        return [
+            "predictor=Linear(",
+            f"    coefficients={_loaded(predictor.coefficients.tolist())},",
+            f"    intercepts={predictor.intercepts.tolist()!r},",
+            f"    sources={[feature.source for feature in model.features]!r},",
+            "),",
+        ]
+    assert isinstance(predictor, Forest)
+    return [
+        "predictor=Forest(",
+        f"    n_classes={predictor.n_classes},",
+        f"    tolerance={TIE_TOLERANCE!r},",
+        f"    first_seen={predictor.ties == 'first_seen'},",
+        "    trees=[",
+        *(f"        {_loaded(_tree(votes))}," for votes in votes_of(predictor)),
+        "    ],",
+        "),",
+    ]
+
+
+def _tree(votes: Votes) -> list[Any]:
+    tree = votes.tree
+    tests: list[Any] = tree.threshold.tolist()
+    for node in tree.is_category_split.nonzero()[0].tolist():
+        tests[node] = tree.categories(node).tolist()
+    missing_left = tree.missing_left.astype(int).tolist()
+    splits = zip(tree.column.tolist(), tests, missing_left, tree.right.tolist(), strict=True)
+    leaves = votes.of_node.tolist()
+    return [
+        [split if vote < 0 else vote for split, vote in zip(splits, leaves, strict=True)],
+        [
+            [label, *(pair for pair in enumerate(shares) if pair[1])]
+            for label, shares in zip(votes.labels.tolist(), votes.shares.tolist(), strict=True)
+        ],
+    ]
+
+
+def _loaded(value: Any) -> str:
+    # Python compiles a literal of this size far more slowly than it parses JSON.
+    return f"json.loads({json.dumps(value, separators=(',', ':'))!r})"

@@ -1,0 +1,139 @@
+"""A classifier exported by Hornbeam. It needs only Python's standard library.
+
+A record is a dict from column name to value, with None for a missing value:
+
+    predict_one(record)     -> .label and .probabilities, a dict by class
+    predict(records)        -> a label for each record
+    predict_proba(records)  -> a list for each record, in the order of MODEL.classes
+
+MODEL, at the end of this file, holds the columns and all that was learned.
+"""
+
+import math
+import unicodedata
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from datetime import date, datetime, timedelta
+from typing import Any, NamedTuple
+
+
+class Prediction(NamedTuple):
+    label: Any
+    probabilities: dict[Any, float]
+
+
+class Forest(NamedTuple):
+    """A split is [feature, threshold or codes that go left, missing goes left, right child], and
+    its left child follows it. A leaf is the number of its vote: [label, [class, share]...]."""
+
+    trees: list[Any]  # [nodes, votes] for each
+    n_classes: int
+    tolerance: float  # probabilities within this share of the highest are tied with it
+    first_seen: bool  # whether the earliest tree settles a tie
+
+    def answer(self, features: Sequence[float]) -> tuple[int, list[float]]:
+        totals, labels = [0.0] * self.n_classes, []
+        for nodes, votes in self.trees:
+            place = 0
+            while not isinstance(node := nodes[place], int):
+                feature, test, missing_left, right = node
+                value = features[feature]
+                if math.isnan(value):
+                    left = missing_left
+                else:
+                    left = value in test if isinstance(test, list) else value <= test
+                place = place + 1 if left else right
+            label, *shares = votes[node]
+            labels.append(label)
+            for each, share in shares:
+                totals[each] += share
+        probabilities = [total / len(self.trees) for total in totals]
+        least = max(probabilities) * (1 - self.tolerance)
+        candidates = [*(labels if self.first_seen else ()), *range(self.n_classes)]
+        return next(each for each in candidates if probabilities[each] >= least), probabilities
+
+
+class Linear(NamedTuple):
+    coefficients: list[list[float]]  # classes by features
+    intercepts: list[float]
+    sources: list[str]  # the column that each feature comes from
+
+    def answer(self, features: Sequence[float]) -> tuple[int, list[float]]:
+        for place, value in enumerate(features):
+            if not math.isfinite(value):
+                raise ValueError(
+                    f"Column {self.sources[place]!r} has a missing, unseen or infinite value, "
+                    "which this model cannot take."
+                )
+        scores = [
+            sum(weight * features[place] for place, weight in enumerate(row)) + self.intercepts[k]
+            for k, row in enumerate(self.coefficients)
+        ]
+        if not all(map(math.isfinite, scores)):
+            raise ValueError("The record's numbers are too large for this model.")
+        highest = max(scores)
+        odds = [math.exp(score - highest) for score in scores]
+        whole = sum(odds)
+        return odds.index(1.0), [each / whole for each in odds]
+
+
+class Model(NamedTuple):
+    columns: dict[str, str]  # each one's kind
+    categories: dict[str, dict[str, int]]  # for each category column, the code of each spelling
+    missing: set[str]  # texts that mean "no value" among numbers and dates
+    classes: list[Any]
+    features: Callable[[dict[str, float]], list[float]]
+    predictor: Any  # a Forest or a Linear
+
+
+MODEL: Model = None  # type: ignore[assignment]  # set at the end of an exported file
+
+
+def predict_one(record: Mapping[str, Any]) -> Prediction:
+    row = {name: _read(record, name, kind) for name, kind in MODEL.columns.items()}
+    chosen, shares = MODEL.predictor.answer(MODEL.features(row))
+    by_class = {label: shares[place] for place, label in enumerate(MODEL.classes)}
+    return Prediction(MODEL.classes[chosen], by_class)
+
+
+def predict(records: Iterable[Mapping[str, Any]]) -> list[Any]:
+    return [predict_one(record).label for record in records]
+
+
+def predict_proba(records: Iterable[Mapping[str, Any]]) -> list[list[float]]:
+    return [list(predict_one(record).probabilities.values()) for record in records]
+
+
+def _read(record: Mapping[str, Any], name: str, kind: str) -> float:
+    if name not in record:
+        raise ValueError(f"The record has no column {name!r}. Give None for a missing value.")
+    value = record[name]
+    if value is None or type(value).__name__ == "NAType" or value != value:
+        return math.nan
+    if kind == "category":
+        return _code(MODEL.categories[name], value)
+    if isinstance(value, str) and _fold(value) in MODEL.missing:
+        return math.nan
+    try:
+        return float(value) if kind == "number" else _seconds(value)
+    except (TypeError, ValueError, OverflowError):
+        wanted = "a number" if kind == "number" else "a date as year-month-day"
+        raise ValueError(f"Column {name!r}: {value!r} is not {wanted}.") from None
+
+
+def _code(codes: dict[str, int], value: Any) -> float:
+    text = str(value)
+    if isinstance(value, float) and value.is_integer():
+        text = str(int(value))
+    for spelling in (text, text.strip(), _fold(text)):
+        if spelling in codes:
+            return codes[spelling]
+    return math.nan
+
+
+def _seconds(value: date | str) -> float:
+    moment = datetime.fromisoformat(str(value).strip()).replace(tzinfo=None)
+    return float((moment - datetime(1970, 1, 1)) // timedelta(seconds=1))
+
+
+def _fold(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())

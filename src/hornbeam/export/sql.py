@@ -1,0 +1,269 @@
+"""A model as one SQL query."""
+
+import math
+import sys
+from collections import Counter
+from collections.abc import Callable, Sequence
+
+from hornbeam.errors import InputError
+from hornbeam.export.expressions import Apply, Expression, Lookup, Read, in_order, translate
+from hornbeam.export.pipeline import DAY, DAYS_BEFORE_EPOCH, describe, spellings
+from hornbeam.export.sql_query import (
+    NULL,
+    Query,
+    Sql,
+    case,
+    combine,
+    identifier,
+    join,
+    number,
+    string,
+    too_large,
+)
+from hornbeam.export.votes import Votes, columns_used, votes_of
+from hornbeam.kernels.walk import TIE_TOLERANCE
+from hornbeam.limits import MAX_SQL_NESTING, MAX_SQL_NODES
+from hornbeam.model import Model
+from hornbeam.predictors.forest import Forest
+from hornbeam.predictors.linear import SCORE_LIMIT, Linear
+from hornbeam.predictors.tree import Tree
+from hornbeam.schema import Column, Label
+from hornbeam.tables.cells import NO_NUMBER
+
+_HEADER = "-- A classifier exported by Hornbeam, for SQLite 3.35, PostgreSQL 12, DuckDB or later.\n"
+_OPERATORS = {
+    "floor": "floor({0})",
+    "equals": "CASE WHEN {0} = {1} THEN 1 WHEN {0} IS NOT NULL THEN 0 END",
+    "fill": "COALESCE({0}, {1})",
+}
+_DOUBLE = "CAST({} AS DOUBLE PRECISION)"
+# PostgreSQL cuts a name to this many bytes.
+_NAME_BYTES = 63
+
+
+def to_sql(model: Model, table: str, keep: Sequence[str]) -> str:
+    """The columns in `keep`, then `prediction`, then a probability for each class."""
+    query, predictor = Query(), model.predictor
+    _require_distinct(model.schema.names)
+    results = [(name, query.name(_source(name), "kept")) for name in dict.fromkeys(keep)]
+    if isinstance(predictor, Linear):
+        features = _features(query, model, range(predictor.n_features))
+        chosen, probabilities = _linear(query, predictor, list(features.values()))
+    else:
+        assert isinstance(predictor, Forest)
+        features = _features(query, model, columns_used(predictor))
+        chosen, probabilities = _forest(query, predictor, features)
+    labels = [(_whole(place), _label(label)) for place, label in enumerate(model.classes)]
+    names = [f"probability_{label}" for label in model.classes]
+    if clash := {"prediction", *names}.intersection(keep):
+        raise InputError(f"Cannot keep {min(clash)!r}: the query makes a column of that name.")
+    results += [("prediction", case(labels, NULL, chosen)), *zip(names, probabilities, strict=True)]
+    return _HEADER + query.select(results, ".".join(map(identifier, table.split("."))))
+
+
+def _require_distinct(names: Sequence[str]) -> None:
+    seen: dict[bytes, str] = {}
+    for name in names:
+        if (other := seen.setdefault(name.encode().lower()[:_NAME_BYTES], name)) != name:
+            raise InputError(
+                f"SQL cannot tell the columns {other!r} and {name!r} apart: names must differ in "
+                f"more than letter case, within {_NAME_BYTES} bytes. Rename one and train again."
+            )
+
+
+def _features(query: Query, model: Model, columns: Sequence[int]) -> dict[int, Sql]:
+    described = describe(model)
+    wanted = [described[column] for column in columns]
+    uses = Counter(x for each in in_order(wanted) for x in each.operands)
+
+    def operation(expression: Expression, operands: list[Sql]) -> Sql:
+        match expression:
+            case Read(column=column):
+                return query.name(_read(query, column))
+            case Lookup(table=table):
+                arms = [(number(key), number(value)) for key, value in table.items()]
+                sql = combine(_DOUBLE, case(arms, NULL, query.name(operands[0])))
+            case Apply(operator=operator):
+                sql = combine(_OPERATORS.get(operator, f"({{0}} {operator} {{1}})"), *operands)
+        # SQLite's parser follows only so many brackets.
+        return query.name(sql) if uses[expression] > 1 or sql.text.count("(") > 8 else sql
+
+    rendered = translate(wanted, number, operation)
+    return {
+        column: query.name(combine(_DOUBLE, rendered[x]) if x.operands else rendered[x], "x")
+        for column, x in zip(columns, wanted, strict=True)
+    }
+
+
+def _source(name: str) -> Sql:
+    # Unqualified, SQLite would take the name of an absent column for a string.
+    return Sql(f"source.{identifier(name)}")
+
+
+def _read(query: Query, column: Column) -> Sql:
+    raw = _source(column.name)
+    text = combine("CAST({} AS TEXT)", raw)
+    if column.kind == "date":
+        return _seconds(query, query.name(combine("trim({})", text)))
+    if column.kind == "category":
+        return _code(column, query.name(text))
+    # As text, because SQLite reads a blank as zero and the others rank NaN above every number.
+    missing = join(", ", [string(word) for word in sorted({*NO_NUMBER, "-nan"} - {"\\n"})])
+    return case(
+        [(combine("lower(trim({})) NOT IN ({})", text, missing), combine(_DOUBLE, raw))], NULL
+    )
+
+
+def _code(column: Column, text: Sql) -> Sql:
+    codes = spellings(column)
+    if set(column.categories) <= {"false", "true"}:  # SQLite keeps these as 0 and 1
+        codes |= {str(int(name == "true")): codes[name] for name in column.categories}
+    loose = [(string(key), _whole(code)) for key, code in codes.items() if key == key.lower()]
+    exact = [(string(name), _whole(code)) for code, name in enumerate(column.categories)]
+    is_padded = any(name != name.strip() for name in column.categories)
+    written = text if is_padded else combine("trim({})", text)
+    return case(exact, case(loose, NULL, combine("lower(trim({}))", text)), written)
+
+
+def _seconds(query: Query, text: Sql) -> Sql:
+    """From year-month-day text, which is also what every engine's own dates are cast to."""
+
+    def field(start: int, length: int, shape: str, otherwise: Sql) -> Sql:
+        digits = combine(_DOUBLE, combine(f"substr({{}}, {start}, {length})", text))
+        return query.name(case([(combine(f"{{}} LIKE '{shape}%'", text), digits)], otherwise))
+
+    date = [field(*place, "____-__-__", NULL) for place in ((1, 4), (6, 2), (9, 2))]
+    clock = [field(start, 2, "____-__-_____:__", Sql("0")) for start in (12, 15)]
+    clock.append(field(18, 2, "____-__-_____:__:__", Sql("0")))
+    year = query.name(combine("CASE WHEN {1} > 2 THEN {0} ELSE {0} - 1 END", *date))
+    month = query.name(combine("CASE WHEN {1} > 2 THEN {1} - 3 ELSE {1} + 9 END", *date))
+    days = combine(
+        "365 * {0} + floor({0} / 4) - floor({0} / 100) + floor({0} / 400)"
+        f" + floor((153 * {{1}} + 2) / 5) + {{2}} - {DAYS_BEFORE_EPOCH + 1}",
+        year,
+        month,
+        date[2],
+    )
+    return combine(f"({{}}) * {DAY} + {{}} * 3600 + {{}} * 60 + {{}}", days, *clock)
+
+
+def _linear(query: Query, linear: Linear, features: list[Sql]) -> tuple[Sql, list[Sql]]:
+    """A row that the model would refuse gets NULL throughout."""
+    scores: list[Sql] = []
+    for weights, intercept in zip(linear.coefficients, linear.intercepts, strict=True):
+        terms = [combine("{} * {}", number(w), x) for w, x in zip(weights, features, strict=True)]
+        is_baseline = linear.n_classes == 2 and not scores and not weights.any()
+        score = _sum(query, [*([] if is_baseline else terms), combine(_DOUBLE, number(intercept))])
+        scores.append(query.name(score, "score"))
+    highest = _greatest(query, scores)
+    # PostgreSQL takes an underflow for an error.
+    power = "CASE WHEN {0} - {1} < -600 THEN 0 ELSE exp({0} - {1}) END"
+    odds_of = f"CASE WHEN abs({{0}}) < {{2}} THEN {power} END"
+    odds = [query.name(combine(odds_of, x, highest, number(SCORE_LIMIT))) for x in scores]
+    whole = query.name(_sum(query, odds))
+    probabilities = [query.name(combine("{} / {}", each, whole), "p") for each in odds]
+    arms = [(combine("{} = 1", each), _whole(place)) for place, each in enumerate(odds)]
+    return case([(combine("{} IS NULL", whole), NULL), *arms], NULL), probabilities
+
+
+def _forest(query: Query, forest: Forest, features: dict[int, Sql]) -> tuple[Sql, list[Sql]]:
+    if len(forest.nodes.column) > MAX_SQL_NODES:
+        raise too_large(f"it has {len(forest.nodes.column):,} nodes, past {MAX_SQL_NODES:,}")
+    trees = [(votes, query.name(_tree(votes, features), "tree")) for votes in votes_of(forest)]
+    probabilities = []
+    for place in range(forest.n_classes):
+        shares = []
+        for votes, vote in trees:
+            arms = [(_whole(i), number(x)) for i, x in enumerate(votes.shares[:, place]) if x]
+            shares.append(combine(_DOUBLE, case(arms, Sql("0"), vote)))
+        probabilities.append(
+            query.name(combine(f"({{}}) / {len(trees)}", _sum(query, shares)), "p")
+        )
+    least = combine("{} * (1 - {})", _greatest(query, probabilities), number(TIE_TOLERANCE))
+    tied = [combine("{} >= {}", each, least) for each in probabilities]
+    arms = [(test, _whole(place)) for place, test in enumerate(tied)]
+    if forest.ties == "first_seen":
+        earliest = []
+        for votes, vote in trees:
+            labels = [(_whole(i), _whole(label)) for i, label in enumerate(votes.labels)]
+            label = case(labels, NULL, vote)
+            places = [(_whole(place), test) for place, test in enumerate(tied)]
+            earliest.append((case(places, NULL, label), label))
+        arms = earliest + arms
+    return query.name(case(arms, NULL), "chosen"), probabilities
+
+
+def _tree(votes: Votes, features: dict[int, Sql]) -> Sql:
+    """The number of the leaf's vote.
+
+    A CASE follows one path down, with a WHEN for each side that leaves it. Keeping the bushier
+    side on the path nests no deeper than the logarithm of the leaves, however deep the tree.
+    """
+    tree = votes.tree
+    right, vote = tree.right.tolist(), votes.of_node.tolist()
+    nesting = [0] * len(tree)
+    for node in reversed(range(len(tree))):
+        if vote[node] < 0:
+            sides = nesting[node + 1], nesting[right[node]]
+            nesting[node] = max(*sides, min(sides) + 1)
+    if nesting[0] > MAX_SQL_NESTING:
+        raise too_large(f"a tree nests {nesting[0]} cases deep, past {MAX_SQL_NESTING}")
+
+    def subtree(node: int) -> Sql:
+        arms = []
+        while vote[node] < 0:
+            is_left = nesting[node + 1] <= nesting[right[node]]
+            test = _goes(tree, node, is_left, features[tree.column[node]])
+            aside, node = (node + 1, right[node]) if is_left else (right[node], node + 1)
+            arms.append((test, subtree(aside)))
+        return case(arms, _whole(vote[node]))
+
+    return subtree(0)
+
+
+def _goes(tree: Tree, node: int, left: bool, value: Sql) -> Sql:
+    threshold = tree.threshold[node]
+    if tree.is_category_split[node]:
+        codes = ", ".join(map(str, tree.categories(node).tolist() or [-1]))
+        test = f"{{0}} {'IN' if left else 'NOT IN'} ({codes})"
+    elif threshold == math.inf:
+        test = "{0} IS NOT NULL" if left else "1 = 0"
+    elif threshold == -math.inf:
+        test = f"{{0}} {'<' if left else '>='} {number(-sys.float_info.max).text}"
+    else:
+        test = f"{{0}} {'<=' if left else '>'} {number(threshold).text}"
+    return combine(test + " OR {0} IS NULL" * bool(tree.missing_left[node] == left), value)
+
+
+def _sum(query: Query, terms: list[Sql]) -> Sql:
+    return _in_groups(query, terms, 100, lambda some: join(" + ", some))
+
+
+def _greatest(query: Query, values: list[Sql]) -> Sql:
+    """The engines share no function for this."""
+
+    def of(some: list[Sql]) -> Sql:
+        arms = [
+            (join(" AND ", [combine("{} >= {}", one, other) for other in some[place + 1 :]]), one)
+            for place, one in enumerate(some[:-1])
+        ]
+        return case(arms, some[-1])
+
+    return query.name(_in_groups(query, values, 8, of), "highest")
+
+
+def _in_groups(query: Query, parts: list[Sql], size: int, merge: Callable[[list[Sql]], Sql]) -> Sql:
+    """Merge a few at a time, as engines limit how long a formula may be."""
+    while len(parts) > size:
+        parts = [query.name(merge(parts[i : i + size])) for i in range(0, len(parts), size)]
+    return merge(parts)
+
+
+def _whole(value: int) -> Sql:
+    return Sql(str(value))
+
+
+def _label(label: Label) -> Sql:
+    if isinstance(label, str):
+        return string(label)
+    return combine(_DOUBLE, number(label)) if isinstance(label, float) else Sql(str(label).upper())
