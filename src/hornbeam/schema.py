@@ -48,6 +48,7 @@ class Column:
     categories: tuple[str, ...] = ()  # sorted
     has_missing: bool = False
     parts: tuple[DatePart, ...] = ()  # for a date: its features
+    missing: tuple[str, ...] = ()  # values, such as -999, that the user declared missing
 
     @property
     def features(self) -> tuple[Feature, ...]:

@@ -17,7 +17,7 @@ import hornbeam as hb
 from hornbeam.schema import Column, Schema
 from hornbeam.tables.encode import encode_frame, encode_table
 from hornbeam.tables.frames import as_frame
-from hornbeam.tables.infer import infer_schema
+from hornbeam.tables.infer import choose_columns, infer_schema
 from hornbeam.tables.records import RecordEncoder
 from hornbeam.tables.unseen import Unseen
 
@@ -48,7 +48,7 @@ def test_columns_match_by_name_in_any_order_and_case(encode):
 
 @both_ways
 def test_a_lacking_column_is_named_with_the_nearest(encode):
-    with pytest.raises(hb.InputError, match="no column 'Size'. Did you mean 'Sise'"):
+    with pytest.raises(hb.InputError, match=r"no column 'Size'. Did you mean 'Sise'"):
         encode(SCHEMA, [{"Sise": 1, "Kind": "a", "When": None}])
 
 
@@ -75,7 +75,7 @@ def test_categories_are_found_however_they_are_typed(encode, value, code):
 
 @both_ways
 def test_an_unseen_category_is_missing_and_reported(encode):
-    with pytest.warns(hb.HornbeamWarning, match="'Kind'.* 2 rows, treated as missing: 'other'"):
+    with pytest.warns(hb.HornbeamWarning, match=r"'Kind'.* 2 rows, treated as missing: 'other'"):
         matrix = encode(SCHEMA, [RECORD, *[RECORD | {"Kind": "other"}] * 2])
     assert_array_equal(matrix[:, 1], [5, NAN, NAN])
 
@@ -93,23 +93,25 @@ def test_a_bad_value_names_its_row_and_column(encode, name, value):
 GAPS = st.sampled_from([None, NAN, pd.NA, pd.NaT, "", " ", "N/A", "null"])
 MOMENTS = st.datetimes(datetime(1700, 1, 1), datetime(2200, 1, 1))
 FLOATS = st.floats(allow_nan=False)
+SIZES = st.one_of(
+    FLOATS,
+    FLOATS.map(repr),
+    st.integers(-(2**70), 2**70),
+    st.sampled_from([True, "$1,200.50", Decimal("0.1"), np.float32(0.1), "None", " 7 "]),
+)
+KINDS = st.sampled_from([*SCHEMA.columns[1].categories, "Male", "male.", "x", 1, 7.0, True])
+WHENS = st.one_of(
+    MOMENTS,
+    MOMENTS.map(datetime.date),
+    MOMENTS.map(datetime.isoformat),
+    MOMENTS.map(lambda moment: moment.replace(tzinfo=UTC)),
+    MOMENTS.map(lambda moment: f"{moment:%d %b %Y %H:%M}"),
+    st.sampled_from([45000, "45000.5", 20240131]),
+)
+RECORDS = st.fixed_dictionaries({"Size": GAPS | SIZES, "Kind": GAPS | KINDS, "When": GAPS | WHENS})
 
 
-@given(
-    st.lists(
-        st.fixed_dictionaries(
-            {
-                "Size": GAPS | FLOATS | FLOATS.map(repr) | st.integers(-(2**70), 2**70) | st.booleans()
-                | st.sampled_from(["$1,200.50", Decimal("0.1"), np.float32(0.1), "None", " 7 "]),
-                "Kind": GAPS | st.sampled_from([*SCHEMA.columns[1].categories, "Male", "x", 1, 7.0, True]),
-                "When": GAPS | MOMENTS | MOMENTS.map(datetime.date) | MOMENTS.map(datetime.isoformat)
-                | MOMENTS.map(lambda moment: moment.replace(tzinfo=UTC))
-                | MOMENTS.map(lambda moment: f"{moment:%d %b %Y %H:%M}"),
-            }
-        ),
-        max_size=5,
-    )
-)  # fmt: skip
+@given(st.lists(RECORDS, max_size=5))
 def test_records_and_frames_encode_alike(records):
     one, other = Unseen(), Unseen()
     assert_array_equal(by_records(SCHEMA, records, one), encode_table(SCHEMA, records, other))
@@ -175,6 +177,16 @@ print(encode.encode_table(infer.infer_schema(frames.as_frame(frame)), frame).tol
 """
     printed = subprocess.check_output([sys.executable, "-c", script], text=True)
     assert printed.strip() == str([float(value) for value in FROM_PANDAS[2]])
+
+
+@both_ways
+def test_values_declared_missing_in_training_stay_missing(encode):
+    missing = ["size=-999", "unknown"]
+    frame = hb.read_table({"size": [1, -999], "kind": ["a", "unknown"]}, missing=missing)
+    schema = choose_columns(frame, missing=missing).schema
+    records = [{"size": size, "kind": "unknown"} for size in (-999, -999.0, "-999.00", "unknown")]
+    assert np.isnan(encode(schema, records, unseen := Unseen())).all()
+    assert not unseen.counts
 
 
 def test_an_array_of_floats_is_not_copied():

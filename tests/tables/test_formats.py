@@ -37,7 +37,7 @@ def respelled(column, spell, **dialect):
 def workbook(rows, first_row=0):
     out = io.BytesIO()
     with xlsxwriter.Workbook(out, {"default_date_format": "dd/mm/yyyy"}) as book:
-        book.add_worksheet("cover")
+        book.add_worksheet("cover").write(0, 0, "Exported in May")
         sheet = book.add_worksheet("data")
         for number, row in enumerate(rows, first_row):
             sheet.write_row(number, 1, row)

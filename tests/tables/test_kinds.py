@@ -37,6 +37,7 @@ def column(read):
         (["1.234.567", "1.234"], [1234567, 1234]),
         (["Yes", "yes", "Yes", "NO", "no", "no"], ["Yes"] * 3 + ["no"] * 3),
         (["M", "m", "M", "F"], ["M", "M", "M", "F"]),
+        ([">50K", ">50K.", ">50K"], [">50K"] * 3),
         (["a", "A", "b", "B"], ["a", "A", "b", "B"]),
         (["AA", "Aa", "aa"], ["AA", "Aa", "aa"]),
         (["AaBb", "AABb", "aabb"], ["AaBb", "AABb", "aabb"]),
@@ -56,7 +57,7 @@ def test_cells_are_read_for_what_they_mean(column, cells, values):
 
 def test_an_open_date_order_names_the_flag(column, read):
     cells = ["01/01/2024", "03/04/2024"]
-    with pytest.raises(hb.InputError, match="Line 3, column 'x': '03/04/2024'.*--date-order"):
+    with pytest.raises(hb.InputError, match=r"Line 3, column 'x': '03/04/2024'.*--date-order"):
         column(cells)
     assert column(cells, date_order="dmy")[1] == date(2024, 4, 3)
     assert column(cells, date_order="mdy")[1] == date(2024, 3, 4)
@@ -66,11 +67,16 @@ def test_an_open_date_order_names_the_flag(column, read):
 def test_an_open_decimal_mark_follows_other_columns_or_names_the_flag(column, read):
     assert read("a;b\n1.234;0,5\n")["a"] == [1234]
     assert read("a;b\n1.234;0.5\n")["a"] == [1.234]
-    with pytest.raises(hb.InputError, match="Line 2, column 'x': '1.234'.*--decimal"):
+    with pytest.raises(hb.InputError, match=r"Line 2, column 'x': '1.234'.*--decimal"):
         column(["1.234", "5"], ";")
     assert column(["1.234", "5"], ";", decimal=",") == [1234, 5]
     assert column(["1,234", "5"]) == [1234, 5]
     assert "--decimal" in read.notes
+
+
+def test_numbers_with_units_are_pointed_out(column, read):
+    assert column([f"{n}.5 mm" for n in range(20)])[0] == "0.5 mm"
+    assert "'0.5 mm' have a unit" in read.notes
 
 
 def test_an_impossible_date_is_reported(column):
@@ -82,12 +88,13 @@ def test_flags_override_the_guess(column):
     assert column(["1", "2"], categorical="X") == ["1", "2"]
     assert column(["01", "02"], numeric="x") == [1, 2]
     assert column(["20240131"], dates="x") == [date(2024, 1, 31)]
+    assert column(["45322"], dates="x") == [date(2024, 1, 31)]
     assert column(["1", "-999", "unknown"], missing=["-999", "unknown"]) == [1, None, None]
     assert column(["0.0", "1.5"], missing="x=0") == [None, 1.5]
     assert column(["0.0", "1.5"], missing="n=0") == [0, 1.5]
     assert column(["?", "yes"], not_missing="?") == ["?", "yes"]
     assert column(["Yes", "yes"], keep_case=True) == ["Yes", "yes"]
-    with pytest.raises(hb.InputError, match="no column 'nn'. Did you mean 'n'"):
+    with pytest.raises(hb.InputError, match=r"no column 'nn'. Did you mean 'n'"):
         column(["1"], categorical="nn")
 
 

@@ -63,7 +63,7 @@ def test_inch_marks_are_text(read):
 
 
 def test_a_value_in_the_padding_is_a_ragged_row(read):
-    with pytest.raises(hb.InputError, match="Line 3 .* '9' stands after"):
+    with pytest.raises(hb.InputError, match=r"Line 3 .* '9' stands after"):
         read("a;b;\n1;2;\n3;4;9\n5;6;\n7;8;\n")
 
 

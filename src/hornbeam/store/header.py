@@ -29,6 +29,7 @@ class ColumnEntry(Entry):
     categories: Annotated[tuple[str, ...], msgspec.Meta(max_length=MAX_CATEGORIES)]
     has_missing: bool
     date_parts: tuple[Literal["instant", "month", "day", "weekday", "hour"], ...]
+    missing: tuple[str, ...] = ()
 
 
 class FillEntry(Entry, tag="fill"):

@@ -80,6 +80,7 @@ def _write_column(column: Column) -> ColumnEntry:
         categories=column.categories,
         has_missing=column.has_missing,
         date_parts=column.parts,
+        missing=column.missing,
     )
 
 
@@ -94,6 +95,7 @@ def _read_column(entry: ColumnEntry) -> Column:
         categories=entry.categories,
         has_missing=entry.has_missing,
         parts=entry.date_parts,
+        missing=entry.missing,
     )
 
 

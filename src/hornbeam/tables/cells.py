@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from hornbeam.tables.names import by_folded, fold, quote
+from hornbeam.tables.names import by_folded, fold_word, quote
 
 # Missing in any column, as folded text.
 MISSING = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", "?", "\\n"})
@@ -24,6 +24,7 @@ TRUTHS = {"true": True, "false": False}
 
 # 1,234 and 1.234: a number with either decimal mark.
 EITHER_MARK = r"^[^0-9.,]*[1-9][0-9]{0,2}[.,][0-9]{3}[^0-9.,]*$"
+POINT_CURRENCY = "[$£¥￥円]"  # written with a decimal point, or with none
 
 _CURRENCY = r"(?:(?:US|CA|AU|NZ|HK|[RCA])?\$|[€£¥₹₩₽₺₪฿円元\\]|USD|EUR|GBP|JPY|CHF|kr\.?|zł)"
 _DRESSED = re.compile(
@@ -113,7 +114,7 @@ class Categories:
             if spelling in self.exact:
                 return self.exact[spelling]
         folded, numbered = self._loose or self._index()
-        key = fold(text)
+        key = fold_word(text)
         name = folded.get(key)
         # A spreadsheet or a data frame turns the code 00123 into 123, and 1 into 1.0.
         if name is None and numbered and (number := _small_number(text)) is not None:
@@ -127,7 +128,7 @@ class Categories:
         for name in self.exact:
             if (number := _small_number(name)) is not None:
                 numbered[number] = None if number in numbered else name
-        self._loose = by_folded(self.exact), numbered
+        self._loose = by_folded(self.exact, fold_word), numbered
         return self._loose
 
 

@@ -38,6 +38,9 @@ _SPELLINGS = [
         r"(?P<year>(?:19|20)\d\d)(?P<month>\d\d)(?P<day>\d\d)",
     )
 ]
+# What a spreadsheet shows of a date from 1954 to 2091 once the cell has lost its format.
+_SERIAL = r"[2-6][0-9]{4}(?:\.[0-9]+)?"
+_SERIAL_ORIGIN = datetime(1899, 12, 30)
 _LONGEST_DATE = 60
 _SECOND = timedelta(seconds=1)
 
@@ -47,6 +50,8 @@ def parse_date(text: str, order: str) -> datetime | None:
     if len(text := text.strip()) > _LONGEST_DATE:
         return None
     text = " ".join(unicodedata.normalize("NFKC", text).lower().split())
+    if re.fullmatch(_SERIAL, text):
+        return _SERIAL_ORIGIN + timedelta(seconds=round(float(text) * 86400))
     for spelling in _SPELLINGS:
         if match := re.fullmatch(spelling, text, re.ASCII):
             try:

@@ -29,7 +29,9 @@ def encode_table(schema: Schema, table: Any, unseen: Unseen | None = None) -> Ma
                 f"The array has {table.shape[1]} columns, but the model reads "
                 f"{len(schema.columns)}. Pass a data frame to match columns by name."
             )
-        if table.dtype.kind in "biuf" and all(c.kind == "number" for c in schema.columns):
+        if table.dtype.kind in "biuf" and all(
+            c.kind == "number" and not c.missing for c in schema.columns
+        ):
             return np.asarray(table, dtype=np.float64)
         table = dict(zip(schema.names, table.T, strict=True))
     return encode_frame(schema, read_table(table, schema=schema), unseen)

@@ -209,6 +209,9 @@ class _Top:
         if values or self._recurring(row, worded):
             return False
         filled = [cell.lower() for cell in row.cells if cell]
+        if set(filled) == {"-"}:  # no unit for any number, and nothing at all for the text
+            dashed = [place for place in self.counts if row.cells[place]]
+            return 2 < len(filled) < self.width and not self._recurring(row, dashed)
         return words > 1 or (all(map(_NOTE.fullmatch, filled)) and (words > 0 or len(filled) > 2))
 
 

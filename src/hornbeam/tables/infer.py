@@ -3,6 +3,7 @@
 import re
 import warnings
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import polars as pl
@@ -14,6 +15,7 @@ from hornbeam.schema import Column, DatePart, Schema
 from hornbeam.tables.account import check_width
 from hornbeam.tables.names import find_columns, quote, require_distinct
 from hornbeam.tables.series import count_missing, kind_of, moments_of, require_kind, texts_of
+from hornbeam.tables.wishes import declared_missing
 
 _THINGS = (
     "account|case|claim|client|customer|employee|hospital|invoice|line|loan|member|order|"
@@ -47,8 +49,12 @@ def choose_columns(
     target: str | None = None,
     features: Sequence[str] | None = None,
     drop: Sequence[str] = (),
+    missing: Sequence[str] = (),
 ) -> Choice:
-    """Exactly `features`, in their order; or else all but the target, `drop` and the useless."""
+    """Exactly `features`, in their order; or else all but the target, `drop` and the useless.
+
+    `missing` is the reading's, which the schema keeps so that prediction reads values alike.
+    """
     barred = set(find_columns([*drop, *([] if target is None else [target])], frame.columns))
     left_out = {}
     if features is not None:
@@ -72,7 +78,10 @@ def choose_columns(
         reasons = "; ".join(f"{quote(name)}: {why}" for name, why in list(left_out.items())[:5])
         mend = f" ({reasons}). To use one anyway, name it with --features" if left_out else ""
         raise InputError(f"No column is left to learn from{mend}.")
-    return Choice(infer_schema(frame[names]), left_out)
+    declared = declared_missing(missing, frame.columns, strict=False)
+    described = infer_schema(frame[names]).columns
+    kept = (replace(c, missing=tuple(sorted(set(declared.get(c.name, ()))))) for c in described)
+    return Choice(Schema(tuple(kept)), left_out)
 
 
 def why_useless(column: pl.Series) -> str | None:

@@ -7,7 +7,14 @@ import polars as pl
 
 from hornbeam.schema import Kind
 from hornbeam.tables.account import Account, Chunk
-from hornbeam.tables.cells import NO_NUMBER, TRUTHS, is_number, parse_number, thousands_note
+from hornbeam.tables.cells import (
+    NO_NUMBER,
+    POINT_CURRENCY,
+    TRUTHS,
+    is_number,
+    parse_number,
+    thousands_note,
+)
 from hornbeam.tables.dates import parse_date
 from hornbeam.tables.moments import OPEN_ORDER, as_days, orders_shown, parse_moments, plain_moments
 from hornbeam.tables.names import listing, quote
@@ -22,7 +29,8 @@ _NO_NUMBER = {case(text) for text in NO_NUMBER for case in (str.lower, str.upper
     "NaT",
     "N/a",
 }
-_SAMPLE = 60
+_SAMPLE = 40
+_WITH_UNIT = re.compile(r"\s*-?[0-9][0-9.,]{0,20}(?: [^\s0-9]{1,8}|[a-zµ°℃]{1,3}|[^ -~]{1,2})\s*")
 
 
 class ColumnTyper:
@@ -96,7 +104,7 @@ class ColumnTyper:
     def _usual_decimal(self, texts: pl.Series) -> str:
         """For a table in which nothing shows whether 1,234 or 1.234 is above a thousand."""
         place = texts.str.contains("[.,]").arg_true()[0]
-        if texts.str.contains("[$£¥￥円]").any():
+        if texts.str.contains(POINT_CURRENCY).any():
             return "."
         if self.account.separator == ";":
             self.account.refuse(
@@ -143,6 +151,8 @@ class ColumnTyper:
         texts, reading, found = list(map(texts_of, columns)), self.reading, {}
         for column, text, distinct in zip(columns, texts, distinct_words(texts), strict=True):
             tidy, merged = tidy_words(text, distinct, reading.not_missing, reading.keep_case)
+            if distinct is not None and column.name not in self.plan.kinds:
+                self._note_units(distinct)
             if merged:
                 self.account.note(
                     f"Column {quote(column.name)}: spellings such as {listing(merged)} are read "
@@ -155,6 +165,15 @@ class ColumnTyper:
                 tidy = tidy.cast(pl.Categorical)
             found[column.name] = tidy
         return found
+
+    def _note_units(self, distinct: pl.Series) -> None:
+        cells = distinct.head(40).drop_nulls().to_list()
+        measured = [cell for cell in cells if _WITH_UNIT.fullmatch(cell)]
+        if len(measured) > max(12, 0.8 * len(cells)):
+            self.account.note(
+                f"Column {quote(distinct.name)} is read as text, since cells such as "
+                f"{quote(min(measured))} have a unit. Remove it to use them as numbers."
+            )
 
     def _where(self, texts: pl.Series, place: int) -> str:
         where = self.account.place(self.lines[place])

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from hornbeam.errors import InputError, suggest
 
@@ -16,7 +16,13 @@ def fold(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
-def by_folded(texts: Iterable[str]) -> dict[str, str]:
+def fold_word(text: str) -> str:
+    """The same for a category, which a typist may also have ended with a period."""
+    folded = fold(text)
+    return folded[:-1] if folded.endswith(".") and folded[-2:-1].isalpha() else folded
+
+
+def by_folded(texts: Iterable[str], fold: Callable[[str], str] = fold) -> dict[str, str]:
     """Each text under its folded form, but for those that folding would confuse."""
     pairs = [(fold(text), text) for text in texts]
     counts = Counter(folded for folded, _ in pairs)

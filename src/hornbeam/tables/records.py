@@ -1,17 +1,29 @@
 """A few records as a matrix, without the cost of a data frame."""
 
 import math
+import re
+import warnings
 from collections.abc import Iterable, Mapping
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from decimal import Decimal
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
-from hornbeam.errors import InputError
+from hornbeam.errors import HornbeamWarning, InputError
 from hornbeam.schema import Column, Matrix, Schema
-from hornbeam.tables.cells import NO_NUMBER, TRUTHS, Categories, as_text, is_absent, parse_number
+from hornbeam.tables.cells import (
+    EITHER_MARK,
+    NO_NUMBER,
+    POINT_CURRENCY,
+    TRUTHS,
+    Categories,
+    as_text,
+    is_absent,
+    parse_number,
+    thousands_note,
+)
 from hornbeam.tables.dates import as_moment, date_part, parse_date
 from hornbeam.tables.names import find_columns, fold, quote
 from hornbeam.tables.unseen import Unseen
@@ -24,7 +36,7 @@ class RecordEncoder:
         self._names = schema.names
         self._width = len(schema.features)
         self._plan = [
-            (column, column.kind == "number", Categories(column.categories))
+            (column, column.kind == "number" and not column.missing, Categories(column.categories))
             for column in schema.columns
         ]
 
@@ -41,6 +53,8 @@ class RecordEncoder:
                     cells.append(value)
                 elif kind is str and value in known.exact:
                     cells.append(known.exact[value])
+                elif column.missing and _is_declared_missing(column, value):
+                    cells.extend([math.nan] * (len(column.parts) or 1))
                 elif column.kind != "category":
                     cells.extend(_numbers(column, value, row))
                 elif (code := known.code(_single(column, value, row))) is not None:
@@ -69,6 +83,14 @@ class RecordEncoder:
             raise InputError(f"{message} Give None (null) for a missing value.") from None
 
 
+def _is_declared_missing(column: Column, value: Any) -> bool:
+    text = (as_text(value) or "").strip()
+    if text in column.missing:
+        return True
+    number = parse_number(text) if column.kind == "number" else None
+    return number is not None and number in map(parse_number, column.missing)
+
+
 def _single(column: Column, value: Any, row: int) -> Any:
     if isinstance(value, list | tuple | set | dict | np.ndarray):
         raise InputError(
@@ -83,7 +105,7 @@ def _numbers(column: Column, value: Any, row: int) -> list[float]:
         return [math.nan] * (len(column.parts) or 1)
     try:
         if column.kind == "number":
-            return [_number(value)]
+            return [_number(column.name, value)]
         moment = _moment(value)
         return [date_part(moment, part) for part in column.parts]
     except (ValueError, OverflowError) as error:
@@ -92,10 +114,14 @@ def _numbers(column: Column, value: Any, row: int) -> list[float]:
         raise InputError(f"Row {row}, column {quote(column.name)}: {shown} {problem}.") from None
 
 
-def _number(value: Any) -> float:
+def _number(column: str, value: Any) -> float:
     if isinstance(value, Real | Decimal | np.bool_):
         return float(value)
+    if isinstance(value, timedelta):
+        return value.total_seconds()
     if isinstance(value, str):
+        if "," in value and re.match(EITHER_MARK, value) and not re.search(POINT_CURRENCY, value):
+            warnings.warn(thousands_note(column, value), HornbeamWarning, stacklevel=2)
         for number in (parse_number(value), parse_number(value, ","), TRUTHS.get(fold(value))):
             if number is not None:
                 return float(number)

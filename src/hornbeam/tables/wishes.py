@@ -46,12 +46,14 @@ class Wishes:
                     raise InputError(f"Column {quote(name)} is given two kinds.")
         kept = set(present if self.columns is None else find_columns(self.columns, present))
         kept -= set(find_columns(self.drop, present))
-        missing = self._missing(present)
+        missing = declared_missing(reading.missing, present)
         known: dict[str, str] = {}
         if self.schema:
             found = find_columns(self.schema.names, present)
             for name, column in zip(found, self.schema.columns, strict=True):
                 known[name], kinds[name] = column.name, column.kind
+                if column.missing:
+                    missing.setdefault(name, []).extend(column.missing)
         names = {name: known.get(name, name) for name in present if name in kept or name in known}
         require_distinct(list(names.values()))
         untouched = names.keys() - kinds.keys() if self.schema else set()
@@ -67,13 +69,22 @@ class Wishes:
             if plan.kinds.get(n, "number") == "number"
         }
 
-    def _missing(self, present: Sequence[str]) -> dict[str, list[str]]:
-        missing: dict[str, list[str]] = {}
-        for spelling in self.reading.missing:
-            column, equals, text = spelling.partition("=")
-            named = list(match_columns([column], present).values()) if equals else []
-            if equals and column.strip("<>!") and not named:
+
+def declared_missing(
+    spellings: Sequence[str], present: Sequence[str], strict: bool = True
+) -> dict[str, list[str]]:
+    """For each column, the spellings of --missing that apply. If `strict`, none is ignored."""
+    missing: dict[str, list[str]] = {}
+    for spelling in spellings:
+        column, equals, text = spelling.partition("=")
+        names = present
+        if equals and column.strip("<>! "):
+            found = (
                 find_columns([column], present)
-            for name in named or present:
-                missing.setdefault(name, []).append((text if named else spelling).strip())
-        return missing
+                if strict
+                else match_columns([column], present).values()
+            )
+            names, spelling = list(found), text
+        for name in names:
+            missing.setdefault(name, []).append(spelling.strip())
+    return missing

@@ -7,7 +7,7 @@ from collections.abc import Collection, Sequence
 import polars as pl
 
 from hornbeam.tables.cells import MISSING
-from hornbeam.tables.names import fold
+from hornbeam.tables.names import fold_word
 from hornbeam.tables.series import spread
 
 # As programs write them. "Na" and "Nan" are an element and a name.
@@ -32,7 +32,9 @@ def distinct_words(columns: Sequence[pl.Series]) -> list[pl.Series | None]:
     else:
         found = [column.unique() for column in repeating]
     by_name = {
-        c.name: d for c, d in zip(repeating, found, strict=True) if len(d) <= _MOST_SPELLINGS
+        c.name: d.alias(c.name)
+        for c, d in zip(repeating, found, strict=True)
+        if len(d) <= _MOST_SPELLINGS
     }
     return [by_name.get(column.name) for column in columns]
 
@@ -81,11 +83,11 @@ def _are_places(words: set[str]) -> bool:
 
 def _slips(words: set[str]) -> list[list[str]]:
     """Groups of spellings that stand for one category."""
-    if len(set(map(fold, words))) == len(words):
+    if len(set(map(fold_word, words))) == len(words):
         return []
     by_folded = defaultdict(list)
     for word in words:
-        by_folded[fold(word)].append(word)
+        by_folded[fold_word(word)].append(word)
     groups = [group for group in by_folded.values() if len(group) > 1]
     if any(by_folded.keys() <= answers for answers in _ANSWERS):
         return groups
@@ -93,10 +95,13 @@ def _slips(words: set[str]) -> list[list[str]]:
 
 
 def _differ_on_purpose(group: list[str]) -> bool:
-    if len({unicodedata.normalize("NFKC", " ".join(word.split())) for word in group}) == 1:
+    if (
+        len({unicodedata.normalize("NFKC", " ".join(word.split())).rstrip(".") for word in group})
+        == 1
+    ):
         return False
     letters = sum(map(str.isalpha, group[0]))
-    if letters <= 2 and fold(group[0]) not in ("no", "ok", "ja", "si", "us", "uk", "up"):
+    if letters <= 2 and fold_word(group[0]) not in ("no", "ok", "ja", "si", "us", "uk", "up"):
         return True
     usual = (str.lower, str.upper, str.title, str.capitalize)
     return sum(all(word != case(word) for case in usual) for word in group) > 1

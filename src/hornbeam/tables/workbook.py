@@ -48,7 +48,7 @@ def read_workbook(file: Path | BytesIO, wishes: Wishes, account: Account) -> Ite
 
 
 def _sheet(book: fastexcel.ExcelReader, reading: Reading, account: Account) -> pl.DataFrame:
-    """The chosen sheet, or the first with any cells, as text."""
+    """The chosen sheet, or the first that is more than a cover, as text."""
     names = book.sheet_names
     if (chosen := reading.sheet) is not None:
         numbered = {str(number): name for number, name in enumerate(names, 1)}
@@ -56,17 +56,20 @@ def _sheet(book: fastexcel.ExcelReader, reading: Reading, account: Account) -> p
         if name is None:
             raise InputError(f"The workbook has no sheet {quote(chosen)}, only {listing(names)}.")
         names = [name]
-    for place, name in enumerate(names):
-        texts = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string").to_polars()
-        if texts.is_empty():
-            continue
-        account.sheet = name
-        if others := names[place + 1 :]:
-            account.note(f"Read sheet {quote(name)}. For {listing(others, 'or')}, pass --sheet.")
-        # As text, numbers come rounded to nine decimals.
-        numbers = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="float").to_polars()
-        return pl.DataFrame(list(map(_exact, texts, numbers)))
-    raise InputError("The sheet is empty.")
+    sheets = {}
+    for name in names:
+        sheet = sheets[name] = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
+        if sheet.width > 1 and sheet.height > 1:
+            break
+    name = max(sheets, key=lambda name: sheets[name].width * sheets[name].height, default="")
+    if not sheets or (texts := sheets[name].to_polars()).is_empty():
+        raise InputError("The sheet is empty.")
+    account.sheet = name
+    if others := [other for other in names if other != name]:
+        account.note(f"Read sheet {quote(name)}. For {listing(others, 'or')}, pass --sheet.")
+    # As text, numbers come rounded to nine decimals.
+    numbers = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="float").to_polars()
+    return pl.DataFrame(list(map(_exact, texts, numbers)))
 
 
 def _exact(texts: pl.Series, numbers: pl.Series) -> pl.Series:
