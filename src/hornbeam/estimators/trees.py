@@ -43,7 +43,7 @@ class _Trees(Classifier):
         return cast(Forest, self._model.predictor)
 
     def _keep_settings(self, arguments: dict[str, Any]) -> None:
-        vars(self).update({name: value for name, value in arguments.items() if name != "self"})
+        self.__dict__.update({name: value for name, value in arguments.items() if name != "self"})
 
 
 class DecisionTreeClassifier(_Trees):
@@ -156,7 +156,7 @@ class RandomForestClassifier(_Trees):
         trees = [DecisionTreeClassifier() for _ in range(len(self._forest))]
         for estimator, tree in zip(trees, self._forest, strict=True):
             alone = replace(self._forest, nodes=tree.nodes, voting="soft")
-            vars(estimator).update(shared, model_=replace(model, predictor=alone))
+            estimator.__dict__.update(shared, model_=replace(model, predictor=alone))
         return trees
 
     @property

@@ -163,7 +163,8 @@ class Tree:
     def importances(self) -> Floats:
         """Each column's share of all gain; zeros if there is none."""
         splits = ~self.is_leaf
-        return as_shares(np.bincount(self.column[splits], self.gain[splits], len(self.categorical)))
+        sums = np.bincount(self.column[splits], self.gain[splits], len(self.categorical))
+        return as_shares(sums.astype(np.float64))
 
     @cached_property
     def collapse_alpha(self) -> Floats:

@@ -1,8 +1,9 @@
 """Running the walking kernel on a matrix."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hornbeam.errors import InputError
 from hornbeam.kernels.pointers import locate
@@ -67,7 +68,7 @@ class Walker:
         return probabilities
 
 
-def _read_only(array: Indices, dtype: np.dtype) -> Indices:
+def _read_only(array: NDArray[Any], dtype: np.dtype) -> NDArray[Any]:
     """One array type for the kernel, whether the forest was grown, loaded or memory-mapped."""
     view = np.require(array, dtype, ["C", "A", "E"]).view()
     view.flags.writeable = False

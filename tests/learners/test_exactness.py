@@ -1,0 +1,120 @@
+"""The grown tree equals the reference's, node for node."""
+
+from dataclasses import replace
+from fractions import Fraction
+from itertools import combinations
+
+import numpy as np
+import pytest
+
+from hornbeam.learners.forest import ForestLearner
+from hornbeam.learners.tree import TreeLearner
+from tests.learners.reference import Reference
+from tests.learners.tables import dataset, random_table, random_weights
+
+SETTINGS = {
+    "criterion": ["gini", "gini", "entropy"],
+    "ties": ["class_order", "first_seen"],
+    "min_samples_split": [2, 2, 9],
+    "min_samples_leaf": [1, 1, 1, 2, 11],
+    "min_weight_fraction_leaf": [0, 0, 0, 0, Fraction(1, 10)],
+    "min_impurity_decrease": [0, 0, 0, 0, Fraction(1, 100)],
+    "max_leaf_nodes": [None, None, None, None, 6],
+    "ccp_alpha": [0, 0, 0, 0, Fraction(1, 100)],
+}
+
+
+def assert_same(tree, root):
+    nodes = list(root.preorder())
+    assert tree.column.tolist() == [node.column for node in nodes]
+    assert tree.rows.tolist() == [len(node.rows) for node in nodes]
+    assert tree.label.tolist() == [node.label for node in nodes]
+    assert tree.missing_left.tolist() == [node.missing_left for node in nodes]
+    assert [tree.categories(at).tolist() for at in range(len(tree))] == [
+        n.categories for n in nodes
+    ]
+    np.testing.assert_array_equal(tree.threshold, np.array([n.threshold for n in nodes], float))
+    weights = np.array([node.weights for node in nodes], float)
+    np.testing.assert_allclose(tree.class_weights, weights, rtol=1e-11)
+
+
+def check_random_tree(seed, n_rows, n_columns, max_depth):
+    random = np.random.default_rng([seed, n_rows])
+    matrix, labels, counts = random_table(random, n_rows, n_columns)
+    weights = random_weights(random, n_rows)
+    exact = {name: values[random.integers(len(values))] for name, values in SETTINGS.items()}
+    rounded = {k: float(v) if isinstance(v, Fraction) else v for k, v in exact.items()}
+    learner = TreeLearner(max_depth=max_depth, **rounded)
+    data = dataset(matrix, labels, counts, weights)
+    if random.random() < 0.25:
+        learner = replace(learner, class_weight="balanced")
+        totals = {c: sum(np.array(weights)[labels == c]) for c in set(labels)}
+        scale = sum(weights) / sum(total > 0 for total in totals.values())
+        weights = [w and w * scale / totals[c] for w, c in zip(weights, labels, strict=True)]
+    table = matrix.tolist(), labels.tolist(), weights, counts
+    root = Reference(*table, max_depth=max_depth, **exact).fit()
+    forest = learner.fit(data)
+    assert_same(forest.only_tree, root)
+    leaves = forest.leaves(matrix)[:, 0]
+    for at, node in enumerate(root.preorder()):
+        assert node.children or (leaves[node.rows] == at).all()
+
+
+@pytest.mark.parametrize("seed", range(150))
+def test_small_tables_to_full_depth(seed):
+    check_random_tree(seed, 2 + seed % 50, 3, None)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_tables_that_need_buckets(seed):
+    check_random_tree(seed, 300, 3, 5)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_tables_that_need_sorting_and_threads(seed):
+    check_random_tree(seed, 5000, 2, 2)
+
+
+def test_a_column_with_four_byte_codes():
+    random = np.random.default_rng(0)
+    values = np.where(random.random(70_000) < 0.01, np.nan, random.random(70_000))
+    labels = (random.random(70_000) < 0.5).astype(int)
+    table = values[:, None].tolist(), labels.tolist(), [Fraction(1)] * 70_000, [0]
+    tree = TreeLearner(max_depth=1).fit(dataset(values[:, None], labels)).only_tree
+    assert_same(tree, Reference(*table, max_depth=1).fit())
+
+
+@pytest.mark.parametrize("criterion", ["gini", "entropy"])
+def test_when_every_bucket_ties_the_lowest_threshold_wins(criterion):
+    values, labels = np.repeat(np.arange(4000.0), 2)[:, None], np.tile([0, 1], 4000)
+    tree = TreeLearner(max_depth=1, criterion=criterion).fit(dataset(values, labels)).only_tree
+    assert tree.threshold[0] == 0.5
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_each_tree_of_a_forest_is_the_reference_on_its_bag(seed):
+    matrix, labels, counts = random_table(np.random.default_rng(seed), 150, 5)
+    learner = ForestLearner(n_estimators=3, feature_sampling="tree", random_state=seed)
+    data = dataset(matrix, labels, counts)
+    for tree, bag in zip(learner.fit(data), learner.bags(data), strict=True):
+        seen = np.zeros_like(matrix)
+        seen[:, bag.columns] = matrix[:, bag.columns]
+        weights = list(map(Fraction, bag.counts.tolist()))
+        assert_same(tree, Reference(seen.tolist(), labels.tolist(), weights, counts).fit())
+
+
+@pytest.mark.parametrize("criterion", ["gini", "entropy"])
+@pytest.mark.parametrize("seed", range(10))
+def test_no_set_of_categories_beats_the_chosen_one_for_two_classes(seed, criterion):
+    random = np.random.default_rng(seed)
+    codes, labels = random.integers(0, 7, 60), random.integers(0, 2, 60)
+    data = dataset(np.where(codes == 6, np.nan, codes)[:, None], labels, [6])
+    tree = TreeLearner(max_depth=1, criterion=criterion).fit(data).only_tree
+    judge = Reference([], [], [], [], criterion)
+
+    def cost(chosen):
+        sides = labels[np.isin(codes, chosen)], labels[~np.isin(codes, chosen)]
+        return sum(judge.cost(list(map(Fraction, np.bincount(s).tolist()))) for s in sides)
+
+    sets = (chosen for size in (1, 2, 3) for chosen in combinations(np.unique(codes), size))
+    assert cost(tree.categories(0)) - min(map(cost, sets)) < 1e-30
