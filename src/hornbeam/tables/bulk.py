@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from mmap import ACCESS_READ, mmap
 from pathlib import Path
 from typing import Any
@@ -20,6 +21,7 @@ from hornbeam.tables.splitting import cell_too_long
 
 _GAPS = ("NA", "?", "N/A", "NULL", "null", "\\N")
 _WHOLE = r"-?(?:0|[1-9][0-9]{0,17})"
+_CODE = re.compile(r"\n0[0-9]")
 _COLUMN_PATTERNS = {
     dtype: re.compile(rf"(?:{cell}\n)++")
     for dtype, cell in (
@@ -43,6 +45,7 @@ class BulkParser:
 
     def expect_like(self, sample: Sequence[Row], typable: Collection[str]) -> None:
         rows = [row.cells for row in sample if len(row.cells) == self.layout.length]
+        has_codes = _CODE.search("".join(f"\n{cell}" for cells in rows for cell in cells))
         for name, column in zip(self.layout.names, zip(*rows, strict=True), strict=False):
             cells = set(column) - {""}
             gap = next((gap for gap in _GAPS if gap in cells), "")
@@ -53,6 +56,8 @@ class BulkParser:
             dtype = next(
                 (t for t, cells in _COLUMN_PATTERNS.items() if cells.fullmatch(joined)), None
             )
+            if dtype is pl.Int64 and has_codes:
+                continue
             if dtype and (dtype is not pl.Float64 or self._shows_point(name, cells)):
                 self.dtypes[name] = dtype
                 self.gaps |= {name: gap} if gap else {}
@@ -66,7 +71,7 @@ class BulkParser:
     def whole_file(self, path: Path) -> Chunk | None:
         with path.open("rb") as file:
             text = mmap(file.fileno(), 0, access=ACCESS_READ)
-        if not scanning.has_short_lines(text) or scanning.has_lone_return(text):
+        if not scanning.has_short_lines(text):
             return None
         start = 0
         for _ in range(self.layout.first_line - 1):
@@ -82,25 +87,23 @@ class BulkParser:
         self, text: scanning.Text, start: int, line: int, source: Path | bytes
     ) -> tuple[Chunk, int] | None:
         """The rows from byte `start` of the text, which is `line`."""
-        quoted = text.find(b'"', start) >= 0
-        if quoted and scanning.has_padded_quote(text, self.separator):
-            return None
-        frame = self._typed(text, source, line - 1 if start else 0)
+        frame, survey = self._typed(text, source, line - 1 if start else 0)
         if frame is None:
             return None
+        quoted = survey.line_ends is not None
         ending = text[max(start, len(text) - 200) :]
         blank = max(0, ending.count(b"\n", len(ending.rstrip(b"\r\n"))) - 1)
-        frame = frame.slice(0, frame.height - blank) if blank and frame.width > 1 else frame
         blank *= frame.width > 1
+        frame = frame.slice(0, frame.height - blank) if blank else frame
         if not self._rows_are_whole(frame, text, start, quoted):
             return None
         frame = frame.drop(self.padding) if self.padding else frame
         lines: pl.Series | range = range(line, line + frame.height)
         spanned = frame.height + blank
-        if quoted:
-            spanned = scanning.count(text, "\n") - text[:start].count(b"\n") + (text[-1:] != b"\n")
+        if survey.line_ends is not None:
+            spanned = survey.line_ends - text[:start].count(b"\n") + (text[-1:] != b"\n")
         if multiline := spanned != frame.height + blank:
-            if text.find(b"\r") >= 0:
+            if survey.returns:
                 return None
             spans = _matches(frame, "\n") + 1
             lines = pl.Series(line + np.cumsum(spans) - spans)
@@ -108,18 +111,27 @@ class BulkParser:
             _check_lengths(frame, lines)
         return Chunk(frame, lines), line + spanned
 
-    def _typed(self, text: scanning.Text, source: Path | bytes, skip: int) -> pl.DataFrame | None:
-        dtypes = self.dtypes
-        if pl.Int64 in dtypes.values() and scanning.has_leading_zero(text, self.separator):
-            dtypes = {name: dtype for name, dtype in dtypes.items() if dtype is not pl.Int64}
-        frame = self._parse(source, skip, dtypes)
-        if frame is None and dtypes:
-            frame = self._parse(source, skip, {})
-            for name in list(dtypes) if frame is not None else ():
-                numbers = plain_numbers(frame[name])  # type: ignore[index]
-                if numbers is None or numbers.dtype != dtypes[name]:
+    def _typed(
+        self, text: scanning.Text, source: Path | bytes, skip: int
+    ) -> tuple[pl.DataFrame | None, scanning.Survey]:
+        # Polars parses on the hope that the survey, which runs beside it, finds nothing.
+        with ThreadPoolExecutor(1) as pool:
+            wholes = [name for name, dtype in self.dtypes.items() if dtype is pl.Int64]
+            surveying = pool.submit(scanning.survey, text, self.separator, bool(wholes))
+            frame = self._parse(source, skip, self.dtypes)
+        survey = surveying.result()
+        if survey.lone_return or survey.padded_quote:
+            return None, survey
+        if survey.leading_zero:
+            for name in wholes:
+                del self.dtypes[name]
+            frame = self._parse(source, skip, self.dtypes)
+        if frame is None and self.dtypes and (frame := self._parse(source, skip, {})) is not None:
+            for name, dtype in list(self.dtypes.items()):
+                numbers = plain_numbers(frame[name])
+                if numbers is None or numbers.dtype != dtype:
                     del self.dtypes[name]
-        return frame
+        return frame, survey
 
     def _parse(
         self, source: Path | bytes, skip: int, dtypes: dict[str, Any]

@@ -19,7 +19,7 @@ from hornbeam.tables.scanning import cut_outside_quotes
 from hornbeam.tables.splitting import OpenQuoteError, find_separator, sample_rows, split_rows
 from hornbeam.tables.wishes import Wishes
 
-_SAMPLE_BYTES = 1 << 16
+_SAMPLE_BYTES = 1 << 15
 _LEAST_SAMPLE_LINES = 8
 
 

@@ -26,7 +26,8 @@ def plain_numbers(texts: pl.Series) -> pl.Series | None:
 
 def are_codes(texts: pl.Series) -> bool:
     """Whole numbers of which some start with a zero, as postal codes do."""
-    if not texts.str.starts_with("0").any() or not texts.str.contains(_LEADING_ZERO).any():
+    zeroed = texts.filter(texts.str.starts_with("0"))
+    if not zeroed.str.contains(_LEADING_ZERO).any():
         return False
     return not texts.str.contains(r"^-[0-9]|[0-9][.,][0-9]").any()
 

@@ -1,54 +1,69 @@
 """Quick questions about the bytes of delimited text."""
 
-from collections.abc import Callable
 from mmap import mmap
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
-
-from hornbeam.threads import count_threads, in_threads
 
 Text: TypeAlias = bytes | mmap
 
 _PIECE = 1 << 18  # stays in the processor's cache
-_PIECES_A_JOB = 16
+_LF, _CR, _SPACE, _QUOTE, _ZERO = b'\n\r "0'
+
+
+class Survey(NamedTuple):
+    """What Polars does not tell, or reads in its own way."""
+
+    line_ends: int | None  # counted only where there are quotes, which may enclose some
+    returns: bool
+    lone_return: bool  # an old Mac's line end
+    padded_quote: bool  # Polars takes the cell for unquoted
+    leading_zero: bool  # Polars reads the code 007 as 7
+
+
+def survey(text: Text, separator: str, zeros_matter: bool) -> Survey:
+    codes = np.frombuffer(text, np.uint8)
+    quotes = returns = lone_return = padded_quote = leading_zero = False
+    for start in range(0, len(text), _PIECE):
+        end = start + _PIECE + 3
+        piece = codes[start - 2 : end] if start else np.append(np.uint8([_LF, _LF]), codes[:end])
+        if text.find(b"\r", start, end) >= 0:
+            returns = True
+            lone_return |= ((piece[:-1] == _CR) & (piece[1:] != _LF)).any()
+        if text.find(b'"', start, end) >= 0:
+            quotes = True
+            padded = (piece[1:-1] == _SPACE) & (piece[2:] == _QUOTE)
+            padded_quote |= _starts_cell(piece[:-2], padded, separator)
+        if zeros_matter and not leading_zero:
+            leading_zero = _has_leading_zero(piece, separator)
+    line_ends = count(text, "\n") if quotes else None
+    return Survey(line_ends, returns, lone_return, padded_quote, leading_zero)
+
+
+def _has_leading_zero(piece: Any, separator: str) -> bool:
+    found = piece[2:-1] == _ZERO
+    found &= piece[3:] >= _ZERO
+    before = piece[1:-2]
+    # One comparison finds commas, tabs, line ends, spaces and quotes; it is narrowed below.
+    found &= (
+        before <= ord(",") if separator <= "," else (before <= _QUOTE) | (before == ord(separator))
+    )
+    if not found.any():
+        return False
+    found &= piece[3:] <= ord("9")
+    spaced = found & (before == _SPACE)  # padding, or the hour in "2024-01-31 06:00"
+    return bool((found ^ spaced).any()) or _starts_cell(piece[:-3], spaced, separator)
+
+
+def _starts_cell(before: Any, places: Any, separator: str) -> bool:
+    openers = [ord(separator), _LF, _SPACE]
+    return bool(places.any() and np.isin(before[places], openers).any())
 
 
 def count(text: Text, character: str) -> int:
-    code = ord(character)
-    return _total(text, 0, lambda piece: np.count_nonzero(piece == code))
-
-
-def has_lone_return(text: Text) -> bool:
-    return text.find(b"\r") >= 0 and bool(
-        _total(text, 1, lambda piece: ((piece[:-1] == 13) & (piece[1:] != 10)).any())
-    )
-
-
-def has_leading_zero(text: Text, separator: str) -> bool:
-    """Whether a cell may start like the code 007, which Polars would read as 7."""
-
-    def in_piece(piece: Any) -> bool:
-        before, after = piece[:-2], piece[2:]
-        found = before <= ord(",")  # line ends, tabs, spaces and quotes too
-        if separator > ",":
-            found |= before == ord(separator)
-        found &= piece[1:-1] == ord("0")
-        found &= after >= ord("0") if separator < "0" else after - ord("0") < 10
-        return bool(found.any())
-
-    return (text[:1] == b"0" and text[1:2].isdigit()) or bool(_total(text, 2, in_piece))
-
-
-def has_padded_quote(text: Text, separator: str) -> bool:
-    """Whether a quoted cell has a space before it, which Polars would take for unquoted."""
-
-    def in_piece(piece: Any) -> bool:
-        before = piece[:-2]
-        padded = (piece[1:-1] == ord(" ")) & (piece[2:] == ord('"'))
-        return bool(padded.any() and np.isin(before[padded], [ord(separator), 10, 32]).any())
-
-    return text[:1] == b" " or bool(_total(text, 2, in_piece))
+    codes, code = np.frombuffer(text, np.uint8), ord(character)
+    starts = range(0, len(codes), _PIECE)
+    return sum(int(np.count_nonzero(codes[start : start + _PIECE] == code)) for start in starts)
 
 
 def has_short_lines(text: Text) -> bool:
@@ -67,15 +82,3 @@ def cut_outside_quotes(block: bytes) -> tuple[bytes, bytes]:
         odd ^= block.count(b'"', start, end) % 2 == 1
         end = start
     return block[:end], block[end:]
-
-
-def _total(text: Text, overlap: int, measure: Callable[[Any], Any]) -> int:
-    """The sum of `measure` over pieces of the text, each with `overlap` bytes of the next."""
-    codes = np.frombuffer(text, np.uint8)
-    starts = range(0, len(codes), _PIECE)
-
-    def work(first: int) -> int:
-        mine = starts[first : first + _PIECES_A_JOB]
-        return sum(int(measure(codes[start : start + _PIECE + overlap])) for start in mine)
-
-    return sum(in_threads(work, range(0, len(starts), _PIECES_A_JOB), min(4, count_threads(None))))

@@ -24,7 +24,7 @@ def distinct_words(columns: Sequence[pl.Series]) -> list[pl.Series | None]:
         column
         for column in columns
         if len(column) <= _MOST_SPELLINGS
-        or (sample := spread(column, 2000)).n_unique() < 0.98 * len(sample)
+        or (sample := spread(column, 1000)).n_unique() < 0.995 * len(sample)
     ]
     if repeating and len(repeating[0]) > _MOST_SPELLINGS:  # all columns at once, on all cores
         frame = pl.DataFrame({str(place): column for place, column in enumerate(repeating)})
@@ -45,6 +45,8 @@ def tidy_words(
     """The tidy column, and the spellings of one category that it merged, if any."""
     if distinct is None:
         return without(texts.str.strip_chars(), _MISSING.difference(not_missing)), []
+    if len(distinct) > 500 and _are_tidy(distinct):
+        return texts, []
     tidy = {
         text: unicodedata.normalize("NFC", text.strip())
         for text in distinct.to_list()
@@ -71,8 +73,17 @@ def tidy_words(
 
 def without(texts: pl.Series, spellings: Collection[str]) -> pl.Series:
     """These spellings as nulls."""
+    if not (texts.str.len_bytes() <= max(map(len, map(str.encode, spellings)), default=0)).any():
+        return texts
     found = texts.is_in(list(spellings))
     return texts.set(found.fill_null(False), None) if found.any() else texts
+
+
+def _are_tidy(distinct: pl.Series) -> bool:
+    """A quick way past many categories, when they are ASCII words that differ in their letters."""
+    plain = distinct.str.contains(r"^[!-~]+(?: [!-~]+)*$").all()
+    folded = distinct.str.to_lowercase().str.strip_chars_end(".")
+    return plain and folded.n_unique() == len(distinct) and not folded.is_in(list(MISSING)).any()
 
 
 def _are_places(words: set[str]) -> bool:
