@@ -13,14 +13,14 @@ from benchmarks import _tables
 from benchmarks._timing import print_header, print_row, race
 from hornbeam.threads import count_threads
 
-TREES = 20
-TRAINING_ROWS = 10_000
+TREES = 100
+TRAINING_ROWS = 5_000
 TABLES = ["penguins", "tissue_genes", "spambase", "magic", "letter", "adult", "mammography"]
 
 
 def run(options):
     print_header("table", "rows", "hornbeam s", "shap s", "YDF s", "lead", "our error", "shap's")
-    leads = {1: [], 50: []}
+    leads = {1: [], 20: []}
     for name in options.tables or TABLES:
         split = _tables.numeric(name)
         explainers = _explainers(split.train[:TRAINING_ROWS], split.train_labels[:TRAINING_ROWS])

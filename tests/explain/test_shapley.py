@@ -80,7 +80,7 @@ def test_contributions_match_the_shap_package(n_classes):
     np.testing.assert_allclose(explained.by_class, theirs.shap_values(rows[:200]), atol=1e-10)
     np.testing.assert_allclose(explained.baselines, theirs.expected_value, atol=1e-12)
     picked = explained.by_class[np.arange(200), :, explained.labels]
-    assert np.array_equal(explained.contributions, picked)
+    np.testing.assert_allclose(explained.contributions, picked, atol=1e-14)
 
 
 def test_contributions_add_up_on_a_very_deep_tree():

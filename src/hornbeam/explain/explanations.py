@@ -123,20 +123,17 @@ class Explanations(Viewable):
             return self.by_class[np.arange(len(self)), :, self._toward]
         result = np.zeros((len(self), len(self.columns)))
         for label in np.unique(self._toward):
-            rows = self._toward == label
-            result[rows] = self._game.contributions(self._matrix[rows], label, self._n_jobs)
+            rows, one = self._toward == label, range(label, label + 1)
+            result[rows] = self._game.contributions(self._matrix[rows], one, self._n_jobs)[0].T
         return result
 
     @cached_property
     def by_class(self) -> Floats:
         """Rows by `columns` by `classes`: the contributions to every class."""
         if len(self.classes) == 2:
-            second = self._game.contributions(self._matrix, 1, self._n_jobs)
-            return np.stack([0 - second, second], axis=2)
-        result = np.empty((len(self), len(self.columns), len(self.classes)))
-        for label in range(len(self.classes)):
-            result[:, :, label] = self._game.contributions(self._matrix, label, self._n_jobs)
-        return result
+            second = self._game.contributions(self._matrix, range(1, 2), self._n_jobs)
+            return np.concatenate([0 - second, second]).T
+        return self._game.contributions(self._matrix, range(len(self.classes)), self._n_jobs).T
 
     def __len__(self) -> int:
         return len(self._encoded)

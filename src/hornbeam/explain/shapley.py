@@ -3,9 +3,8 @@
 The features made from one column (its dummies, the parts of a date) are a single player.
 """
 
-from collections.abc import Sequence
 from functools import cache
-from typing import Literal, TypeAlias
+from typing import TYPE_CHECKING, Literal, TypeAlias
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -16,6 +15,9 @@ from hornbeam.predictors.linear import Linear
 from hornbeam.predictors.nodes import LEAF
 from hornbeam.schema import Floats, Indices, Matrix
 from hornbeam.threads import count_threads, in_threads
+
+if TYPE_CHECKING:
+    from hornbeam.kernels.shapley import Leaves
 
 Scale: TypeAlias = Literal["probability", "log-odds", "score"]
 
@@ -38,14 +40,14 @@ class LinearGame:
             self._coefficients = self._coefficients - self._coefficients[::-1]
             self.baselines = self.baselines - self.baselines[::-1]
 
-    def contributions(self, matrix: Matrix, label: int, n_jobs: int | None = None) -> Floats:
-        """Rows by columns."""
-        totals = np.zeros((self._n_players, len(matrix)))
+    def contributions(self, matrix: Matrix, labels: range, n_jobs: int | None = None) -> Floats:
+        """Classes by columns by rows."""
+        totals = np.zeros((len(labels), self._n_players, len(matrix)))
+        coefficients = self._coefficients[labels.start : labels.stop]
         with np.errstate(over="ignore", invalid="ignore"):
-            terms = (matrix - self._means) * self._coefficients[label]
-            for player, term in zip(self._players, terms.T, strict=True):
-                totals[player] += term
-        return totals.T
+            for feature, distances in enumerate((matrix - self._means).T):
+                totals[:, self._players[feature]] += coefficients[:, feature, None] * distances
+        return totals
 
 
 class ForestGame:
@@ -74,44 +76,48 @@ class ForestGame:
         tree = roots.searchsorted(node, "right") - 1
         # n points integrate degree 2n - 1, and d players make a polynomial of degree d - 1.
         points = (np.maximum.reduceat(distinct, roots) + 1) // 2
-        self._splits = Splits(player, right, weight, deepest, _quadrature_rules(points))
+        rules = _quadrature_rules(points)
+        self._splits = Splits(player, right, weight, deepest, rules.shape[1], rules)
         reach = weight[node] / weight[roots[tree]]
         self.baselines: Floats = np.bincount(label, value * reach, forest.n_classes).astype(float)
 
         order = np.argsort(label, kind="stable")
-        fields = [each[order] for each in (node, value, roots[tree], points[tree])]
-        ends = np.cumsum(np.bincount(label, minlength=forest.n_classes)).tolist()
-        self._parts = [
-            [
-                Leaves._make(each[start : min(start + _BLOCK_LEAVES, end)] for each in fields)
-                for start in range(begin, end, _BLOCK_LEAVES)
-            ]
-            for begin, end in zip([0, *ends], ends, strict=False)
-        ]
+        fields = label.astype(np.int64), node, value, roots[tree], points[tree]
+        self._leaves = Leaves._make(field[order] for field in fields)
+        self._starts = self._leaves.label.searchsorted(range(forest.n_classes + 1)).tolist()
         self._n_players = n_players
 
-    def contributions(self, matrix: Matrix, label: int, n_jobs: int | None = None) -> Floats:
-        """Rows by columns."""
-        from hornbeam.kernels.shapley import add_contributions
+    def contributions(self, matrix: Matrix, labels: range, n_jobs: int | None = None) -> Floats:
+        """Classes by columns by rows."""
+        from hornbeam.kernels.shapley import Path, add_contributions
 
-        per_row = (self._splits.deepest + 1) * self._splits.rules.shape[2] + matrix.shape[1]
+        per_row = (self._splits.deepest + 1) * self._splits.width + matrix.shape[1]
         step = min(_BLOCK_ROWS, max(1, _BLOCK_CELLS // per_row))
-        blocks = [slice(start, start + step) for start in range(0, len(matrix), step)]
-        jobs = [(rows, part) for rows in blocks for part in range(len(self._parts[label]))]
+        first, last = self._starts[labels.start], self._starts[labels.stop]
+        parts = [
+            self._leaves._make(each[at : min(at + _BLOCK_LEAVES, last)] for each in self._leaves)
+            for at in range(first, last, _BLOCK_LEAVES)
+        ]
+        jobs = [
+            (slice(at, at + step), part) for at in range(0, len(matrix), step) for part in parts
+        ]
 
-        def work(job: tuple[slice, int]) -> Floats:
-            cells = np.array(matrix[job[0]].T, np.float64, order="C")
-            totals = np.zeros((self._n_players, cells.shape[1]))
-            leaves = self._parts[label][job[1]]
-            add_contributions(self._layout, self._splits, leaves, cells, totals)
+        def work(job: "tuple[slice, Leaves]") -> Floats:
+            rows, leaves = job
+            cells = np.array(matrix[rows].T, np.float64, order="C")
+            n_classes = leaves.label[-1] - leaves.label[0] + 1
+            totals = np.zeros((n_classes, self._n_players, cells.shape[1]))
+            path = Path.fresh(self._splits, self._n_players, cells.shape[1])
+            add_contributions(self._layout, self._splits, leaves, path, cells, totals)
             return totals
 
         # The parts are added in one order, so any number of threads gives the same bits.
-        totals = np.zeros((self._n_players, len(matrix)))
+        totals = np.zeros((len(labels), self._n_players, len(matrix)))
         results = in_threads(work, jobs, count_threads(n_jobs))
-        for (rows, _), part in zip(jobs, results, strict=True):
-            totals[:, rows] += part
-        return totals.T
+        for (rows, leaves), result in zip(jobs, results, strict=True):
+            place = leaves.label[0] - labels.start
+            totals[place : place + len(result), :, rows] += result
+        return totals
 
 
 Game: TypeAlias = LinearGame | ForestGame
@@ -134,14 +140,14 @@ def game_of(model: Model) -> Game:
 
 
 def _quadrature_rules(sizes: Indices) -> Floats:
-    rules = np.zeros((2, sizes.max() + 1, sizes.max()))
+    rules = np.zeros((sizes.max() + 1, sizes.max(), 3))
     for size in set(sizes.tolist()) - {0}:
-        rules[:, size, :size] = _gauss_legendre(size)
+        rules[size, :size] = _gauss_legendre(size)
     return rules
 
 
 @cache
-def _gauss_legendre(size: int) -> Sequence[Floats]:
-    """Points and weights for integrating from 0 to 1."""
+def _gauss_legendre(size: int) -> Floats:
+    """The rule for integrating from 0 to 1, as `Splits.rules` holds it."""
     points, weights = np.polynomial.legendre.leggauss(size)
-    return (points + 1) / 2, weights / 2
+    return np.column_stack([(points + 1) / 2, weights / 2, weights / (1 - points)])

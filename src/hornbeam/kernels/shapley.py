@@ -10,14 +10,16 @@ The integrand is a polynomial, so Gauss-Legendre points give the integral exactl
 lies in [0, 1] and no polynomial is ever divided, which keeps the precision at any depth.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from hornbeam.kernels.jit import kernel
-from hornbeam.kernels.pointers import bare
+from hornbeam.kernels.jit import inline, kernel
+from hornbeam.kernels.pointers import Pointer, ahead, bare
 from hornbeam.kernels.walk import Layout, column_of, next_node
 from hornbeam.schema import Floats, Indices
+
+_NEVER = 1 << 62  # past every node
 
 
 class Splits(NamedTuple):
@@ -27,16 +29,43 @@ class Splits(NamedTuple):
     right: Indices
     weight: Floats
     deepest: int
-    rules: Floats  # [0, n] has the points of the n-point quadrature rule, and [1, n] its weights
+    width: int  # the most quadrature points that a tree needs
+    rules: Floats  # [n, i] is t, its weight, and weight / (1 - t) for point i of the n-point rule
 
 
 class Leaves(NamedTuple):
-    """The leaves that vote for one class, in preorder."""
+    """An entry for each class in each leaf: by class, then in preorder."""
 
+    label: Indices
     node: Indices
     value: Floats
     root: Indices
     points: Indices  # how many quadrature points its tree needs
+
+
+class Path(NamedTuple):
+    """The way from a root to the current node, by level. Rows come last, so their loops vectorise."""
+
+    node: Pointer
+    end: Pointer  # the node after its subtree
+    earlier: Pointer  # the level of the same player's edge before this one, or 0
+    latest: Pointer  # the same for each player's next edge
+    cover: Pointer  # c of the edge's player
+    inverse: Pointer  # by point: 1 / f if s is 1
+    passes: Pointer  # by row: s
+    product: Pointer  # by point and row: of every player's f
+    below: Pointer  # by point and row: value * product, summed over the leaves left so far
+
+    @classmethod
+    def fresh(cls, splits: Splits, n_players: int, n_rows: int) -> "Path":
+        levels, width = splits.deepest + 1, splits.width
+        return cls(
+            *(np.zeros(size, np.int64) for size in (levels, levels, levels, n_players)),
+            *(
+                np.ones(levels * size)
+                for size in (1, width, n_rows, width * n_rows, width * n_rows)
+            ),
+        )
 
 
 @kernel
@@ -72,70 +101,100 @@ def link(player: Indices, right: Indices, weight: Floats, n_players: int) -> tup
 
 @kernel
 def add_contributions(
-    layout: Layout, splits: Splits, leaves: Leaves, cells: Floats, totals: Floats
+    layout: Layout, splits: Splits, leaves: Leaves, path: Path, cells: Floats, totals: Floats
 ) -> None:
-    """Add the leaves' contributions to `totals` (players by rows); `cells` is columns by rows.
+    """Add the leaves' contributions to `totals`, which is classes by players by rows.
 
-    The walk keeps the path to the current leaf. Going down an edge changes one player's factor.
-    Coming back up, it credits that player with the change in (s - c) / f, times the sum over the
-    leaves below of value * product. The innermost loops run over rows, so they vectorise.
+    Its classes start at the first leaf's. `cells` is columns by rows.
     """
-    forest, rules = bare(layout), splits.rules
-    n_rows, levels = cells.shape[1], splits.deepest + 1
-    node = np.empty(levels, np.int64)
-    end = np.empty(levels, np.int64)  # the node after the subtree
-    earlier = np.empty(levels, np.int64)  # the level of the same player's edge before, or 0
-    latest = np.zeros(len(totals), np.int64)  # the same for each player's next edge
-    cover = np.ones(levels)  # c
-    passes = np.ones((levels, n_rows))  # s
-    product = np.ones((levels, rules.shape[2], n_rows))
-    below = np.zeros((levels, rules.shape[2], n_rows))
+    _, n_players, n_rows = totals.shape
+    work = bare(layout), bare(splits), bare(leaves), bare(path), bare(cells), bare(totals)
+    # With the count a constant, the compiler drops the loops over rows.
+    if n_rows == 1:
+        _visit(work, len(leaves.node), n_players, 1)
+    else:
+        _visit(work, len(leaves.node), n_players, n_rows)
 
-    level, points = 0, 0
-    for entry in range(len(leaves.node) + 1):
-        done = entry == len(leaves.node)
-        while level and (done or leaves.root[entry] != node[0] or leaves.node[entry] >= end[level]):
-            player, before = splits.player[node[level - 1]], earlier[level]
-            for point in range(points):
-                t, weight = rules[0, points, point], rules[1, points, point]
-                old = weight * (1 - cover[before]) / (t + (1 - t) * cover[before])
-                if_in = weight * (1 - cover[level]) / (t + (1 - t) * cover[level]) - old
-                if_out = -weight / (1 - t) - old
-                for row in range(n_rows):
-                    amount = below[level, point, row]
-                    below[level - 1, point, row] += amount
-                    change = if_in if passes[level, row] else if_out * passes[before, row]
-                    totals[player, row] += change * amount
-            latest[player] = before
+
+@inline
+def _visit(work: Any, n_leaves: int, n_players: int, n_rows: int) -> None:
+    """Move the path from leaf to leaf: up to where they part, then down."""
+    forest, splits, leaves, path, cells, totals = work
+    level = 0
+    for entry in range(n_leaves):
+        leaf, label, points = leaves.node[entry], leaves.label[entry], leaves.points[entry]
+        path.node[0], path.end[0] = leaves.root[entry], _NEVER
+        while path.node[level] != leaf:
+            level += 1
+            _enter(forest, splits, path, cells, level, leaf, leaves.value[entry], points, n_rows)
+        following = _NEVER
+        if entry + 1 < n_leaves and leaves.label[entry + 1] == label:
+            following = leaves.node[entry + 1] if leaves.root[entry + 1] == path.node[0] else _NEVER
+        sums = ahead(totals, (label - leaves.label[0]) * n_players * n_rows)
+        while level and following >= path.end[level]:
+            _leave(splits, path, sums, level, points, n_rows)
             level -= 1
-        if done:
-            return
 
-        leaf, points = leaves.node[entry], leaves.points[entry]
-        node[0], end[0] = leaves.root[entry], len(splits.player)
-        while node[level] != leaf:
-            parent, level = node[level], level + 1
-            is_left = leaf < splits.right[parent]
-            node[level] = parent + 1 if is_left else splits.right[parent]
-            end[level] = splits.right[parent] if is_left else end[level - 1]
-            before = earlier[level] = latest[splits.player[parent]]
-            latest[splits.player[parent]] = level
-            share = splits.weight[node[level]] / splits.weight[parent]
-            cover[level] = cover[before] * share
 
-            column = column_of(forest, parent)
-            for row in range(n_rows):
-                child = next_node(forest, parent, cells[column, row], layout.has_categories)
-                passes[level, row] = passes[before, row] * (child == node[level])
+@inline
+def _enter(
+    forest: Layout,
+    splits: Splits,
+    path: Path,
+    cells: Pointer,
+    level: int,
+    leaf: int,
+    value: float,
+    points: int,
+    n_rows: int,
+) -> None:
+    """Go down one edge towards `leaf`, which replaces one player's factor in the product."""
+    parent, width = path.node[level - 1], splits.width
+    right, player = splits.right[parent], splits.player[parent]
+    node = path.node[level] = parent + 1 if leaf < right else right
+    path.end[level] = right if leaf < right else path.end[level - 1]
+    before = path.earlier[level] = path.latest[player]
+    path.latest[player] = level
+    share = splits.weight[node] / splits.weight[parent]
+    cover = path.cover[level] = path.cover[before] * share
 
-            value = leaves.value[entry] if node[level] == leaf else 0.0
-            for point in range(points):
-                t = rules[0, points, point]
-                inverse = 1 / (t + (1 - t) * cover[before])
-                if_out = (1 - t) * cover[level] * inverse
-                if_in = t * inverse + if_out
-                for row in range(n_rows):
-                    otherwise = if_out if passes[before, row] else share
-                    ratio = if_in if passes[level, row] else otherwise
-                    product[level, point, row] = here = product[level - 1, point, row] * ratio
-                    below[level, point, row] = here * value
+    passes, passed = ahead(path.passes, level * n_rows), ahead(path.passes, before * n_rows)
+    column = ahead(cells, column_of(forest, parent) * n_rows)
+    for row in range(n_rows):
+        child = next_node(forest, parent, column[row], forest.has_categories)
+        passes[row] = passed[row] * (child == node)
+
+    value = value if node == leaf else 0.0
+    for point in range(points):
+        t = splits.rules[3 * (points * width + point)]
+        path.inverse[level * width + point] = 1 / (t + (1 - t) * cover)
+        inverse = path.inverse[before * width + point]
+        if_out = (1 - t) * cover * inverse
+        if_in = t * inverse + if_out
+        here = (level * width + point) * n_rows
+        above = ahead(path.product, here - width * n_rows)
+        for row in range(n_rows):
+            otherwise = if_out if passed[row] else share
+            product = above[row] * (if_in if passes[row] else otherwise)
+            path.product[here + row], path.below[here + row] = product, product * value
+
+
+@inline
+def _leave(splits: Splits, path: Path, sums: Pointer, level: int, points: int, n_rows: int) -> None:
+    """Go up one edge, crediting its player with the change that it made to (s - c) / f."""
+    player, before, width = splits.player[path.node[level - 1]], path.earlier[level], splits.width
+    path.latest[player] = before
+    passes, passed = ahead(path.passes, level * n_rows), ahead(path.passes, before * n_rows)
+    credit = ahead(sums, player * n_rows)
+    lost, lost_before = 1 - path.cover[level], 1 - path.cover[before]
+    for point in range(points):
+        rule = ahead(splits.rules, 3 * (points * width + point))
+        old = rule[1] * lost_before * path.inverse[before * width + point]
+        if_in = rule[1] * lost * path.inverse[level * width + point] - old
+        if_out = -rule[2] - old
+        below = ahead(path.below, (level * width + point) * n_rows)
+        above = ahead(below, -width * n_rows)
+        for row in range(n_rows):
+            amount = below[row]
+            above[row] += amount
+            credit[row] += amount * (if_in if passes[row] else if_out * passed[row])
