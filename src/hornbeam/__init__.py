@@ -25,6 +25,13 @@ if TYPE_CHECKING:
     from hornbeam.store import load as load
     from hornbeam.store import save as save
     from hornbeam.tables.read import read_table as read_table
+    from hornbeam.training.assess import assess as assess
+    from hornbeam.training.assess import permutation_importance as permutation_importance
+    from hornbeam.training.experiments import compare as compare
+    from hornbeam.training.experiments import evaluate as evaluate
+    from hornbeam.training.experiments import sweep as sweep
+    from hornbeam.training.scoring import train_and_score as train_and_score
+    from hornbeam.training.train import train as train
 
 # Names load on first use, so that predicting never pays for importing what training needs.
 _HOMES = {
@@ -46,6 +53,13 @@ _HOMES = {
     "write_report": "report",
     "load": "store",
     "save": "store",
+    "assess": "training.assess",
+    "permutation_importance": "training.assess",
+    "compare": "training.experiments",
+    "evaluate": "training.experiments",
+    "sweep": "training.experiments",
+    "train_and_score": "training.scoring",
+    "train": "training.train",
 }
 __all__ = list(_HOMES)
 

@@ -22,3 +22,4 @@ MAX_SQL_COLUMNS = 1600  # values that one stage of a query holds; PostgreSQL's l
 MAX_SQL_NESTING = 13  # CASE within CASE; SQLite's parser follows no more
 MAX_SQL_NODES = 500_000
 MAX_ONNX_BYTES = 2**31 - 2**27  # a protocol buffer holds 2 GiB
+MAX_SWEEP_VALUES = 1_000

@@ -1,7 +1,7 @@
 """How a model was made. It holds no training row, time or path, so reruns give the same bytes."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 VERSION = "0.1.0"
@@ -16,3 +16,5 @@ class Provenance:
     rows: int
     columns: int
     version: str = VERSION
+    # What else `train` was asked for, as JSON values under the names of a recipe's keys.
+    recipe: Mapping[str, Any] = field(default_factory=dict)

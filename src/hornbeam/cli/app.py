@@ -16,10 +16,13 @@ from hornbeam.provenance import VERSION
 
 # Each is a function of that name, in the module of that name. Listed in the order of --help.
 COMMANDS = [
+    "train",
     "predict",
     "inspect",
     "show",
     "explain",
+    "evaluate",
+    "compare",
     "export",
 ]
 

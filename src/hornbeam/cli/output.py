@@ -5,21 +5,16 @@ Nothing here reads markup, and control characters are spelled out, so users' tex
 
 import json
 import math
-import re
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-_CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-_FIGURE = re.compile(r"[-+]?[0-9][0-9.,]*(?:e[-+]?[0-9]+)?(?:%| ± [0-9.]+)?|-?")
+from hornbeam.text import format_table as format_table
+from hornbeam.text import plain as plain
+
 _BAR_WIDTH = 24
-
-
-def plain(text: object) -> str:
-    """Text that a terminal shows and does not obey. Line breaks are kept."""
-    return _CONTROL.sub(lambda match: repr(match[0])[1:-1], str(text))
 
 
 def say(text: object = "") -> None:
@@ -38,24 +33,6 @@ def print_json(value: Any) -> None:
 
 def print_table(header: Sequence[object], rows: Iterable[Sequence[object]]) -> None:
     say(format_table(header, rows))
-
-
-def format_table(header: Sequence[object], rows: Iterable[Sequence[object]]) -> str:
-    """Aligned columns, figures to the right. Floats get three decimals; `header` may be empty."""
-    from rich.cells import cell_len
-
-    body = [[_cell(value) for value in row] for row in rows]
-    to_right = [all(map(_FIGURE.fullmatch, column)) for column in zip(*body, strict=True)]
-    lines = [[_cell(name) for name in header], *body] if header else body
-    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
-
-    def pad(text: str, place: int) -> str:
-        gap = " " * (widths[place] - cell_len(text))
-        return gap + text if body and to_right[place] else text + gap
-
-    return "\n".join(
-        "  ".join(pad(text, place) for place, text in enumerate(line)).rstrip() for line in lines
-    )
 
 
 @contextmanager
@@ -85,12 +62,6 @@ def progress(label: str) -> Iterator[Callable[[float], None]]:
         if terminal:
             sys.stderr.write("\r\x1b[K")
             sys.stderr.flush()
-
-
-def _cell(value: object) -> str:
-    if value is None or (isinstance(value, float) and math.isnan(value)):
-        return "-"
-    return f"{value:.3f}" if isinstance(value, float) else plain(value).replace("\n", "\\n")
 
 
 def _json_value(value: Any) -> Any:

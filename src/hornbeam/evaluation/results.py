@@ -19,6 +19,11 @@ class Result(Viewable):
         plain: dict[str, Any] = _plain(self)
         return plain
 
+    def __str__(self) -> str:
+        from hornbeam.evaluation.text import as_text
+
+        return as_text(self)
+
 
 def _plain(value: Any) -> Any:
     if is_dataclass(value):

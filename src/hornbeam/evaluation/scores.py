@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -124,16 +125,15 @@ def mean_and_spread(scores: list[float]) -> tuple[float, float]:
     return float(np.mean(values)), float(np.std(values, ddof=1))
 
 
-def _tallies(answers: Answers, weights: "Floats | None") -> tuple[Floats, Floats, Floats]:
+def _tallies(answers: Answers, weights: "Floats | None") -> tuple[Any, Any, Any]:
     """For each class: the weight rightly found, the weight it has, and the weight given to it."""
     count = len(answers.classes)
     right = answers.labels == answers.predicted
-    tallies = (
+    return (
         np.bincount(answers.labels[right], None if weights is None else weights[right], count),
         np.bincount(answers.labels, weights, count),
         np.bincount(answers.predicted, weights, count),
     )
-    return tallies  # type: ignore[return-value]
 
 
 def _shares(parts: Floats, wholes: Floats) -> Floats:

@@ -1,7 +1,7 @@
 """Dividing rows into those to learn from and those to score on."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeAlias
 
@@ -68,7 +68,7 @@ class Splitter:
             raise TooFewRows(f"There are too few {units} to hold any out for scoring.")
         return folds
 
-    def describe(self, folds: list[Fold]) -> str:
+    def describe(self, folds: Sequence[Fold]) -> str:
         kind = (
             ""
             if self.rows_are_independent

@@ -60,7 +60,7 @@ class Learner:
 
     def provenance(self, data: Dataset) -> Provenance:
         settings = {
-            field.name: _plain(getattr(self, field.name))
+            field.name: plain_setting(getattr(self, field.name))
             for field in fields(self)
             if field.name not in ("n_jobs", "random_state")
         }
@@ -68,7 +68,7 @@ class Learner:
         return Provenance(self.name, settings, int(self.random_state), data.digest(), rows, columns)
 
 
-def _plain(value: Any) -> Any:
+def plain_setting(value: Any) -> Any:
     if isinstance(value, Mapping):
         return dict(sorted((str(label), float(weight)) for label, weight in value.items()))
     return value.item() if isinstance(value, np.generic) else value

@@ -88,6 +88,7 @@ class ProvenanceEntry(Entry):
     rows: Count
     columns: Count
     hornbeam_version: str
+    recipe: dict[str, Any] = {}
 
 
 class Header(Entry):

@@ -108,6 +108,7 @@ def _write_provenance(provenance: Provenance) -> ProvenanceEntry:
         rows=provenance.rows,
         columns=provenance.columns,
         hornbeam_version=provenance.version,
+        recipe=dict(provenance.recipe),
     )
 
 
@@ -120,6 +121,7 @@ def _read_provenance(entry: ProvenanceEntry) -> Provenance:
         rows=entry.rows,
         columns=entry.columns,
         version=entry.hornbeam_version,
+        recipe=entry.recipe,
     )
 
 

@@ -1,12 +1,17 @@
 """All that a training run found."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from hornbeam.evaluation.results import Comparison, Evaluation, Result, Sweep
+from hornbeam.explain.wording import counted, printable
 from hornbeam.learners.base import Dataset
 from hornbeam.model import Model
+from hornbeam.provenance import Provenance
+from hornbeam.training.models import LEARNERS
+
+_MOST_NAMES = 40
 
 
 @dataclass(frozen=True)
@@ -45,3 +50,42 @@ class TrainingRun(Result):
             "columns": list(model.schema.names),
             **super().to_dict(),
         }
+
+    def __str__(self) -> str:
+        model, provenance = self.model, self.model.provenance
+        names = model.schema.names
+        lines = [
+            f"Trained {describe(provenance)} on {provenance.rows:,} rows to predict "
+            f"{model.target} ({len(model.classes):,} classes).",
+            f"Used {counted(len(names), 'column')}: {_listed(names)}",
+        ]
+        if self.left_out:
+            reasons = [f"{name} ({why})" for name, why in self.left_out.items()]
+            lines.append(f"Left out {len(reasons):,}: {_listed(reasons)}")
+        if self.unlabelled_rows:
+            lines.append(f"Left out {counted(self.unlabelled_rows, 'row')} without a label.")
+        scores = self.evaluation or "There are too few rows to hold any out for scoring."
+        parts = ["\n".join(map(printable, lines)), self.comparison, scores, self.sweep]
+        return "\n\n".join(str(part) for part in parts if part)
+
+
+def describe(provenance: Provenance) -> str:
+    settings = provenance.settings
+    if provenance.learner == "logistic":
+        noun = "logistic regression"
+    elif provenance.learner == "forest":
+        noun = f"a forest of {counted(settings['n_estimators'], 'tree')}"
+    else:
+        noun = "a tree"
+    usual = vars(LEARNERS[provenance.learner][0]())
+    unusual = [
+        f"{name}={value}"
+        for name, value in settings.items()
+        if value != usual.get(name) and name != "n_estimators"
+    ]
+    return f"{noun} ({', '.join(unusual)})" if unusual else noun
+
+
+def _listed(names: Sequence[str]) -> str:
+    more = f" and {len(names) - _MOST_NAMES:,} more" if len(names) > _MOST_NAMES else ""
+    return ", ".join(names[:_MOST_NAMES]) + more

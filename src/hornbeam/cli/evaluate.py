@@ -1,0 +1,54 @@
+"""The `evaluate` command."""
+
+from typing import Annotated, Any
+
+import typer
+
+from hornbeam.cli.options import JsonFlag
+from hornbeam.cli.output import print_json, progress, say
+from hornbeam.cli.recipe_flags import MODELS, Folds, Scheduler, TestSize, connected, takes_recipe
+from hornbeam.errors import InputError
+from hornbeam.training.recipe import Recipe
+
+
+@takes_recipe
+def evaluate(
+    files: Annotated[
+        list[str],
+        typer.Argument(metavar="[MODEL] TABLE", help="A table, or a saved model and a table."),
+    ],
+    model: Annotated[
+        str | None, typer.Option("--model", "-m", metavar="NAME", help=f"{MODELS}. Default: auto.")
+    ] = None,
+    folds: Folds = None,
+    test_size: TestSize = None,
+    scheduler: Scheduler = None,
+    json: JsonFlag = False,
+    *,
+    recipe: Recipe,
+) -> None:
+    """Score a kind of model by cross-validation, or a saved model on a labelled table."""
+    if len(files) > 2 or (len(files) == 2 and model is not None):
+        raise InputError("Give a saved model and a table, or a table and --model.")
+
+    from hornbeam import store
+    from hornbeam.training import experiments
+
+    options: dict[str, Any] = vars(recipe) | {"model": model or recipe.model}
+    if len(files) == 2:
+        options["model"] = store.load(files[0])
+    if folds is not None:
+        options["folds"] = folds
+    with connected(scheduler) as client, progress("Evaluating") as advance:
+        result = experiments.evaluate(
+            files[-1],
+            test_size=test_size,
+            importances=True,
+            client=client,
+            progress=advance,
+            **options,
+        )
+    if json:
+        print_json(result.to_dict())
+    else:
+        say(f"Model: {result.model}\n\n{result}")

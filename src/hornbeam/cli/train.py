@@ -1,0 +1,78 @@
+"""The `train` command."""
+
+import sys
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from hornbeam.cli.options import JsonFlag, TableArgument
+from hornbeam.cli.output import notice, print_json, progress, say
+from hornbeam.cli.recipe_flags import MODELS, Scheduler, connected, takes_recipe
+from hornbeam.errors import InputError
+from hornbeam.files import check_output
+from hornbeam.training.recipe import Recipe, write_recipe
+
+
+@takes_recipe
+def train(
+    table: TableArgument,
+    output: Annotated[
+        str | None, typer.Option("--output", "-o", metavar="FILE", help="Save the model here.")
+    ] = None,
+    model: Annotated[
+        str | None, typer.Option("--model", "-m", metavar="NAME", help=f"{MODELS}. Default: auto.")
+    ] = None,
+    report: Annotated[
+        str | None, typer.Option("--report", metavar="FILE", help="Write an HTML report here.")
+    ] = None,
+    save_recipe: Annotated[
+        str | None,
+        typer.Option("--save-recipe", metavar="FILE", help="Write this run's choices as TOML."),
+    ] = None,
+    scheduler: Scheduler = None,
+    json: JsonFlag = False,
+    *,
+    recipe: Recipe,
+    recipe_file: str | None,
+) -> None:
+    """Train a model, and score it on rows that it did not learn from."""
+    _check_outputs([output, report, save_recipe], [table, recipe_file])
+    recipe = replace(recipe, model=model or recipe.model)
+
+    from hornbeam.training.giveaways import MOST_NAMED
+    from hornbeam.training.scoring import run_recipe
+
+    with connected(scheduler) as client, progress("Training") as advance:
+        run = run_recipe(table, recipe, report is not None, client, advance)
+    # Files come first, so that a reader who leaves early, as `head` does, loses no work.
+    if output is not None:
+        run.model.save(output)
+    if save_recipe is not None:
+        write_recipe(recipe, save_recipe)
+    if report is not None:
+        from hornbeam.report import write_report
+
+        write_report(run, report)
+    if json:
+        print_json(run.to_dict())
+    else:
+        say(run)
+    sys.stdout.flush()
+    for giveaway in run.giveaways[:MOST_NAMED]:
+        notice(f"Note: {giveaway}")
+    for what, path in (("model", output), ("report", report), ("recipe", save_recipe)):
+        if path is not None:
+            notice(f"Saved the {what} to {path}.")
+    if output is None:
+        notice("The model was not saved. To keep it, add -o FILE.")
+
+
+def _check_outputs(outputs: list[str | None], inputs: list[str | None]) -> None:
+    taken = set()
+    for path in (path for path in outputs if path is not None):
+        check_output(path, inputs)
+        if (place := Path(path).expanduser().resolve()) in taken:
+            raise InputError(f"Cannot write two outputs to {path}. Give each its own name.")
+        taken.add(place)

@@ -1,0 +1,65 @@
+"""Ranking classifiers that answered for the same rows."""
+
+import math
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from hornbeam.errors import InputError
+from hornbeam.evaluation.results import Answers, Comparison, Metric, Standing
+from hornbeam.evaluation.scores import METRICS, guesses, mean_and_spread, merit
+from hornbeam.evaluation.splits import DEFAULT_FOLDS, Fold, deal_rows
+from hornbeam.evaluation.trials import Trial
+
+
+def rank(
+    trials: Mapping[str, Sequence[Trial]], folds: Sequence[Fold], metric: Metric, method: str
+) -> Comparison:
+    """Among equal scores the first named leads."""
+    measured = {name: measure([t.test for t in some], metric) for name, some in trials.items()}
+    order = sorted(measured, key=lambda name: -round(merit(metric, measured[name][0]), 12))
+    # Folds share training rows, so they vary less than fresh samples would (Nadeau and Bengio).
+    overlap = sum(len(f.test) for f in folds) / sum(len(f.train) for f in folds)
+    standings = []
+    for name in order:
+        mean, spread, scores = measured[name]
+        gaps = np.subtract(measured[order[0]][2], scores).tolist()
+        train = [trial.train for trial in trials[name] if trial.train is not None]
+        is_close = _is_noise(gaps, overlap if len(folds) > 1 else 0)
+        train_mean = mean_and_spread(train)[0] if train else None
+        standings.append(Standing(name, mean, spread, tuple(scores), train_mean, is_close))
+    tests = [trial.test for trial in trials[order[0]]]
+    baseline = measure([guesses(test) for test in tests], metric)[0]
+    rows = sum(len(test.labels) for test in tests)
+    return Comparison(metric, method, rows, baseline, tuple(standings))
+
+
+def measure(tests: Sequence[Answers], metric: Metric) -> tuple[float, float, list[float]]:
+    """The mean, spread and list of the folds' scores. A lone fold's spread is over its fifths."""
+    parts = tests
+    if len(tests) == 1:
+        part = deal_rows(tests[0].labels, DEFAULT_FOLDS, np.random.default_rng(0))
+        parts = [tests[0].take(part == place) for place in range(part.max() + 1)]
+    scores = [METRICS[metric](answers) for answers in parts]
+    mean, spread = mean_and_spread(scores)
+    if len(tests) == 1:
+        mean = METRICS[metric](tests[0])
+    if math.isnan(mean):
+        cause = (
+            "a classifier has no predict_proba"
+            if tests[0].probabilities is None
+            else "no fold tests two classes"
+        )
+        raise InputError(f"Cannot measure {metric}: {cause}. Choose another metric.")
+    return mean, spread, scores
+
+
+def _is_noise(gaps: list[float], overlap: float) -> bool:
+    """A paired, two-sided t-test at 5%."""
+    count = int(np.isfinite(gaps).sum())
+    mean, spread = mean_and_spread(gaps)
+    if count < 2 or abs(mean) < 1e-12:
+        return True
+    from scipy.special import stdtrit
+
+    return bool(abs(mean) <= stdtrit(count - 1, 0.975) * spread * math.sqrt(1 / count + overlap))

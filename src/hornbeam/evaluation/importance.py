@@ -1,0 +1,162 @@
+"""Permutation importance: how much worse the score gets when a table's column is shuffled."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from hornbeam.errors import InputError
+from hornbeam.evaluation.candidates import Answerer, Fitted, answers_of
+from hornbeam.evaluation.results import Answers, Importance, Importances, Metric
+from hornbeam.evaluation.rows import Rows
+from hornbeam.evaluation.scores import METRICS, merit
+from hornbeam.learners.checks import is_whole, require
+from hornbeam.limits import MAX_ROWS
+from hornbeam.predictors.forest import Forest
+from hornbeam.predictors.linear import Linear
+from hornbeam.schema import Feature, Flags, Floats, Indices, Matrix
+from hornbeam.steps.fitted import GroupFill
+from hornbeam.threads import count_threads, in_threads
+
+_CELLS_AT_ONCE = 1 << 22
+_ROWS_PER_CALL = 512
+
+
+@dataclass(frozen=True)
+class Shuffling:
+    metric: Metric = "accuracy"
+    repeats: int = 5
+    most_rows: int = MAX_ROWS
+
+    def __post_init__(self) -> None:
+        require(self, "repeats", is_whole(self.repeats, 1), "a whole number of 1 or more")
+
+
+def score_drops(
+    fitted: Answerer, rows: Rows, shuffling: Shuffling, voters: "Flags | None" = None
+) -> Floats:
+    """The table's columns by the repeats. `voters`, trees by rows, is which trees a row may ask."""
+    random = np.random.default_rng(rows.splitter.seed)
+    donors = np.array([random.permutation(len(rows)) for _ in range(shuffling.repeats)])
+    columns = list(features_by_column(rows.features))
+    # The short cuts shuffle what the steps made of a column, so no step may mix columns.
+    if not isinstance(fitted, Fitted) or any(isinstance(step, GroupFill) for step in fitted.steps):
+        answers = _ask_again(fitted, rows, donors)
+    elif isinstance(fitted.predictor, Linear):
+        answers = _shift_scores(fitted, fitted.predictor, rows, columns, donors)
+    elif isinstance(forest := fitted.predictor, Forest) and (
+        voters is not None or forest.ties == "class_order"
+    ):
+        answers = _leave_paths(fitted, forest, rows, columns, donors, voters)
+    else:
+        answers = _ask_again(fitted, rows, donors)
+    metric = shuffling.metric
+    unshuffled, *scores = (merit(metric, METRICS[metric](some)) for some in answers)
+    drops: Floats = unshuffled - np.reshape(scores, (len(columns), shuffling.repeats))
+    return drops
+
+
+def summarise(
+    drops: Sequence[Floats], features: tuple[Feature, ...], metric: Metric, rows: int
+) -> Importances:
+    """From each fold's drops. The spread is that of a repeat's mean over the folds."""
+    defined = [some for some in drops if not np.isnan(some).any()]
+    if not defined:
+        raise InputError(f"Cannot measure {metric} on these rows. Choose another metric.")
+    by_repeat = np.mean(defined, axis=0)
+    means, spreads = by_repeat.mean(axis=1).tolist(), by_repeat.std(axis=1).tolist()
+    columns = map(Importance, features_by_column(features), means, spreads)
+    return Importances(metric, rows, tuple(sorted(columns, key=lambda column: -column.mean)))
+
+
+def features_by_column(features: tuple[Feature, ...]) -> dict[str, list[int]]:
+    places: dict[str, list[int]] = {}
+    for place, feature in enumerate(features):
+        places.setdefault(feature.source, []).append(place)
+    return places
+
+
+# Each of these gives the unshuffled answers, then those for each column and each repeat.
+
+
+def _ask_again(fitted: Answerer, rows: Rows, donors: Indices) -> Iterator[Answers]:
+    yield fitted.answer(rows)
+    matrix = rows.matrix.copy()
+    for name, places in features_by_column(rows.features).items():
+        own = rows.matrix[:, places]
+        for order in donors:
+            matrix[:, places] = own[order]
+            table = None if rows.table is None else rows.table.with_columns(rows.table[name][order])
+            yield fitted.answer(replace(rows, matrix=matrix, table=table))
+        matrix[:, places] = own
+
+
+def _shift_scores(
+    fitted: Fitted, linear: Linear, rows: Rows, columns: list[str], donors: Indices
+) -> Iterator[Answers]:
+    """A column adds its own term to a linear model's scores, so only that term is shuffled."""
+    matrix = fitted.prepare(rows.matrix)
+    scores = linear.scores(matrix)
+    count = linear.n_classes
+    softmax = replace(linear, coefficients=np.eye(count), intercepts=np.zeros(count))
+    yield answers_of(softmax, scores, rows, 1)
+    made = features_by_column(fitted.features)
+    for column in columns:
+        places = made.get(column, [])
+        term = matrix[:, places] @ linear.coefficients[:, places].T
+        for order in donors:
+            yield answers_of(softmax, scores + (term[order] - term), rows, 1)
+
+
+def _leave_paths(
+    fitted: Fitted,
+    forest: Forest,
+    rows: Rows,
+    columns: list[str],
+    donors: Indices,
+    voters: "Flags | None",
+) -> Iterator[Answers]:
+    matrix = np.ascontiguousarray(fitted.prepare(rows.matrix))
+    leaves = np.ascontiguousarray(
+        (forest.leaves(matrix, fitted.n_jobs) + forest.walker.layout.roots).T
+    )
+    if voters is not None:
+        leaves[~voters] = -1
+    made = features_by_column(fitted.features)
+    groups = [[], *(made.get(column, []) for column in columns)]
+    at_once = max(1, _CELLS_AT_ONCE // (donors.size * forest.n_classes))
+    for first in range(0, len(groups), at_once):
+        some = groups[first : first + at_once]
+        found = _shuffled_probabilities(forest, matrix, some, donors, leaves, fitted.n_jobs)
+        # The first group is empty, and gives the unshuffled answers as often as there are repeats.
+        for shares in found.reshape(-1, *found.shape[2:])[0 if first else len(donors) - 1 :]:
+            yield Answers(rows.classes, rows.labels, shares.argmax(axis=1), shares, rows.weights)
+
+
+def _shuffled_probabilities(
+    forest: Forest,
+    matrix: Matrix,
+    groups: list[list[int]],
+    donors: Indices,
+    leaves: Indices,
+    n_jobs: int | None,
+) -> Floats:
+    from hornbeam.kernels.pointers import locate
+    from hornbeam.kernels.shuffle import Shuffles, shuffle_columns
+
+    group_of = np.full(forest.n_features, -1)
+    for group, places in enumerate(groups):
+        group_of[places] = group
+    shape = len(groups), *donors.shape, forest.n_classes
+    probabilities, lost, by_row = np.zeros(shape), np.zeros(shape), np.ascontiguousarray(donors.T)
+    threads = count_threads(n_jobs)
+    block = min(_ROWS_PER_CALL, -(-len(matrix) // threads))
+
+    def work(start: int) -> None:
+        has_left, votes = np.zeros(shape[:2], np.int64), np.zeros(forest.n_classes)
+        shuffles = Shuffles(group_of, by_row, leaves, has_left, lost, votes)
+        end = min(start + block, len(matrix))
+        shuffle_columns(forest.walker.layout, locate(matrix), shuffles, start, end, probabilities)
+
+    list(in_threads(work, range(0, len(matrix), block), threads))
+    return probabilities

@@ -1,0 +1,106 @@
+"""Scoring many depths, forest sizes or pruning strengths from one fit a fold."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, Literal
+
+from hornbeam.errors import InputError
+from hornbeam.evaluation.candidates import Pipeline, answers_of
+from hornbeam.evaluation.comparison import measure
+from hornbeam.evaluation.results import Answers, Metric, Sweep, SweepPoint
+from hornbeam.evaluation.rows import Rows
+from hornbeam.evaluation.scores import METRICS, class_scores, mean_and_spread, merit
+from hornbeam.evaluation.splits import Fold
+from hornbeam.evaluation.trials import Trial, on_folds, stage
+from hornbeam.evaluation.workers import HERE, Workers
+from hornbeam.learners.base import Progress
+from hornbeam.learners.weights import ClassWeight
+from hornbeam.predictors.forest import Forest
+
+
+def sweep_setting(
+    pipeline: Pipeline,
+    rows: Rows,
+    folds: Sequence[Fold],
+    setting: Literal["max_depth", "n_estimators"],
+    values: Sequence[int | None],
+    class_weights: Sequence[ClassWeight],
+    metric: Metric,
+    workers: Workers = HERE,
+    progress: Progress | None = None,
+) -> Sweep:
+    name = pipeline.learner.name
+    if not hasattr(pipeline.learner, setting):
+        raise InputError(f"A {name} model has no {setting} to sweep.")
+    if not values or not class_weights:
+        raise InputError(f"The sweep needs at least one {setting} and one class weight.")
+    for value in values:
+        pipeline.having(**{setting: value})  # refuses what a fit would
+    values = sorted(set(values), key=lambda value: (value is None, value))
+    points = []
+    for place, weight in enumerate(class_weights):
+        weighted = pipeline.having(class_weight=weight)
+        part = stage(progress, place / len(class_weights), (place + 1) / len(class_weights))
+        trials = try_values(weighted, rows, folds, setting, values, metric, workers, part)
+        weighting = "custom" if isinstance(weight, Mapping) else weight or "none"
+        for value, some in zip(values, trials, strict=True):
+            tests = [trial.test for trial in some]
+            train = mean_and_spread([trial.train for trial in some if trial.train is not None])[0]
+            test, spread, _ = measure(tests, metric)
+            per_class = class_scores(Answers.join(tests))
+            points.append(SweepPoint(value, weighting, train, test, spread, per_class))
+    best = max(points, key=lambda point: round(merit(metric, point.test), 12))
+    return Sweep(name, setting, metric, rows.splitter.describe(folds), tuple(points), best)
+
+
+def try_values(
+    pipeline: Pipeline,
+    rows: Rows,
+    folds: Sequence[Fold],
+    setting: str,
+    values: Sequence[Any],
+    train_metric: Metric | None = None,
+    workers: Workers = HERE,
+    progress: Progress | None = None,
+) -> list[Sequence[Trial]]:
+    """For each of the ascending values, a trial on each fold."""
+    arguments = setting, values, train_metric
+    by_fold = on_folds(_try_on_fold, pipeline, rows, folds, arguments, workers, progress)
+    return list(zip(*by_fold, strict=True))
+
+
+def _try_on_fold(
+    pipeline: Pipeline,
+    train: Rows,
+    test: Rows,
+    setting: str,
+    values: Sequence[Any],
+    metric: Metric | None,
+) -> list[Trial]:
+    fitted = pipeline.having(**{setting: values[0 if setting == "ccp_alpha" else -1]}).fit(train)
+    assert isinstance(fitted.predictor, Forest)
+    train_matrix, test_matrix = fitted.prepare(train.matrix), fitted.prepare(test.matrix)
+    return [
+        Trial(
+            answers_of(forest, test_matrix, test, fitted.n_jobs),
+            metric and METRICS[metric](answers_of(forest, train_matrix, train, fitted.n_jobs)),
+        )
+        for forest in _variants(fitted.predictor, pipeline, train, setting, values)
+    ]
+
+
+def _variants(
+    largest: Forest, pipeline: Pipeline, train: Rows, setting: str, values: Sequence[Any]
+) -> Iterator[Any]:
+    # What a leaf budget or pruning keeps depends on the depth that the tree was allowed.
+    must_refit = any(getattr(pipeline.learner, name) for name in ("max_leaf_nodes", "ccp_alpha"))
+    for value in values:
+        if setting == "n_estimators":
+            yield largest.first(value)
+        elif setting == "ccp_alpha":
+            yield largest.pruned(value)
+        elif value == values[-1]:
+            yield largest
+        elif must_refit:
+            yield pipeline.having(max_depth=value).fit(train).predictor
+        else:
+            yield largest.cut(value)

@@ -1,0 +1,56 @@
+"""A tree pruned as strongly as cross-validation advises."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from hornbeam.evaluation.candidates import Fitted, Pipeline
+from hornbeam.evaluation.comparison import measure
+from hornbeam.evaluation.results import Metric
+from hornbeam.evaluation.rows import Rows
+from hornbeam.evaluation.scores import merit
+from hornbeam.evaluation.splits import Fold
+from hornbeam.evaluation.sweep import try_values
+from hornbeam.evaluation.trials import Trial
+from hornbeam.evaluation.workers import HERE, Workers
+from hornbeam.learners.base import Progress
+
+_STRONGEST = 0.05
+_STRENGTHS = 14
+
+
+@dataclass(frozen=True)
+class PrunedTree:
+    tree: Pipeline
+    metric: Metric
+
+    def choose(
+        self, rows: Rows, workers: Workers = HERE, progress: Progress | None = None
+    ) -> tuple[Pipeline, None]:
+        return best_pruning(self.tree, rows, rows.folds(), self.metric, workers, progress)[0], None
+
+    def fit(self, rows: Rows) -> Fitted:
+        return self.choose(rows)[0].fit(rows)
+
+    def share_cores(self, jobs: int) -> tuple["PrunedTree", int]:
+        tree, threads = self.tree.share_cores(jobs)
+        return replace(self, tree=tree), threads
+
+
+def best_pruning(
+    tree: Pipeline,
+    rows: Rows,
+    folds: Sequence[Fold],
+    metric: Metric,
+    workers: Workers = HERE,
+    progress: Progress | None = None,
+) -> tuple[Pipeline, Sequence[Trial]]:
+    """The tree with the best `ccp_alpha`, the strongest among equals, and its trials."""
+    # A split that sets one row apart gains about 1 / rows, so weaker pruning changes little.
+    steps = np.geomspace(0.5 / len(rows), _STRONGEST, _STRENGTHS)
+    alphas = sorted({0.0, *(float(f"{alpha:.2g}") for alpha in steps)})
+    trials = try_values(tree, rows, folds, "ccp_alpha", alphas, None, workers, progress)
+    scores = [merit(metric, measure([t.test for t in some], metric)[0]) for some in trials]
+    best = max(range(len(alphas)), key=lambda place: (round(scores[place], 12), place))
+    return tree.having(ccp_alpha=alphas[best]), trials[best]
