@@ -5,6 +5,7 @@ iterations as they want. "Excess" is how far a fit's objective ends above the lo
 """
 
 import logging
+import time
 from functools import partial
 from statistics import geometric_mean
 
@@ -46,11 +47,15 @@ def run(options):
     for table in _tables.names(options, min_rows=10_000):
         matrix, labels, _, _ = _tables.numeric(table)
         matrix = scale(matrix)
-        fits = {name: partial(each.fit, matrix, labels) for name, each in estimators.items()}
-        seconds, fitted = race(fits, options.repeats)
-        losses = {name: objective(each, matrix, labels) for name, each in fitted.items()}
+        seconds = {}
+        for name, each in estimators.items():
+            # Each races alone after a rest: the others' idle threads spin for a while, which
+            # would take the cores from a fit that lasts milliseconds.
+            time.sleep(0.3)
+            seconds |= race({name: partial(each.fit, matrix, labels)}, options.repeats)[0]
+        losses = {name: objective(each, matrix, labels) for name, each in estimators.items()}
         lowest = min(losses.values())
-        cells = [f"{seconds[name] * 1e3:.1f} ({losses[name] - lowest:.0e})" for name in fits]
+        cells = [f"{seconds[name] * 1e3:.1f} ({losses[name] - lowest:.0e})" for name in seconds]
         ours = seconds.pop("hornbeam")
         ratios[table] = min(seconds.values()) / ours
         print_row(table + " (held out)" * (table in _tables.HELD_OUT), *cells, ratios[table])

@@ -2,6 +2,7 @@
 
 import sqlite3
 from contextlib import closing
+from dataclasses import replace
 from datetime import date, datetime, timedelta
 from functools import cache
 
@@ -18,6 +19,7 @@ from hornbeam.learners.logistic import LogisticLearner
 from hornbeam.learners.tree import TreeLearner
 from hornbeam.limits import MAX_SQL_NESTING
 from hornbeam.model import Model
+from hornbeam.schema import Schema
 from hornbeam.steps.base import fit_steps
 from hornbeam.steps.defaults import logistic_steps
 from hornbeam.steps.plans import (
@@ -171,6 +173,14 @@ def test_on_categories_in_another_case_or_type(engine):
     frame = pl.DataFrame({"sex": ["Female", "male"] * 4, "code": ["007", "007", "2", "2"] * 2})
     model = train(frame, [0, 1, 2, 3] * 2, LogisticLearner())
     agree(engine, model, pl.DataFrame({"sex": ["female", "MALE", "Male"], "code": [7.0, 2, 3]}))
+
+
+def test_on_values_that_training_was_told_are_missing(engine):
+    frame = pl.DataFrame({"x": [1.0, 2, None, 1], "day": [date(2020, 1, 1)] * 3 + [None]})
+    model = train(frame, range(4), TreeLearner())
+    told = (replace(column, missing=("-999", "1900-01-01")) for column in model.schema.columns)
+    model = replace(model, schema=Schema(tuple(told)))
+    assert engine(model, frame.fill_null(-999.0).fill_null(date(1900, 1, 1)))[0] == [0, 1, 2, 3]
 
 
 def test_on_scores_too_far_apart_for_exp(engine):

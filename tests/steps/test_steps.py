@@ -155,6 +155,7 @@ def test_a_bad_setting_names_its_cause(plan, words):
 
 @given(tables, tables)
 def test_the_default_steps_leave_only_finite_numbers(training, later):
+    training.flags.writeable = later.flags.writeable = False
     steps, _, features = fit_steps(logistic_steps(FEATURES), training, FEATURES)
     assert np.isfinite(apply_steps(steps, later)).all()
     assert all(feature.categories is None for feature in features)

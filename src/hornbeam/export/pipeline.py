@@ -9,8 +9,9 @@ from hornbeam.model import Model
 from hornbeam.schema import Column
 from hornbeam.steps.base import Step
 from hornbeam.steps.fitted import Dummies, Fill, GroupFill, Rescale
-from hornbeam.tables.cells import Categories
-from hornbeam.tables.names import fold
+from hornbeam.tables.cells import NO_NUMBER, TRUTHS, Categories, parse_number
+from hornbeam.tables.dates import date_part, parse_date
+from hornbeam.tables.names import fold_word
 
 # Counting years from March puts the leap day last. 1970 began this many days into that count.
 DAYS_BEFORE_EPOCH = 719_468
@@ -29,16 +30,35 @@ def spellings(column: Column) -> dict[str, int]:
     """Each category's code under its name, and under the likeliest others that the model takes."""
     known = Categories(column.categories)
     found = {name: code for code, name in enumerate(column.categories)}
-    for code, name in enumerate(column.categories):
-        others = [fold(name), name.lower(), name.upper(), name.title()]
+    for name in column.categories:
+        others = [fold_word(name), name.lower(), name.upper(), name.title(), f"{name}."]
         with suppress(ValueError):
-            others += [repr(float(name)), f"{float(name):.15g}"]
-        found |= {other: code for other in others if known.code(other) == code}
+            number = float(TRUTHS.get(name.lower(), name))
+            others += [repr(number), f"{number:.15g}", str(bool(number)).lower()]
+        codes = {other: known.code(other) for other in others}
+        found |= {other: found[name] for other, code in codes.items() if code == found[name]}
     return found
 
 
+def missing_words(column: Column) -> list[str]:
+    """The texts, in lower case, that mean no value in a number or date column."""
+    return sorted(NO_NUMBER.union(text.lower() for text in column.missing))
+
+
+def _missing_numbers(column: Column) -> list[float]:
+    """Values such as -999 that training was told stand for a gap."""
+    if column.kind == "date":
+        moments = (parse_date(text, "ymd") for text in column.missing)
+        return [float(date_part(moment, "instant")) for moment in moments if moment]
+    numbers = map(parse_number, column.missing if column.kind == "number" else ())
+    return [number for number in numbers if number is not None and math.isfinite(number)]
+
+
 def _read(column: Column) -> list[Expression]:
-    value = Read((), column)
+    value: Expression = Read((), column)
+    if marks := _missing_numbers(column):
+        is_mark = value.look_up(dict.fromkeys(marks, 1.0)).fill(0)
+        value += is_mark.look_up({0.0: 0.0})  # missing for a mark, and else zero
     if column.kind != "date":
         return [value]
     days = value // DAY

@@ -5,13 +5,12 @@ from importlib.resources import files
 from typing import Any
 
 from hornbeam.export.expressions import Apply, Expression, Lookup, Read, translate
-from hornbeam.export.pipeline import describe, spellings
+from hornbeam.export.pipeline import describe, missing_words, spellings
 from hornbeam.export.votes import Votes, votes_of
 from hornbeam.kernels.walk import TIE_TOLERANCE
 from hornbeam.model import Model
 from hornbeam.predictors.forest import Forest
 from hornbeam.predictors.linear import Linear
-from hornbeam.tables.cells import NO_NUMBER
 
 _OPERATORS = {
     "floor": "{0} // 1",
@@ -24,6 +23,9 @@ def to_python(model: Model) -> str:
     """Users' text appears only as `repr` writes it, so it can never become code."""
     columns = model.schema.columns
     categories = {column.name: spellings(column) for column in columns if column.kind == "category"}
+    missing = {
+        column.name: missing_words(column) for column in columns if column.kind != "category"
+    }
     lines = [
         files(__package__).joinpath("python_runtime.py").read_text(encoding="utf-8"),
         "",
@@ -33,7 +35,7 @@ def to_python(model: Model) -> str:
         "MODEL = Model(",
         f"    columns={ {column.name: column.kind for column in columns}!r},",
         f"    categories={categories!r},",
-        f"    missing=set({sorted(NO_NUMBER)!r}),",
+        f"    missing={missing!r},",
         f"    classes={list(model.classes)!r},",
         "    features=_features,",
         *(f"    {line}" for line in _predictor(model)),

@@ -79,7 +79,7 @@ class Linear(NamedTuple):
 class Model(NamedTuple):
     columns: dict[str, str]  # each one's kind
     categories: dict[str, dict[str, int]]  # for each category column, the code of each spelling
-    missing: set[str]  # texts that mean "no value" among numbers and dates
+    missing: dict[str, list[str]]  # for each other column, the texts that mean no value
     classes: list[Any]
     features: Callable[[dict[str, float]], list[float]]
     predictor: Any  # a Forest or a Linear
@@ -111,7 +111,7 @@ def _read(record: Mapping[str, Any], name: str, kind: str) -> float:
         return math.nan
     if kind == "category":
         return _code(MODEL.categories[name], value)
-    if isinstance(value, str) and _fold(value) in MODEL.missing:
+    if isinstance(value, str) and _fold(value) in MODEL.missing[name]:
         return math.nan
     try:
         return float(value) if kind == "number" else _seconds(value)

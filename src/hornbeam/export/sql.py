@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 
 from hornbeam.errors import InputError
 from hornbeam.export.expressions import Apply, Expression, Lookup, Read, in_order, translate
-from hornbeam.export.pipeline import DAY, DAYS_BEFORE_EPOCH, describe, spellings
+from hornbeam.export.pipeline import DAY, DAYS_BEFORE_EPOCH, describe, missing_words, spellings
 from hornbeam.export.sql_query import (
     NULL,
     Query,
@@ -28,7 +28,6 @@ from hornbeam.predictors.forest import Forest
 from hornbeam.predictors.linear import SCORE_LIMIT, Linear
 from hornbeam.predictors.tree import Tree
 from hornbeam.schema import Column, Label
-from hornbeam.tables.cells import NO_NUMBER
 
 _HEADER = "-- A classifier exported by Hornbeam, for SQLite 3.35, PostgreSQL 12, DuckDB or later.\n"
 _OPERATORS = {
@@ -108,7 +107,7 @@ def _read(query: Query, column: Column) -> Sql:
     if column.kind == "category":
         return _code(column, query.name(text))
     # As text, because SQLite reads a blank as zero and the others rank NaN above every number.
-    missing = join(", ", [string(word) for word in sorted({*NO_NUMBER, "-nan"} - {"\\n"})])
+    missing = join(", ", [string(word) for word in [*missing_words(column), "-nan"]])
     return case(
         [(combine("lower(trim({})) NOT IN ({})", text, missing), combine(_DOUBLE, raw))], NULL
     )
@@ -116,8 +115,6 @@ def _read(query: Query, column: Column) -> Sql:
 
 def _code(column: Column, text: Sql) -> Sql:
     codes = spellings(column)
-    if set(column.categories) <= {"false", "true"}:  # SQLite keeps these as 0 and 1
-        codes |= {str(int(name == "true")): codes[name] for name in column.categories}
     loose = [(string(key), _whole(code)) for key, code in codes.items() if key == key.lower()]
     exact = [(string(name), _whole(code)) for code, name in enumerate(column.categories)]
     is_padded = any(name != name.strip() for name in column.categories)

@@ -9,7 +9,9 @@ from hornbeam.schema import Feature, Matrix
 class Step(Protocol):
     """A fitted step: frozen plain data that leaves its input unchanged."""
 
-    def apply(self, matrix: Matrix) -> Matrix: ...
+    def apply(self, matrix: Matrix, spare: bool = False) -> Matrix:
+        """A new matrix, or `matrix` if nothing changes. A `spare` one may be written over."""
+        ...
 
     def features_after(self, features: tuple[Feature, ...]) -> tuple[Feature, ...]: ...
 
@@ -21,8 +23,9 @@ class StepPlan(Protocol):
 
 
 def apply_steps(steps: Iterable[Step], matrix: Matrix) -> Matrix:
+    given = matrix
     for step in steps:
-        matrix = step.apply(matrix)
+        matrix = step.apply(matrix, spare=matrix is not given)
     return matrix
 
 
@@ -30,9 +33,10 @@ def fit_steps(
     plans: Iterable[StepPlan], matrix: Matrix, features: tuple[Feature, ...]
 ) -> tuple[tuple[Step, ...], Matrix, tuple[Feature, ...]]:
     """Fit each step on the output of the one before; also gives the last output."""
-    steps = []
+    steps, given = [], matrix
     for plan in plans:
         step = plan.fit(matrix, features)
-        matrix, features = step.apply(matrix), step.features_after(features)
+        matrix = step.apply(matrix, spare=matrix is not given)
+        features = step.features_after(features)
         steps.append(step)
     return tuple(steps), matrix, features

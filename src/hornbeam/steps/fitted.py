@@ -19,9 +19,13 @@ class Fill:
 
     values: Floats  # for each column; NaN leaves its gaps
 
-    def apply(self, matrix: Matrix) -> Matrix:
+    def apply(self, matrix: Matrix, spare: bool = False) -> Matrix:
         missing = np.isnan(matrix)
-        return np.where(missing, self.values, matrix) if np.count_nonzero(missing) else matrix
+        if not np.count_nonzero(missing):
+            return matrix
+        filled = matrix if spare else matrix.copy(order="K")
+        np.copyto(filled, self.values, where=missing)
+        return filled
 
     def features_after(self, features: tuple[Feature, ...]) -> tuple[Feature, ...]:
         return tuple(
@@ -46,12 +50,12 @@ class GroupFill:
     values: Floats  # for each group
     overall: float
 
-    def apply(self, matrix: Matrix) -> Matrix:
+    def apply(self, matrix: Matrix, spare: bool = False) -> Matrix:
         (rows,) = np.isnan(matrix[:, self.column]).nonzero()
         if not len(rows):
             return matrix
         groups = matrix[rows[:, None], self.by].tolist()
-        filled = matrix.copy(order="K")
+        filled = matrix if spare else matrix.copy(order="K")
         filled[rows, self.column] = [self.by_group.get(tuple(g), self.overall) for g in groups]
         return filled
 
@@ -92,7 +96,7 @@ class Dummies:
     counts: Indices  # how many of `levels` belong to each column
     levels: Floats  # category codes or numbers, ascending within each column
 
-    def apply(self, matrix: Matrix) -> Matrix:
+    def apply(self, matrix: Matrix, spare: bool = False) -> Matrix:
         kept = len(self.kept)
         result = np.zeros((len(matrix), kept + len(self.dummy_owner)))
         result[:, :kept] = matrix[:, self.kept]
@@ -175,8 +179,8 @@ class Rescale:
     offsets: Floats
     scales: Floats
 
-    def apply(self, matrix: Matrix) -> Matrix:
-        result = matrix - self.offsets
+    def apply(self, matrix: Matrix, spare: bool = False) -> Matrix:
+        result: Matrix = np.subtract(matrix, self.offsets, out=matrix if spare else None)
         result /= self.scales
         return result
 

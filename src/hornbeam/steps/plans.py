@@ -28,10 +28,20 @@ class MeanImputation:
 
     def fit(self, matrix: Matrix, features: tuple[Feature, ...]) -> Fill:
         columns = _numbers(self.name, self.columns, features)
-        values = np.full(len(features), np.nan)
+        if not columns:
+            return Fill(np.full(len(features), np.nan))
+        sums, counts = np.zeros(len(features)), np.full(len(features), len(matrix))
+        rows = max(1, _BLOCK_CELLS // 32 // max(1, len(features)))
         with np.errstate(over="ignore", invalid="ignore"):
-            values[columns] = (matrix.sum(axis=0) / max(1, len(matrix)))[columns]
-        # Only columns with gaps or extreme values need the slower, careful sum.
+            for start in range(0, len(matrix), rows):
+                block = matrix[start : start + rows].copy()
+                gaps = np.flatnonzero(~np.isfinite(block))
+                block.reshape(-1)[gaps] = 0
+                sums += block.sum(axis=0)
+                counts -= np.bincount(gaps % len(features), minlength=len(features))
+        values = np.full(len(features), np.nan)
+        values[columns] = (sums / np.maximum(1, counts))[columns]
+        # Only a sum that overflowed needs the slower, careful way.
         unsettled = [column for column in columns if not np.isfinite(values[column])]
         for column, finite in _finite_values(matrix, unsettled):
             values[column] = _mean_and_deviation(finite)[0]

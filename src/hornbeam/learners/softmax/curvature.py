@@ -35,17 +35,15 @@ class Curvature:
         return step
 
 
-def measure(objective: Objective, parameters: Floats, stride: int) -> Curvature:
-    """The curvature at `parameters`, from every `stride`th row."""
-    sample = objective.thinned(stride)
+def measure(sample: Objective, parameters: Floats) -> Curvature:
     # Without a penalty, a constant column's gradient is rounding noise, over no curvature.
-    penalty = objective.penalty / objective.total_weight + _RIDGE * objective.centre**2
+    penalty = sample.penalty / sample.total_weight + _RIDGE * sample.centre**2
     method = _full if parameters.size <= _FULL_PARAMETERS else _diagonal
-    return method(sample, parameters, objective.centre, penalty)
+    return method(sample, parameters, sample.centre, penalty)
 
 
 def cost(objective: Objective, stride: int) -> float:
-    """Roughly how many evaluations of the objective take as long as `measure`."""
+    """Roughly how many evaluations of the objective take as long as measuring on a sample."""
     classes, width = objective.shape
     size, rows = classes * width, len(objective.labels)
     if size > _FULL_PARAMETERS:

@@ -5,9 +5,8 @@ one row, the log odds of the second.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, reduce
-from typing import Self
 
 import numpy as np
 
@@ -15,10 +14,10 @@ from hornbeam.schema import Floats, Indices, Matrix
 from hornbeam.threads import in_threads
 
 # A block and its scores stay in the processor's cache between the products that read them.
-_BLOCK_CELLS = 1 << 17
+_BLOCK_CELLS = 1 << 19
 # Sums are grouped by these fixed shares of the rows, so that the thread count changes no bit.
 _SHARES = 8
-_THREADED_CELLS = 1 << 20
+_THREADED_BLOCKS = 4
 # exp is slow below this, and its result too small to matter.
 _LOWEST_SCORE = -200.0
 
@@ -68,14 +67,6 @@ class Objective:
         """The most that a step changes any row's score."""
         return float(np.abs(self.scores(step, slice(None))).max())
 
-    def thinned(self, stride: int) -> Self:
-        """The same problem on every `stride`th row."""
-        if stride == 1:
-            return self
-        weights = None if self.weights is None else self.weights[::stride].copy()
-        matrix, labels = self.matrix[::stride].copy(), self.labels[::stride].copy()
-        return replace(self, matrix=matrix, labels=labels, weights=weights)
-
     def evaluate(self, parameters: Floats) -> tuple[float, Floats]:
         """The loss and its gradient."""
         sums = self.summed(lambda rows: self._loss_and_gradient(parameters, rows))
@@ -102,17 +93,19 @@ class Objective:
         shares /= shares.sum(axis=0)
         return shares
 
+    def blocks(self, cells_a_row: int = 0) -> list[slice]:
+        size = max(256, _BLOCK_CELLS // (cells_a_row or self.shape[1] + 2 * self.shape[0] + 2))
+        return [slice(start, start + size) for start in range(0, len(self.labels), size)]
+
     def summed(self, work: Callable[[slice], Floats], cells_a_row: int = 0) -> Floats:
         """The sum of `work` over blocks of the rows."""
-        cells_a_row = cells_a_row or self.shape[1] + 2 * self.shape[0] + 2
-        count, size = len(self.labels), max(256, _BLOCK_CELLS // cells_a_row)
-        blocks = [slice(start, start + size) for start in range(0, count, size)]
+        blocks = self.blocks(cells_a_row)
 
         def total(some: list[slice]) -> Floats:
             with np.errstate(all="ignore"):
                 return reduce(np.add, map(work, some))
 
-        if count * cells_a_row < _THREADED_CELLS:
+        if len(blocks) < _THREADED_BLOCKS:
             return total(blocks)
         shares = [blocks[first::_SHARES] for first in range(min(_SHARES, len(blocks)))]
         return reduce(np.add, in_threads(total, shares, self.threads))

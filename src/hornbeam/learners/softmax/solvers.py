@@ -1,14 +1,15 @@
 """Minimising the objective."""
 
 from collections import deque
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
+from hornbeam.learners.base import Progress
 from hornbeam.learners.softmax import curvature
 from hornbeam.learners.softmax.curvature import Curvature
 from hornbeam.learners.softmax.objective import Objective
+from hornbeam.learners.softmax.sampling import Sampler
 from hornbeam.schema import Floats
 
 # Each sample that a large fit starts from has this many times fewer rows than the next.
@@ -22,14 +23,12 @@ _PATIENCE = 40
 
 class Solution(NamedTuple):
     parameters: Floats
-    losses: list[float]
+    losses: list[float]  # the loss that each step started from
     converged: bool
 
 
-def descend(
-    objective: Objective, rate: float, steps: int, progress: Callable[[float], None]
-) -> Solution:
-    """Plain gradient descent from zero. Each loss is the one that its step starts from."""
+def descend(objective: Objective, rate: float, steps: int, progress: Progress) -> Solution:
+    """Plain gradient descent from zero."""
     # The one row of two classes is the difference of two softmax rows, which both move.
     rate *= 2 if objective.n_classes == 2 else 1
     parameters, losses = np.zeros(objective.shape), []
@@ -41,26 +40,25 @@ def descend(
     return Solution(parameters, losses, True)
 
 
-def minimise(
-    objective: Objective, tolerance: float, steps: int, progress: Callable[[float], None]
-) -> Solution:
+def minimise(objective: Objective, tolerance: float, steps: int, progress: Progress) -> Solution:
     """Newton's method where that is cheap, and L-BFGS on top of a sampled Hessian where not.
 
     Gradients always come from every row, so sampling changes the path and not where it ends.
     """
     # The Newton decrement of the summed loss bounds the square of any probability's error.
     goal = tolerance**2 / max(len(objective.labels), 10_000)
-    return _minimise(objective, goal, steps, progress)
+    return _minimise(objective, goal, steps, _PATIENCE, progress)
 
 
 def _minimise(
-    objective: Objective, goal: float, steps: int, progress: Callable[[float], None] | None
+    objective: Objective, goal: float, steps: int, patience: int, progress: Progress
 ) -> Solution:
-    parameters, stride = _start(objective)
+    sampler = Sampler(objective)
+    parameters, sample, stride = _start(objective, sampler)
     loss, gradient = objective.evaluate(parameters)
-    estimate = curvature.measure(objective, parameters, stride)
+    estimate = curvature.measure(sample, parameters)
     history: deque[tuple[Floats, Floats, float]] = deque(maxlen=_MEMORY)
-    losses, age, idle, first, previous = [loss], 0, 0, 0.0, np.inf
+    losses, age, first, previous = [loss], 0, 0.0, np.inf
     while True:
         direction = _direction(gradient, estimate, history)
         decrement = float(np.vdot(gradient, direction))
@@ -70,16 +68,17 @@ def _minimise(
             # Measure again once going without has cost as much, if it could still pay off.
             to_go = np.log(goal / decrement) / np.log(min(decrement / previous, 0.9))
             if age >= price and to_go > price + 2:
-                stride, age = finer, 0
-                estimate = curvature.measure(objective, parameters, stride)
+                sample, stride, age = sampler.thinned(finer), finer, 0
+                estimate = curvature.measure(sample, parameters)
                 history.clear()
                 continue
         if not np.isfinite(decrement):
             raise FloatingPointError
         if decrement <= goal:
             # One far outlier can hide a column's gain until its own score has moved away.
-            idle += 1
-            if not progress or idle > _PATIENCE or objective.largest_move(direction) < 0.1:
+            if sample.largest_move(direction) < 0.1:
+                return Solution(parameters - direction, losses, True)
+            if (patience := patience - 1) < 0:
                 return Solution(parameters, losses, True)
         found = len(losses) < steps and _search(objective, parameters, loss, direction, decrement)
         if not found:
@@ -90,26 +89,27 @@ def _minimise(
             history.append((move, change, bend))
         parameters, gradient, previous, age = parameters + move, reached, decrement, age + 1
         losses.append(loss)
-        if progress and goal < decrement:
+        if goal < decrement:
             first = max(first, decrement)
             progress(float(np.log(first / decrement) / np.log(first / goal)))
 
 
-def _start(objective: Objective) -> tuple[Floats, int]:
-    """Where to begin, and the stride of the rows that tell the curvature there."""
+def _start(objective: Objective, sampler: Sampler) -> tuple[Floats, Objective, int]:
+    """Where to begin, the rows that tell the curvature there, and how thinned those are."""
     classes, width = objective.shape
     sample_rows = len(objective.labels) // _THINNING
     if sample_rows >= max(1000, 4 * classes * width):
-        sample = objective.thinned(_THINNING)
+        sample = sampler.thinned(_THINNING)
         if sample.class_weights.all():
             # A sample's own optimum is about this far off, so getting closer gains nothing.
             goal = 0.1 * classes * width / sample_rows
-            return _minimise(sample, goal, 100, None).parameters, _THINNING
+            rough = _minimise(sample, goal, steps=100, patience=0, progress=lambda _: None)
+            return rough.parameters, sample, _THINNING
     parameters = np.zeros(objective.shape)
     if objective.fit_intercept:
         logs = np.log(objective.class_weights)
         parameters[:, -1] = logs[1] - logs[0] if classes == 1 else logs - logs.mean()
-    return parameters, 1
+    return parameters, objective, 1
 
 
 def _direction(
