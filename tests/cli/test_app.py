@@ -1,0 +1,43 @@
+import subprocess
+import sys
+
+import pytest
+
+from hornbeam.cli.app import COMMANDS, run
+from hornbeam.cli.options import split_names
+
+
+def test_help_imports_no_numeric_library():
+    script = f"""
+import sys
+from hornbeam.cli.app import run
+assert all(run([*command, "--help"]) == 0 for command in [[], *([name] for name in {COMMANDS})])
+print(*sys.modules, file=sys.stderr)
+"""
+    done = subprocess.run(
+        [sys.executable, "-c", script], capture_output=True, text=True, check=True
+    )
+    assert all(f"\n  {name} " in done.stdout for name in COMMANDS)
+    assert not {"numpy", "numba", "polars", "scipy", "sklearn", "pandas"} & set(done.stderr.split())
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "cause"),
+    [
+        (["inspect", "nowhere.csv"], 1, "no such file"),
+        (["inspect", "."], 1, "directory"),
+        (["inspect", "x", "--header", "top"], 1, "--header must be a line"),
+        (["inspect", "x", "--encoding", "rot13"], 1, "--encoding"),
+        (["inspect", "x", "--seperator", ";"], 2, "--separator"),
+        (["inspect"], 2, "Missing argument"),
+        (["inspcet"], 2, "inspect"),
+    ],
+)
+def test_a_mistake_is_a_line_or_two(capsys, arguments, status, cause):
+    assert run(arguments) == status
+    out, err = capsys.readouterr()
+    assert (out, cause in err, len(err.splitlines()) <= 2) == ("", True, True)
+
+
+def test_names_are_listed_with_commas_or_by_repeating_the_flag():
+    assert split_names(["a, b", '"c,d"', "e"]) == ["a", "b", "c,d", "e"]
