@@ -1,5 +1,6 @@
 """The `hornbeam` program: its commands, and how a failure reaches the user."""
 
+import gc
 import io
 import os
 import sys
@@ -28,7 +29,12 @@ COMMANDS = [
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    sys.exit(run(sys.argv[1:] if arguments is None else arguments))
+    # The libraries make many objects that live to the end. Searching them for garbage, as they
+    # load and again on exit, would be a fifth of a short run.
+    gc.set_threshold(200_000)
+    status = run(sys.argv[1:] if arguments is None else arguments)
+    gc.freeze()
+    sys.exit(status)
 
 
 def run(arguments: Sequence[str]) -> int:
