@@ -1,3 +1,4 @@
+import json
 import pickle
 import struct
 
@@ -107,6 +108,8 @@ def test_a_wrong_number_in_a_forest(name, position, value, message, bytes_of, lo
         (lambda h: h["steps"][0].update(type="os.system"), "in its header"),
         (lambda h: h["steps"][1]["scales"].fill(0), "step 2 does not fit"),
         (lambda h: h["predictor"]["intercepts"].fill(np.inf), "not finite"),
+        (lambda h: h["provenance"].update(learner="tree"), "its kind of predictor"),
+        (lambda h: h["provenance"]["recipe"].update(a=json.loads("[" * 20 + "]" * 20)), "nested"),
         (lambda h: h.update(extra=1), "unknown field"),
     ],
 )

@@ -29,7 +29,7 @@ class ColumnEntry(Entry):
     categories: Annotated[tuple[str, ...], msgspec.Meta(max_length=MAX_CATEGORIES)]
     has_missing: bool
     date_parts: tuple[Literal["instant", "month", "day", "weekday", "hour"], ...]
-    missing: tuple[str, ...] = ()
+    missing_values: tuple[str, ...]
 
 
 class FillEntry(Entry, tag="fill"):
@@ -88,7 +88,7 @@ class ProvenanceEntry(Entry):
     rows: Count
     columns: Count
     hornbeam_version: str
-    recipe: dict[str, Any] = {}
+    recipe: dict[str, Any]
 
 
 class Header(Entry):

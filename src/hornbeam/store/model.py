@@ -20,6 +20,7 @@ from hornbeam.store.linear import read_linear, write_linear
 from hornbeam.store.steps import read_steps, write_step
 
 _LONGEST_FAULT = 200
+_DEEPEST = 16
 
 
 def write_model(model: Model) -> tuple[bytes, memoryview]:
@@ -55,6 +56,8 @@ def read_model(text: bytes | memoryview, data: memoryview) -> Model:
     else:
         predictor = read_linear(header.predictor, arrays, len(features), len(header.classes))
     provenance = _read_provenance(header.provenance)
+    learners = ("tree", "forest") if isinstance(predictor, Forest) else ("logistic",)
+    require(provenance.learner in learners, "its learner does not make its kind of predictor")
     return Model(schema, steps, predictor, header.target, header.classes, provenance)
 
 
@@ -80,7 +83,7 @@ def _write_column(column: Column) -> ColumnEntry:
         categories=column.categories,
         has_missing=column.has_missing,
         date_parts=column.parts,
-        missing=column.missing,
+        missing_values=column.missing,
     )
 
 
@@ -95,7 +98,7 @@ def _read_column(entry: ColumnEntry) -> Column:
         categories=entry.categories,
         has_missing=entry.has_missing,
         parts=entry.date_parts,
-        missing=entry.missing,
+        missing=entry.missing_values,
     )
 
 
@@ -113,6 +116,7 @@ def _write_provenance(provenance: Provenance) -> ProvenanceEntry:
 
 
 def _read_provenance(entry: ProvenanceEntry) -> Provenance:
+    require(_is_shallow([entry.settings, entry.recipe], _DEEPEST), "its provenance is too nested")
     return Provenance(
         learner=entry.learner,
         settings=entry.settings,
@@ -123,6 +127,13 @@ def _read_provenance(entry: ProvenanceEntry) -> Provenance:
         version=entry.hornbeam_version,
         recipe=entry.recipe,
     )
+
+
+def _is_shallow(value: Any, levels: int) -> bool:
+    if not isinstance(value, list | dict):
+        return True
+    parts = value.values() if isinstance(value, dict) else value
+    return levels > 0 and all(_is_shallow(part, levels - 1) for part in parts)
 
 
 def _plain(value: Any) -> Any:
