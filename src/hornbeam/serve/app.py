@@ -1,0 +1,71 @@
+"""The server's routes."""
+
+from collections.abc import Awaitable, Callable
+from importlib.resources import files
+from typing import Any, TypeAlias
+
+import msgspec
+from fastapi import FastAPI, Request, Response
+
+from hornbeam.model import Model
+from hornbeam.serve.access import Access
+from hornbeam.serve.answers import Answerer
+from hornbeam.serve.description import describe_api, describe_model
+from hornbeam.serve.intake import Intake
+from hornbeam.serve.refusals import Refusal, json_reply
+
+Endpoint: TypeAlias = Callable[[Request], Awaitable[Response]]
+
+_PAGE_POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'unsafe-inline'; connect-src 'self'; "
+    "img-src data:; frame-ancestors 'none'"
+)
+
+
+def create_app(model: Model, *, api_key: str | None = None, no_api_key: bool = False) -> FastAPI:
+    """An ASGI application for a model, with its kernels already warm."""
+    access, intake, answerer = Access(api_key, no_api_key), Intake(), Answerer(model)
+    answerer.warm_up()
+
+    def answering(work: Callable[[bytes], bytes], slow: bool) -> Endpoint:
+        async def endpoint(request: Request) -> Response:
+            access.check_request(request.scope)
+            return json_reply(await intake.answer(request, work, slow))
+
+        return endpoint
+
+    def showing(value: Any, private: bool) -> Endpoint:
+        body = msgspec.json.encode(value)
+
+        async def endpoint(request: Request) -> Response:
+            if private:
+                access.check_request(request.scope)
+            return json_reply(body)
+
+        return endpoint
+
+    # FastAPI's own documentation pages load scripts from the internet, and it can describe only
+    # bodies whose fields are known when the code is written.
+    app = FastAPI(openapi_url=None, exception_handlers={Refusal: _refuse})
+    app.add_route("/predict", answering(answerer.predict, slow=False), ["POST"])
+    app.add_route("/explain", answering(answerer.explain, slow=True), ["POST"])
+    app.add_route("/model", showing(describe_model(model), private=True))
+    app.add_route("/openapi.json", showing(describe_api(answerer, access.needs_key), private=True))
+    app.add_route("/health", showing({"status": "ok"}, private=False))
+    # The form holds nothing of the model: it asks /model, with the key if one is needed.
+    app.add_route("/", _static("form.html", "text/html"))
+    app.add_route("/form.js", _static("form.js", "text/javascript"))
+    return app
+
+
+def _static(name: str, media_type: str) -> Endpoint:
+    content = files("hornbeam.serve").joinpath(name).read_bytes()
+
+    async def endpoint(request: Request) -> Response:
+        return Response(content, 200, {"Content-Security-Policy": _PAGE_POLICY}, media_type)
+
+    return endpoint
+
+
+async def _refuse(request: Request, refusal: Refusal) -> Response:
+    return refusal.reply

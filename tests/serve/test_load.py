@@ -1,0 +1,119 @@
+import asyncio
+import http.client
+import json
+import signal
+import threading
+import time
+from contextlib import ExitStack, closing
+
+import httpx
+import pytest
+
+from hornbeam.cli.app import run
+from hornbeam.limits import MAX_REQUEST_BYTES, MAX_REQUESTS_AT_ONCE
+from hornbeam.serve import create_app
+from hornbeam.serve.answers import Answerer
+
+
+def begin(server, length):
+    """A request whose headers are sent, and whose body the server has asked for or refused."""
+    connection = http.client.HTTPConnection(server.url.removeprefix("http://"), timeout=30)
+    connection.request("POST", "/predict", headers={"Content-Length": length})
+    server.client.get("/health")
+    return closing(connection)
+
+
+def in_process(model):
+    transport = httpx.ASGITransport(create_app(model))
+    return httpx.AsyncClient(transport=transport, base_url="http://localhost")
+
+
+def test_a_large_body_is_refused_before_it_is_sent(server):
+    with begin(server, MAX_REQUEST_BYTES + 1) as request:
+        assert request.getresponse().status == 413
+
+
+def test_a_large_body_of_unstated_length_is_refused(server):
+    chunks = (b" " * 2**20 for _ in range(MAX_REQUEST_BYTES // 2**20 + 1))
+    assert server.client.post("/predict", content=chunks).status_code == 413
+
+
+def test_endless_headers_end_the_connection(server):
+    with pytest.raises(httpx.TransportError):
+        server.client.get("/health", headers={"X-Padding": "a" * 2**22})
+
+
+@pytest.mark.parametrize("body", [b"[" * 2**20, b'{"sex":' * 2**20], ids=["lists", "objects"])
+def test_deep_nesting_is_refused(server, body):
+    assert server.client.post("/predict", content=body).json()["detail"][0]["type"] == "too_deep"
+
+
+@pytest.mark.parametrize(("path", "most"), [("/predict", 100_000), ("/explain", 100)])
+def test_too_many_records_are_refused(server, path, most):
+    reply = server.client.post(path, json=[{}] * (most + 1))
+    assert (reply.status_code, f"at most {most:,}" in reply.text) == (422, True)
+
+
+def test_requests_past_the_limit_are_refused_until_others_end(server, record):
+    with ExitStack() as requests:
+        for _ in range(MAX_REQUESTS_AT_ONCE):
+            requests.enter_context(begin(server, 10))
+        assert server.client.post("/predict", json=record).status_code == 503
+        assert server.client.get("/health").status_code == 200
+    for _ in range(100):
+        if (status := server.client.post("/predict", json=record).status_code) == 200:
+            break
+        time.sleep(0.05)
+    assert status == 200
+
+
+def test_a_stalled_body_is_given_up(penguins, monkeypatch):
+    monkeypatch.setattr("hornbeam.serve.intake.MAX_REQUEST_SECONDS", 0.01)
+
+    async def stalled():
+        yield b"["
+        await asyncio.Event().wait()
+
+    reply = asyncio.run(in_process(penguins).post("/predict", content=stalled()))
+    assert reply.status_code == 408
+
+
+def test_large_batches_block_no_other_request(penguins, record, monkeypatch):
+    started, release, predict = threading.Event(), threading.Event(), Answerer.predict
+
+    def held_if_large(self, body):
+        if len(body) > 500_000:
+            started.set()
+            assert release.wait(20)
+        return predict(self, body)
+
+    monkeypatch.setattr(Answerer, "predict", held_if_large)
+
+    async def converse(client):
+        large = [asyncio.create_task(client.post("/predict", json=[record] * 5000)) for _ in "abc"]
+        await asyncio.to_thread(started.wait, 20)
+        others = [("/predict", record), ("/predict", [record] * 100), ("/explain", record)]
+        replies = [await client.post(path, json=body) for path, body in others]
+        release.set()
+        return [reply.status_code for reply in (*replies, *await asyncio.gather(*large))]
+
+    assert asyncio.run(converse(in_process(penguins))) == [200] * 6
+
+
+def test_sigterm_lets_a_request_finish(serving, penguins, record):
+    body = json.dumps([record] * 1000).encode()
+    with serving(penguins) as server, begin(server, len(body)) as request:
+        server.process.send_signal(signal.SIGTERM)
+        with pytest.raises(httpx.TransportError):
+            for _ in range(200):
+                server.client.get("/health")
+                time.sleep(0.05)
+        request.send(body)
+        assert len(json.load(request.getresponse())) == 1000
+        assert server.process.wait(30) == 0
+
+
+def test_a_port_in_use_is_a_clear_error(server, capsys):
+    model, port = server.process.args[4], server.url.rpartition(":")[2]
+    assert run(["serve", str(model), "--port", port]) == 1
+    assert "already in use" in capsys.readouterr().err
