@@ -33,6 +33,10 @@ def predict(
     threads: Annotated[
         int | None, typer.Option("--threads", metavar="N", help="Default: all cores.")
     ] = None,
+    scheduler: Annotated[
+        str | None,
+        typer.Option(metavar="ADDRESS", help="Predict a folder of Parquet on this Dask cluster."),
+    ] = None,
     json: JsonFlag = False,
     *,
     reading: Reading,
@@ -46,9 +50,24 @@ def predict(
     from hornbeam.tables.write import write_table
 
     carried = None if keep_all else split_names(keep)
-    predictions = Predictions(load(model), table, reading, carried, threads)
-    write_table(predictions, output, inputs=[model, table], format="json" if json else None)
-    predictions.unseen.warn()
-    if output not in (None, "-"):
+    format = "json" if json else None
+    if scheduler is None:
+        predictions = Predictions(load(model), table, reading, carried, threads)
+        write_table(predictions, output, inputs=[model, table], format=format)
+        predictions.unseen.warn()
         rows = predictions.rows
+    else:
+        from hornbeam import cluster
+
+        with cluster.connect(scheduler) as client:
+            rows = cluster.predict(
+                load(model),
+                table,
+                output,
+                client=client,
+                keep=carried,
+                reading=reading,
+                format=format,
+            )
+    if output not in (None, "-"):
         notice(f"Wrote {rows:,} prediction{'s' * (rows != 1)} to {output}.")

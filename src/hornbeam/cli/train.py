@@ -32,6 +32,12 @@ def train(
         typer.Option("--save-recipe", metavar="FILE", help="Write this run's choices as TOML."),
     ] = None,
     scheduler: Scheduler = None,
+    sample_rows: Annotated[
+        int | None,
+        typer.Option(
+            metavar="N", help="For Parquet on a cluster: rows for a tree. Default: what fits."
+        ),
+    ] = None,
     json: JsonFlag = False,
     *,
     recipe: Recipe,
@@ -40,6 +46,8 @@ def train(
     """Train a model, and score it on rows that it did not learn from."""
     _check_outputs([output, report, save_recipe], [table, recipe_file])
     recipe = replace(recipe, model=model or recipe.model)
+    if sample_rows is not None:
+        recipe = replace(recipe, sample_rows=sample_rows)
 
     from hornbeam.training.giveaways import MOST_NAMED
     from hornbeam.training.scoring import run_recipe

@@ -40,6 +40,7 @@ _KINDS: dict[str, tuple[type, str]] = {
     "drop": (list, "a list of names"),
     "seed": (int, "a whole number"),
     "n_jobs": (int, "a whole number"),
+    "sample_rows": (int, "a whole number"),
     "settings": (Mapping, "a [settings] table"),
     "steps": (list, "[[steps]] tables"),
     "reading": (Mapping, "a [reading] table"),
@@ -59,6 +60,7 @@ class Recipe:
     metric: str = "accuracy"
     seed: int | None = None  # None is an estimator's own, or else 0
     n_jobs: int | None = None
+    sample_rows: int | None = None  # for Parquet files on a cluster; None suits the workers
     settings: Mapping[str, Any] = field(default_factory=dict)  # named in SETTINGS
     steps: Sequence[Any] = ()  # transformers or their plans
     reading: Reading = field(default_factory=Reading)

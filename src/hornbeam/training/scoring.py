@@ -21,6 +21,7 @@ from hornbeam.learners.forest import ForestLearner
 from hornbeam.learners.tree import TreeLearner
 from hornbeam.schema import Indices
 from hornbeam.training.giveaways import find_giveaways
+from hornbeam.training.partitioned import in_one_piece, run_on_samples
 from hornbeam.training.recipe import Recipe
 from hornbeam.training.run import TrainingRun
 from hornbeam.training.train import TEST_SIZE, Trained, fit_task, read_for_training, workers_on
@@ -53,7 +54,9 @@ def train_and_score(
 def run_recipe(
     table: Any, recipe: Recipe, sweep: bool, client: Any, progress: Progress | None
 ) -> TrainingRun:
-    task, workers = read_for_training(table, recipe), workers_on(client)
+    if (whole := in_one_piece(table, recipe, client)) is None:
+        return run_on_samples(table, recipe, client, progress)
+    task, workers = read_for_training(whole, recipe), workers_on(client)
     rows, metric = task.rows, checked_metric(recipe.metric)
     trained = fit_task(task, recipe, workers, stage(progress, 0, 0.7))
     evaluation = score_trained(

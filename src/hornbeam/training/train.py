@@ -17,6 +17,7 @@ from hornbeam.model import Model
 from hornbeam.provenance import Provenance
 from hornbeam.training.giveaways import MOST_NAMED, find_giveaways
 from hornbeam.training.models import Own, check_recipe, is_own, model_name, own_candidate
+from hornbeam.training.partitioned import in_one_piece, run_on_samples
 from hornbeam.training.recipe import Recipe, step_to_dict
 from hornbeam.training.task import Task, read_task
 
@@ -55,10 +56,13 @@ def train(
         weights: a column's name, or a number for each row.
         metric: what an automatic choice seeks; "accuracy" unless given.
         group_by, order_by: a column whose groups, or whose order, held-out rows must respect.
+        sample_rows: with a client and Parquet files, the most rows that one tree learns from.
         seed, n_jobs, any setting of the model (`max_depth=3`), any option of `read_table`.
     """
     recipe = Recipe.of(target=target, model=model, **options)
-    task = read_for_training(table, recipe)
+    if (whole := in_one_piece(table, recipe, client)) is None:
+        return run_on_samples(table, recipe, client, progress).model
+    task = read_for_training(whole, recipe)
     if model_name(model) == "auto":
         for giveaway in find_giveaways(task.rows)[:MOST_NAMED]:
             warnings.warn(str(giveaway), HornbeamWarning, stacklevel=2)

@@ -1,0 +1,58 @@
+"""A model's answers for partitioned Parquet, worked out on a cluster a partition at a time."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import polars as pl
+
+from hornbeam.cluster.partitions import Partition, find_partitions
+from hornbeam.cluster.workers import ClusterWorkers
+from hornbeam.errors import InputError
+from hornbeam.files import FilePath
+from hornbeam.model import Model
+from hornbeam.predictions import Predictions
+from hornbeam.tables.reading import Reading
+from hornbeam.tables.unseen import Unseen
+from hornbeam.tables.write import write_table
+
+
+class Request(NamedTuple):
+    model: Model
+    reading: Reading
+    carried: Sequence[str] | None
+
+
+def predict(
+    model: Model,
+    source: FilePath,
+    output: FilePath | None,
+    *,
+    client: Any,
+    keep: Sequence[str] | None = (),
+    reading: Reading | None = None,
+    format: str | None = None,
+) -> int:
+    """Write what `hornbeam predict` would for a folder of Parquet files; gives the rows' number.
+
+    `keep` names columns to carry along, and None is all of them.
+    """
+    request = Request(model, reading or Reading(), [keep] if isinstance(keep, str) else keep)
+    if request.reading.skip:
+        raise InputError("--skip names lines of one file, so it does not apply on a cluster.")
+    partitions, workers, unseen = find_partitions(source), ClusterWorkers(client), Unseen()
+
+    def in_order() -> Iterator[pl.DataFrame]:
+        for frames, found in workers.map(_predict, request, partitions):
+            for column, count in found.counts.items():
+                unseen.add(column, found.examples[column], count)
+            yield from frames
+
+    write_table(in_order(), output, inputs={part.path for part in partitions}, format=format)
+    unseen.warn()
+    return sum(len(part.rows) for part in partitions)
+
+
+def _predict(request: Request, partition: Partition) -> tuple[list[pl.DataFrame], Unseen]:
+    with partition.opened() as frame:
+        predictions = Predictions(request.model, frame, request.reading, request.carried, n_jobs=1)
+        return list(predictions), predictions.unseen

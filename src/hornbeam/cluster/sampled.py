@@ -1,0 +1,177 @@
+"""A forest from a table that no machine can hold. Each tree learns from one random share of it."""
+
+import math
+import warnings
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+import xxhash
+
+from hornbeam.cluster.partitions import Partition, count_rows, find_partitions, stacked
+from hornbeam.cluster.survey import Encoding, Survey, survey
+from hornbeam.cluster.workers import ClusterWorkers, split_trees
+from hornbeam.errors import HornbeamWarning, InputError
+from hornbeam.evaluation.candidates import Fitted, Pipeline
+from hornbeam.evaluation.importance import score_drops, summarise
+from hornbeam.evaluation.results import Evaluation
+from hornbeam.evaluation.scores import checked_metric, score
+from hornbeam.evaluation.trials import reporting
+from hornbeam.files import FilePath
+from hornbeam.learners.base import Dataset, Progress
+from hornbeam.learners.checks import is_whole, require
+from hornbeam.learners.forest import ForestLearner
+from hornbeam.model import Model
+from hornbeam.predictors.forest import Forest
+from hornbeam.schema import Label
+from hornbeam.training.giveaways import find_giveaways
+from hornbeam.training.models import check_recipe, model_name, own_candidate
+from hornbeam.training.recipe import Recipe
+from hornbeam.training.run import TrainingRun
+from hornbeam.training.scoring import quick_shuffling
+
+# What a worker holds before any work, and the share of the rest that its samples may take.
+_IDLE_BYTES = 300 * 2**20
+_MEMORY_SHARE = 0.5
+_UNSTATED_LIMIT = 4 * 2**30
+# A sample is in memory up to three times; then there are a job's trees and their scratch space.
+_BYTES_PER_CELL, _BYTES_PER_ROW = 24, 400
+_TREES_PER_JOB = 10
+_FEWEST_ROWS = 100
+
+
+class Job(NamedTuple):
+    trees: range
+    lots: tuple[float, float]  # its sample is the rows whose lot lies between these
+
+
+@dataclass(frozen=True)
+class Plan:
+    partitions: list[Partition]
+    encoding: Encoding
+    learner: ForestLearner
+
+
+def whole_table(source: FilePath, recipe: Recipe, workers: ClusterWorkers) -> pl.DataFrame | None:
+    """All the rows, unless they are more than one sample."""
+    partitions = find_partitions(source)
+    if count_rows(partitions) > _sample_rows(recipe, partitions[0].width, workers):
+        return None
+    frames = []
+    for partition in partitions:
+        with partition.opened() as frame:
+            frames.append(frame)
+    return stacked(frames)
+
+
+def train_on_samples(
+    source: FilePath, recipe: Recipe, workers: ClusterWorkers, progress: Progress | None
+) -> TrainingRun:
+    recipe, partitions = _for_a_forest(recipe), find_partitions(source)
+    found = survey(partitions, recipe, _learner(recipe, ()).random_state, workers)
+    encoding, total = found.encoding, count_rows(partitions)
+    learner = _learner(recipe, encoding.classes)
+
+    width = max(partitions[0].width, len(encoding.schema.features))
+    sample_rows = _sample_rows(recipe, width, workers)
+    samples = math.ceil(total * (1 - found.sample_share) / sample_rows)
+    edges = np.linspace(found.sample_share, 1, samples + 1).tolist()
+    rounds = math.ceil(learner.n_estimators / _TREES_PER_JOB / samples)
+    jobs = [
+        Job(trees, (edges[place % samples], edges[place % samples + 1]))
+        for place, trees in enumerate(split_trees(learner.n_estimators, rounds * samples))
+    ]
+    warnings.warn(
+        f"The table's {total:,} rows are more than a worker's sample, so each tree learns from "
+        f"about {total * (edges[1] - edges[0]):,.0f} of them, drawn at random.",
+        HornbeamWarning,
+        stacklevel=2,
+    )
+    outcomes = workers.map(_grow, Plan(partitions, encoding, replace(learner, n_jobs=1)), jobs)
+    parts, digests, sizes = zip(*reporting(outcomes, len(jobs), progress), strict=True)
+
+    provenance = replace(
+        learner.provenance(found.sample),
+        data_hash=f"xxh3-128:{xxhash.xxh3_128_hexdigest(''.join(digests).encode())}",
+        rows=sum(sizes[:samples]),
+        recipe={"sample_rows": sample_rows},
+    )
+    forest = Forest.join(parts)
+    model = Model(encoding.schema, (), forest, encoding.target, encoding.classes, provenance)
+    return TrainingRun(
+        model,
+        found.sample,
+        found.left_out,
+        found.unlabelled,
+        _evaluate(model, found, recipe),
+        giveaways=find_giveaways(found.sample),
+    )
+
+
+def _sample_rows(recipe: Recipe, width: int, workers: ClusterWorkers) -> int:
+    if recipe.sample_rows is not None:
+        holds = is_whole(recipe.sample_rows, _FEWEST_ROWS)
+        require(recipe, "sample_rows", holds, f"a whole number from {_FEWEST_ROWS} up")
+        return int(recipe.sample_rows)
+    spare = min(
+        max((limit or _UNSTATED_LIMIT) - _IDLE_BYTES, limit / 10) / threads
+        for limit, threads in workers.memories
+    )
+    rows = spare * _MEMORY_SHARE / (width * _BYTES_PER_CELL + _BYTES_PER_ROW)
+    return max(_FEWEST_ROWS, int(rows))
+
+
+def _for_a_forest(recipe: Recipe) -> Recipe:
+    name = model_name(recipe.model)
+    given = {
+        f"a {name} model": name not in ("auto", "forest"),
+        "steps": bool(recipe.steps),
+        "weights": recipe.weights is not None,
+        "group_by": recipe.group_by is not None,
+        "order_by": recipe.order_by is not None,
+        "skip": bool(recipe.reading.skip),
+    }
+    for what in filter(given.get, given):
+        raise InputError(
+            f"This table is too large for one worker, so only a plain forest can learn from it, "
+            f"without {what}. If it does fit in memory, raise --sample-rows above its rows."
+        )
+    recipe = replace(recipe, model="forest") if name == "auto" else recipe
+    check_recipe(recipe, [recipe.model])
+    return recipe
+
+
+def _learner(recipe: Recipe, classes: tuple[Label, ...]) -> ForestLearner:
+    pipeline = own_candidate(recipe.model, recipe, classes)
+    assert isinstance(pipeline, Pipeline) and isinstance(pipeline.learner, ForestLearner)
+    return pipeline.learner
+
+
+def _grow(plan: Plan, job: Job) -> tuple[Forest, str, int]:
+    """The job's trees, and the hash and size of their sample."""
+    data = _draw(plan, *job.lots)
+    return plan.learner.grow(data, job.trees), data.digest(), len(data.labels)
+
+
+def _draw(plan: Plan, least: float, most: float) -> Dataset:
+    """Reading every partition again costs time, but no worker holds what another would miss."""
+    encoding, parts = plan.encoding, []
+    for partition in plan.partitions:
+        lots = partition.lots(plan.learner.random_state)
+        with partition.opened() as frame:
+            parts.append(encoding.encode(frame.filter((least <= lots) & (lots < most))))
+    matrix, labels = map(np.concatenate, zip(*parts, strict=True))
+    return Dataset(matrix, encoding.schema.features, labels, encoding.classes)
+
+
+def _evaluate(model: Model, found: Survey, recipe: Recipe) -> Evaluation | None:
+    if not len(rows := found.sample):
+        return None
+    fitted = Fitted((), model.predictor, model.features, recipe.n_jobs)
+    answers, shuffling = fitted.answer(rows), quick_shuffling(checked_metric(recipe.metric))
+    few = rows.take(rows.sample(shuffling.most_rows))
+    drops = score_drops(fitted, few, shuffling)
+    importances = summarise([drops], rows.features, shuffling.metric, len(few))
+    method = "a random sample that no tree learned from"
+    return Evaluation("forest", method, score(answers), None, importances, answers)
