@@ -159,3 +159,11 @@ def test_every_memory_layout_gives_one_answer():
     strided, backwards = table.repeat(2, axis=1)[:, ::2], table[::-1].copy()[::-1]
     for other in (np.asfortranarray(table), frozen, strided, backwards, table.astype(">f4")):
         assert np.array_equal(Tree(max_depth=3).fit(other, labels).predict_proba(other), expected)
+
+
+@pytest.mark.parametrize("kind", [Tree, hb.RandomForestClassifier])
+def test_many_small_categories_are_used_when_they_tell_something(kind):
+    first, second = np.random.default_rng(0).integers(0, 150, (2, 2400))
+    table = pl.DataFrame({"first": first.astype(str), "second": second.astype(str)})
+    labels = (first // 2 + second % 2) % 3
+    assert kind().fit(table[:1200], labels[:1200]).score(table[1200:], labels[1200:]) > 0.8

@@ -101,21 +101,35 @@ def order_by(own_class: int, items: Items, groups: Groups, scratch: Scratch) -> 
 
 
 @inline
-def chance_gain(node: Node, rows: Items, present: int, weights_are_repeats: bool) -> float:
-    """What so many categories could gain on labels that have nothing to do with them.
+def real_share(
+    node: Node, rows: Items, items: Items, groups: Groups, missing: int, repeats: bool
+) -> float:
+    """How much of the difference between the categories is beyond chance, from 0 to 1.
 
-    It is the expected gain of giving each category its own child, plus two standard deviations.
+    With a child for each category, a share of the Gini impurity goes even if the labels were
+    shuffled. Only what goes beyond that share and three of its standard deviations is real.
     """
-    weight = float(node.weight)
-    effective_rows = weight / node.scale
-    if not weights_are_repeats:
-        squares = 0.0
-        for row in range(rows.size):
-            squares += float(rows.weights[row]) ** 2
-        effective_rows = weight * weight / squares
-    impurity = 0.0
+    weight, n_categories = float(node.weight), 0
+    for item in range(items.size):
+        n_categories += groups.weight[groups.categories[item]] == 0
+        groups.weight[groups.categories[item]] += items.weights[item]
+    purity = purity_apart = 0.0
     for tally in range(node.n_classes):
-        share = node.totals[tally] / weight
-        impurity += share * (-math.log(share) if node.entropy else 1 - share)
-    freedom = present - 1 + 2 * math.sqrt(2 * (present - 1))
-    return weight * impurity * freedom / effective_rows
+        purity += (node.totals[tally] / weight) ** 2
+    for item in range(items.size):
+        purity_apart += float(items.weights[item]) ** 2 / groups.weight[groups.categories[item]]
+    # A row's weight is either so many repeats, or that of one row whose label counts for more.
+    by_chance, squares = n_categories * node.scale, weight * node.scale
+    if not repeats:
+        by_chance = squares = 0.0
+        for row in range(rows.size):
+            square = float(rows.weights[row]) ** 2
+            by_chance += square / groups.weight[min(rows.codes[row], missing)]
+            squares += square
+    for item in range(items.size):
+        groups.weight[groups.categories[item]] = 0
+    one_row = squares / weight**2
+    gone = (purity_apart / weight - purity) / (1 - purity)
+    chance = min(1.0, (by_chance / weight - one_row) / (1 - one_row))
+    spread = math.sqrt(2 * chance * (1 - chance) * one_row / max(1.0, 1 / purity - 1))
+    return 1 - (chance + 3 * spread) / gone if gone > chance + 3 * spread + 1e-9 else 0.0

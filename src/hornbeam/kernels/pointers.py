@@ -3,6 +3,7 @@
 from typing import Any, TypeAlias
 
 import numpy as np
+from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
@@ -103,3 +104,30 @@ def allocate(size: int, dtype: DTypeLike) -> Pointer:
     memory = np.zeros((size + _SPARE) * itemsize + _CACHE_LINE, np.uint8)
     start = -memory.ctypes.data % _CACHE_LINE
     return memory[start : start - _CACHE_LINE].view(dtype)
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def prefetch(typing: Any, pointer: Any) -> Any:
+    """Start loading an element into the cache, without waiting for it."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        address = builder.bitcast(values[0], cgutils.voidptr_t)
+        arguments = [address, *map(cgutils.int32_t, (0, 3, 1))]  # to read, keep close, data
+        kind = ir.FunctionType(ir.VoidType(), [argument.type for argument in arguments])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, arguments)
+        return context.get_dummy_value()
+
+    return types.void(pointer), emit
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def pick(typing: Any, condition: Any, if_true: Any, otherwise: Any) -> Any:
+    """One of two integers, with no branch for the processor to guess wrongly."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        chosen = builder.select(*values)
+        chosen.set_metadata("unpredictable", builder.module.add_metadata([]))
+        return chosen
+
+    return types.int64(types.boolean, types.int64, types.int64), emit

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from hornbeam.kernels.categories import (
     MANY_CATEGORIES,
     Groups,
-    chance_gain,
+    real_share,
     count_orders,
     merge_rows,
     next_class,
@@ -117,8 +117,12 @@ def _try_column(
 ) -> Split:
     groups, n_categories = search.groups, ranked.category_counts[column]
     items = merge_rows(node, rows, groups, n_categories) if n_categories else rows
-    sides, own_class, present, handicap = 1 + has_missing, -1, 0, 0.0
-    for order in range(count_orders(node) if n_categories else 1):
+    sides, own_class, present, credit = 1 + has_missing, -1, 0, 1.0
+    if n_categories > MANY_CATEGORIES:
+        credit = real_share(node, rows, items, groups, n_categories, rules.weights_are_repeats)
+        if credit == 0:
+            return best
+    for _ in range(count_orders(node) if n_categories else 1):
         floor = -1.0
         if best.column >= 0:
             floor = best.gain + tolerance(node, best.gain) + 1e-300  # a tie keeps the earlier
@@ -126,13 +130,9 @@ def _try_column(
             own_class = next_class(node, own_class)
             present = order_by(own_class, items, groups, search.scratch)
             low, high, sides = 0, present - 1, 1
-        if n_categories > MANY_CATEGORIES:
-            if order == 0:
-                handicap = chance_gain(node, rows, present, rules.weights_are_repeats)
-            floor = max(floor, 0.0) + handicap
-        cut = best_cut(node, items, search.scratch, low, high, sides, floor)
+        cut = best_cut(node, items, search.scratch, low, high, sides, floor / credit)
         if cut.place >= 0:
-            best = Split(cut.gain - handicap, column, cut.place, rows.codes, has_missing, present)
+            best = Split(cut.gain * credit, column, cut.place, rows.codes, has_missing, present)
             for position in range(present):
                 category = search.present[position] = groups.present[position]
                 search.goes_right[category] = groups.rank[category] > cut.place >> 1

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hornbeam.kernels.jit import inline, kernel
-from hornbeam.kernels.pointers import Pointer, ahead, bare, float_at, on_stack
+from hornbeam.kernels.pointers import Pointer, ahead, bare, float_at, on_stack, pick, prefetch
 
 # Probabilities this close to a row's highest are tied with it: only rounding parts them.
 TIE_TOLERANCE = 2.0**-44
@@ -20,7 +20,7 @@ TIE_TOLERANCE = 2.0**-44
 # A leaf's link is 0, and its test is a class, or start << 24 | count of its votes, inverted.
 _MISSING_RIGHT, _MASK, _LIST = 1, 2, 4
 _COUNT = (1 << 24) - 1
-_WALKS = 512
+_WALKS = 256
 _MEMORY = 5 * _WALKS
 
 
@@ -63,10 +63,8 @@ def lay_out(nodes: Pointer, category_counts: Pointer, hard: bool, layout: Layout
             words[2 * node + 1] = 0
             leaf, vote = leaf + 1, end
             continue
-        test, flags = (
-            np.float64(nodes.threshold[split]).view(np.int64),
-            1 - nodes.missing_left[split],
-        )
+        test = int(np.float64(nodes.threshold[split]).view(np.int64))
+        flags = 1 - nodes.missing_left[split]
         if category_counts[column]:
             count = int(nodes.threshold[split])
             test, flags = listed << 24 | count, _LIST
@@ -96,24 +94,32 @@ def next_node(layout: Layout, node: int, value: float, has_categories: bool) -> 
     """The child of a split that a value of its column goes to."""
     test, link = layout.words[2 * node], layout.words[2 * node + 1]
     threshold = np.int64(test).view(np.float64)
-    right = np.int64(value > threshold) | np.int64(value != value) & link
+    right = link >> 32
+    distance = pick(
+        value <= threshold,
+        1,
+        pick(link & _MISSING_RIGHT != 0, right, pick(value > threshold, right, 1)),
+    )
     if has_categories:
-        code = int(value if (value >= 0) & (value < _COUNT) else _COUNT)
         if link & _LIST:
-            right = 1 - _is_listed(ahead(layout.categories, test >> 24), test & _COUNT, code)
-        right ^= (right ^ ~(test >> min(code, 63))) & (link >> 1) & 1
-    child: int = node + 1 + ((link >> 32) - 1) * right
+            listed = _is_listed(ahead(layout.categories, test >> 24), test & _COUNT, value)
+            distance = pick(listed, 1, right)
+        # Adding 2**52 puts a whole number in the last bits; a mask's last bit is never set.
+        code = np.float64((value if value < 63 else 63.0) + 2.0**52).view(np.int64) & 63
+        distance = pick(link & _MASK != 0, pick((test >> code) & 1 != 0, 1, right), distance)
+    child: int = node + distance
     return child
 
 
 @inline
-def _is_listed(codes: Pointer, count: int, code: int) -> int:
-    first = 0
-    while count > 1:
-        half = count >> 1
-        first += half * (codes[first + half] <= code)
-        count -= half
-    return int(count == 1 and codes[first] == code)
+def _is_listed(codes: Pointer, size: int, code: float) -> bool:
+    at = 0
+    while size > 1:
+        half = size >> 1
+        at = pick(codes[at + half] <= code, at + half, at)
+        size -= half
+    listed: bool = codes[at] == code
+    return listed
 
 
 @inline
@@ -130,19 +136,18 @@ def add_votes(layout: Layout, leaf: int, sums: Pointer) -> None:
 def _descend(
     layout: Layout, memory: Pointer, active: int, column_step: int, has_categories: bool
 ) -> None:
-    """Take each walk, node << 16 | slot, to a leaf, and put the leaf in its slot."""
+    """Take each walk, slot << 32 | node, to a leaf, and put the leaf in its slot."""
     walks, cells, leaves = memory, ahead(memory, _WALKS), ahead(memory, 2 * _WALKS)
     while active:
         walking = 0
         for position in range(active):
-            node, slot = walks[position] >> 16, walks[position] & 0xFFFF
+            walk = walks[position]
+            slot, node = walk >> 32, walk & 0xFFFFFFFF
             value = float_at(cells[slot] + column_of(layout, node) * column_step)
-            child, goes_on = (
-                next_node(layout, node, value, has_categories),
-                not is_leaf(layout, node),
-            )
-            leaves[slot] = node
-            walks[walking] = child << 16 | slot
+            child = next_node(layout, node, value, has_categories)
+            goes_on = not is_leaf(layout, node)
+            prefetch(ahead(layout.words, 2 * child))
+            leaves[slot], walks[walking] = node, walk + (child - node)
             walking += goes_on
         active = walking
 
@@ -171,7 +176,7 @@ def walk(
     while tree < n_trees and start < end:
         active = 0
         while active < _WALKS and tree < n_trees:
-            memory[active] = forest.roots[tree] << 16 | active
+            memory[active] = active << 32 | forest.roots[tree]
             memory[_WALKS + active] = address + row * row_step
             rows[active], trees[active] = row, tree
             active += (voters[tree, row >> 3] >> (row & 7)) & 1 if voters.size else 1

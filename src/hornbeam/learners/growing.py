@@ -55,7 +55,9 @@ class Growth:
             self.abandoned.set()
 
     def _tree_jobs(self, trees: range, per_job: int) -> list[Job]:
-        own_memory = per_thread(lambda: (make_sample(self.ranked), make_grower(self.ranked)))
+        own_memory = per_thread(
+            lambda: (make_sample(self.ranked), make_grower(self.ranked, self.rules))
+        )
 
         def grow_trees(own: range) -> list[Nodes]:
             sample, grower = own_memory()
@@ -67,7 +69,7 @@ class Growth:
 
     def _subtree_jobs(self, tree: range, threads: int) -> list[Job]:
         """Split the largest nodes one by one, then hand each subtree below them to a thread."""
-        sample, top = make_sample(self.ranked), make_grower(self.ranked)
+        sample, top = make_sample(self.ranked), make_grower(self.ranked, self.rules)
         top.progress[[grow.TREE, grow.END_TREE]] = tree.start, tree.stop
         self._advance(sample, top, 1)
         pieces: list[Nodes | Pending] = [*_pending(top)]
@@ -78,7 +80,7 @@ class Growth:
                 break
             _resume(top, pieces[largest])
             pieces[largest : largest + 1] = [self._advance(sample, top, 1), *_pending(top)]
-        own_grower = per_thread(lambda: make_grower(self.ranked))
+        own_grower = per_thread(lambda: make_grower(self.ranked, self.rules))
 
         def grow_subtree(piece: Nodes | Pending) -> list[Nodes]:
             if isinstance(piece, Nodes):

@@ -8,7 +8,7 @@ from hornbeam.kernels.grow import PENDING_WIDTH, Grower, Output, Sample
 from hornbeam.kernels.lanes import LANES
 from hornbeam.kernels.pointers import Pointer, allocate
 from hornbeam.kernels.split import Search
-from hornbeam.kernels.state import Items, Ranked, Scratch
+from hornbeam.kernels.state import Items, Ranked, Rules, Scratch
 
 _OUTPUT_NODES = 1 << 15
 
@@ -18,7 +18,7 @@ def make_sample(ranked: Ranked) -> Sample:
     return Sample(allocate(n_rows, np.int32), allocate(n_rows, np.float64), np.zeros(1))
 
 
-def make_grower(ranked: Ranked) -> Grower:
+def make_grower(ranked: Ranked, rules: Rules) -> Grower:
     n_rows, n_tallies = ranked.n_rows, len(ranked.class_ends) + 1
     n_categories = int(ranked.category_counts.max()) + 1
     search = Search(
@@ -39,7 +39,8 @@ def make_grower(ranked: Ranked) -> Grower:
         present=allocate(n_categories, np.int32),
         goes_right=allocate(n_categories, np.uint8),
     )
-    search.rows.rows[:] = 1
+    if rules.min_rows_leaf > 1:  # otherwise rows are never counted
+        search.rows.rows[:] = 1
     return Grower(
         search=search,
         output=_make_output(_OUTPUT_NODES + max(n_tallies, n_categories)),

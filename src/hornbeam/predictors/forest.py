@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 Voting: TypeAlias = Literal["soft", "hard"]
 Ties: TypeAlias = Literal["class_order", "first_seen"]
 
+_LEAVES_AT_ONCE = 1_000_000
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Forest:
@@ -73,10 +75,12 @@ class Forest:
         if self.ties == "first_seen":
             is_top = probabilities == probabilities.max(axis=1, keepdims=True)
             tied = np.flatnonzero(is_top.sum(axis=1) > 1)
-            labels = self.nodes.label[self.leaves(matrix[tied]) + self.walker.layout.roots]
-            decides = np.take_along_axis(is_top[tied], labels, axis=1)
-            earliest = labels[np.arange(len(tied)), decides.argmax(axis=1)]
-            chosen[tied] = np.where(decides.any(axis=1), earliest, chosen[tied])
+            block = max(1, _LEAVES_AT_ONCE // len(self))
+            for rows in np.split(tied, range(block, len(tied), block)):
+                labels = self.nodes.label[self.leaves(matrix[rows]) + self.walker.layout.roots]
+                decides = np.take_along_axis(is_top[rows], labels, axis=1)
+                earliest = labels[np.arange(len(rows)), decides.argmax(axis=1)]
+                chosen[rows] = np.where(decides.any(axis=1), earliest, chosen[rows])
         return chosen
 
     @cached_property
