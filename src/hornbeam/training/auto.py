@@ -1,5 +1,6 @@
 """Choosing between a pruned tree, a forest and logistic regression."""
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -12,7 +13,7 @@ from hornbeam.evaluation.results import Comparison, Metric
 from hornbeam.evaluation.rows import Rows
 from hornbeam.evaluation.scores import merit
 from hornbeam.evaluation.splits import Fold, TooFewRows
-from hornbeam.evaluation.trials import Trial, can_use_out_of_bag, cross_validate, out_of_bag, stage
+from hornbeam.evaluation.trials import Trial, can_use_out_of_bag, cross_validate, out_of_bag, reporting, stage
 from hornbeam.evaluation.workers import HERE, Workers
 from hornbeam.learners.base import Progress
 from hornbeam.training.pruning import best_pruning
@@ -22,7 +23,9 @@ _MOST_ROWS = 40_000
 _MOST_CELLS = 4_000_000
 # Up to this size, more trees cost little.
 _ROWS_FOR_MORE_TREES = 100_000
+_CELLS_TO_TRY_MORE_TREES = 100_000
 _MORE_TREES = 300
+_LEAF_SIZES = (4, 10, 25)
 
 
 class _Entry(NamedTuple):
@@ -57,7 +60,7 @@ class Auto:
         # The simplest comes first, and so wins a tie.
         entries = {
             "tree": contest.best_tree(self.tree, stage(progress, 0, 0.1)),
-            "logistic": contest.best_logistic(self.logistic, stage(progress, 0.1, 0.2)),
+            "logistic": contest.best_logistic(self.logistic),
             "forest": contest.best_forest(self.forest, stage(progress, 0.2, 1)),
         }
         trials = {name: entry.trials for name, entry in entries.items() if entry}
@@ -86,13 +89,32 @@ class _Contest:
             for one in self._weightings(tree)
         )
 
-    def best_logistic(self, logistic: Pipeline, progress: Progress | None) -> _Entry | None:
+    def best_logistic(self, logistic: Pipeline) -> _Entry | None:
+        """None for infinite values, which only trees take."""
         if np.isinf(self.rows.matrix).any():
             return None
         return self._best(map(self._try, self._weightings(logistic)))
 
     def best_forest(self, forest: Pipeline, progress: Progress | None) -> _Entry:
-        return self._best(map(self._try, self._weightings(forest)))
+        """Noisy labels call for larger leaves, and clean ones often for more columns a split."""
+        forest = self._unless_fixed(forest, criterion="entropy")
+        if self.rows.matrix.size <= _CELLS_TO_TRY_MORE_TREES:
+            forest = self._unless_fixed(forest, n_estimators=_MORE_TREES)
+        best = self._best(map(self._try, self._weightings(forest)))
+        for size in reporting(_LEAF_SIZES, len(_LEAF_SIZES) + 1, progress):
+            before, best = best, self._better(best, min_samples_leaf=size)
+            if best is before:
+                break
+        columns = len(self.rows.features)
+        more = min((columns + 1) // 2, 4 * math.isqrt(columns))
+        return self._better(best, max_features=more) if more > math.isqrt(columns) else best
+
+    def _better(self, best: _Entry, **setting: object) -> _Entry:
+        rival = self._unless_fixed(best.pipeline, **setting)
+        return best if rival is best.pipeline else self._best([best, self._try(rival)])
+
+    def _unless_fixed(self, pipeline: Pipeline, **setting: object) -> Pipeline:
+        return pipeline.having(**setting) if self.fixed.isdisjoint(setting) else pipeline
 
     def _weightings(self, pipeline: Pipeline) -> list[Pipeline]:
         """Metrics that count each class alike may gain from weighting each class alike."""

@@ -9,12 +9,13 @@ from hornbeam.evaluation.candidates import Fitted, Pipeline
 from hornbeam.evaluation.comparison import measure
 from hornbeam.evaluation.results import Metric
 from hornbeam.evaluation.rows import Rows
-from hornbeam.evaluation.scores import merit
+from hornbeam.evaluation.scores import METRICS, merit
 from hornbeam.evaluation.splits import Fold
 from hornbeam.evaluation.sweep import try_values
 from hornbeam.evaluation.trials import Trial
 from hornbeam.evaluation.workers import HERE, Workers
 from hornbeam.learners.base import Progress
+from hornbeam.schema import Floats
 
 _STRONGEST = 0.05
 _STRENGTHS = 14
@@ -46,11 +47,20 @@ def best_pruning(
     workers: Workers = HERE,
     progress: Progress | None = None,
 ) -> tuple[Pipeline, Sequence[Trial]]:
-    """The tree with the best `ccp_alpha`, the strongest among equals, and its trials."""
+    """The tree with the best `ccp_alpha`, the strongest among equals, and a trial on each fold.
+
+    Each trial has the strength that the other folds favour, so the search does not flatter it.
+    """
     # A split that sets one row apart gains about 1 / rows, so weaker pruning changes little.
     steps = np.geomspace(0.5 / len(rows), _STRONGEST, _STRENGTHS)
     alphas = sorted({0.0, *(float(f"{alpha:.2g}") for alpha in steps)})
     trials = try_values(tree, rows, folds, "ccp_alpha", alphas, None, workers, progress)
-    scores = [merit(metric, measure([t.test for t in some], metric)[0]) for some in trials]
-    best = max(range(len(alphas)), key=lambda place: (round(scores[place], 12), place))
-    return tree.having(ccp_alpha=alphas[best]), trials[best]
+    scores = [[merit(metric, METRICS[metric](trial.test)) for trial in some] for some in trials]
+    by_fold = np.nan_to_num(scores).T
+
+    def favourite(totals: Floats) -> int:
+        return int(np.flatnonzero(totals >= totals.max() - 1e-12)[-1])
+
+    totals = by_fold.sum(axis=0)
+    fair = [trials[favourite(totals - own)][fold] for fold, own in enumerate(by_fold)]
+    return tree.having(ccp_alpha=alphas[favourite(totals)]), fair
