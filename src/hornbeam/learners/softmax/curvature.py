@@ -36,10 +36,8 @@ class Curvature:
 
 
 def measure(sample: Objective, parameters: Floats) -> Curvature:
-    # Without a penalty, a constant column's gradient is rounding noise, over no curvature.
-    penalty = sample.penalty / sample.total_weight + _RIDGE * sample.centre**2
     method = _full if parameters.size <= _FULL_PARAMETERS else _diagonal
-    return method(sample, parameters, sample.centre, penalty)
+    return method(sample, parameters, sample.centre)
 
 
 def cost(objective: Objective, stride: int) -> float:
@@ -53,7 +51,7 @@ def cost(objective: Objective, stride: int) -> float:
     return hessian / evaluation
 
 
-def _full(sample: Objective, parameters: Floats, centre: Floats, penalty: Floats) -> Curvature:
+def _full(sample: Objective, parameters: Floats, centre: Floats) -> Curvature:
     classes, width = sample.shape
     size = classes * width
 
@@ -75,7 +73,7 @@ def _full(sample: Objective, parameters: Floats, centre: Floats, penalty: Floats
 
     hessian = sample.summed(of_block, cells_a_row=size + width) / sample.total_weight
     diagonal = hessian.diagonal().reshape(classes, width).copy()
-    diagonal[:, :-1] += penalty
+    diagonal[:, :-1] += _penalty(sample, diagonal[:, -1:])
     np.fill_diagonal(hessian, diagonal)
     if classes > 1:
         # Moving all classes together has no curvature of its own; lend it some.
@@ -91,7 +89,7 @@ def _full(sample: Objective, parameters: Floats, centre: Floats, penalty: Floats
     return Curvature(centre, diagonal + _TINY)
 
 
-def _diagonal(sample: Objective, parameters: Floats, centre: Floats, penalty: Floats) -> Curvature:
+def _diagonal(sample: Objective, parameters: Floats, centre: Floats) -> Curvature:
     def of_block(rows: slice) -> Floats:
         _, spread, columns = _terms(sample, parameters, centre, rows)
         return np.stack([spread @ columns.T, spread @ np.square(columns).T])
@@ -100,8 +98,13 @@ def _diagonal(sample: Objective, parameters: Floats, centre: Floats, penalty: Fl
     # About each class's own weighted mean, its intercept is independent of its coefficients.
     shift = first[:, :-1] / (first[:, -1:] + _TINY) * sample.fit_intercept
     spread = second[:, :-1] - shift * first[:, :-1]
-    second[:, :-1] = np.maximum(spread, _RIDGE * second[:, :-1]) + penalty
+    second[:, :-1] = np.maximum(spread, _RIDGE * second[:, :-1]) + _penalty(sample, second[:, -1:])
     return Curvature(centre + shift, second.reshape(-1) + _TINY)
+
+
+def _penalty(sample: Objective, of_intercepts: Floats) -> Floats:
+    """Its curvature, with a floor: a constant column has none, yet rounding gives it a gradient."""
+    return sample.penalty / sample.total_weight + _RIDGE * of_intercepts * sample.centre**2
 
 
 def _terms(

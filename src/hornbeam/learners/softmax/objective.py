@@ -17,7 +17,8 @@ from hornbeam.threads import in_threads
 _BLOCK_CELLS = 1 << 19
 # Sums are grouped by these fixed shares of the rows, so that the thread count changes no bit.
 _SHARES = 8
-_THREADED_BLOCKS = 4
+# Fewer blocks of two classes take no longer than starting threads; more classes count triple.
+_THREADED_BLOCKS = 10
 # exp is slow below this, and its result too small to matter.
 _LOWEST_SCORE = -200.0
 
@@ -105,7 +106,7 @@ class Objective:
             with np.errstate(all="ignore"):
                 return reduce(np.add, map(work, some))
 
-        if len(blocks) < _THREADED_BLOCKS:
+        if len(blocks) * min(self.shape[0], 3) < _THREADED_BLOCKS:
             return total(blocks)
         shares = [blocks[first::_SHARES] for first in range(min(_SHARES, len(blocks)))]
         return reduce(np.add, in_threads(total, shares, self.threads))

@@ -15,6 +15,7 @@ from hornbeam.schema import Floats
 # Each sample that a large fit starts from has this many times fewer rows than the next.
 _THINNING = 7
 _MEMORY = 24
+_NEAR = 30
 # Two losses that differ by less than this share are equal but for rounding.
 _ROUNDING = 1e-13
 # How many steps may pass without a measurable gain while scores are still moving.
@@ -62,7 +63,17 @@ def _minimise(
     while True:
         direction = _direction(gradient, estimate, history)
         decrement = float(np.vdot(gradient, direction))
-        if goal < decrement and age:
+        if not np.isfinite(decrement):
+            raise FloatingPointError
+        # Near the goal, a step at the pace of the last needs no pass over the rows to check it.
+        will_arrive = age and decrement <= _NEAR * goal and decrement**2 <= previous * goal / _NEAR
+        if decrement <= goal or will_arrive:
+            # One far outlier can hide a column's gain until its own score has moved away.
+            if sample.largest_move(direction) < 0.1:
+                return Solution(parameters - direction, losses, True)
+            if (patience := patience - 1) < 0:
+                return Solution(parameters, losses, True)
+        elif age:
             finer = max(1, stride // 3)
             price = curvature.cost(objective, finer)
             # Measure again once going without has cost as much, if it could still pay off.
@@ -72,14 +83,6 @@ def _minimise(
                 estimate = curvature.measure(sample, parameters)
                 history.clear()
                 continue
-        if not np.isfinite(decrement):
-            raise FloatingPointError
-        if decrement <= goal:
-            # One far outlier can hide a column's gain until its own score has moved away.
-            if sample.largest_move(direction) < 0.1:
-                return Solution(parameters - direction, losses, True)
-            if (patience := patience - 1) < 0:
-                return Solution(parameters, losses, True)
         found = len(losses) < steps and _search(objective, parameters, loss, direction, decrement)
         if not found:
             return Solution(parameters, losses, decrement <= goal)
