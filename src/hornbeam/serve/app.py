@@ -1,11 +1,14 @@
 """The server's routes."""
 
 from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
 from importlib.resources import files
 from typing import Any, TypeAlias
 
 import msgspec
 from fastapi import FastAPI, Request, Response
+from starlette.routing import Route
+from starlette.types import Receive, Scope, Send
 
 from hornbeam.model import Model
 from hornbeam.serve.access import Access
@@ -27,13 +30,6 @@ def create_app(model: Model, *, api_key: str | None = None, no_api_key: bool = F
     access, intake, answerer = Access(api_key, no_api_key), Intake(), Answerer(model)
     answerer.warm_up()
 
-    def answering(work: Callable[[bytes], bytes], slow: bool) -> Endpoint:
-        async def endpoint(request: Request) -> Response:
-            access.check_request(request.scope)
-            return json_reply(await intake.answer(request, work, slow))
-
-        return endpoint
-
     def showing(value: Any, private: bool) -> Endpoint:
         body = msgspec.json.encode(value)
 
@@ -47,8 +43,10 @@ def create_app(model: Model, *, api_key: str | None = None, no_api_key: bool = F
     # FastAPI's own documentation pages load scripts from the internet, and it can describe only
     # bodies whose fields are known when the code is written.
     app = FastAPI(openapi_url=None, exception_handlers={Refusal: _refuse})
-    app.add_route("/predict", answering(answerer.predict, slow=False), ["POST"])
-    app.add_route("/explain", answering(answerer.explain, slow=True), ["POST"])
+    app.router.routes += [
+        Route("/predict", _Answering(access, intake, answerer.predict, False), methods=["POST"]),
+        Route("/explain", _Answering(access, intake, answerer.explain, True), methods=["POST"]),
+    ]
     app.add_route("/model", showing(describe_model(model), private=True))
     app.add_route("/openapi.json", showing(describe_api(answerer, access.needs_key), private=True))
     app.add_route("/health", showing({"status": "ok"}, private=False))
@@ -56,6 +54,21 @@ def create_app(model: Model, *, api_key: str | None = None, no_api_key: bool = F
     app.add_route("/", _static("form.html", "text/html"))
     app.add_route("/form.js", _static("form.js", "text/javascript"))
     return app
+
+
+@dataclass(frozen=True)
+class _Answering:
+    """A bare ASGI endpoint: a `Request` and its wrappers cost as much as a prediction."""
+
+    access: Access
+    intake: Intake
+    work: Callable[[bytes], bytes]
+    slow: bool
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        self.access.check_request(scope)
+        answer = await self.intake.answer(scope, receive, self.work, self.slow)
+        await json_reply(answer)(scope, receive, send)
 
 
 def _static(name: str, media_type: str) -> Endpoint:

@@ -1,0 +1,32 @@
+import signal
+import subprocess
+import sys
+
+import numpy as np
+import polars as pl
+import pytest
+
+import hornbeam as hb
+
+
+@pytest.mark.parametrize(("stop", "status"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
+def test_stopping_a_long_training_leaves_the_old_model(stop, status, penguins_csv, tmp_path):
+    random, table, model = np.random.default_rng(0), tmp_path / "noise.parquet", tmp_path / "old.hb"
+    noise = pl.DataFrame(random.normal(size=(100_000, 10)))
+    noise.with_columns(label=random.integers(2, size=noise.height)).write_parquet(table)
+    hb.train(penguins_csv, target="species", model="forest").save(model)
+    old = model.read_bytes()
+
+    # Left alone, this would take many minutes.
+    command = [sys.executable, "-m", "hornbeam", "train", table, "--target", "label", "-o", model]
+    command += ["--model", "forest", "--n-estimators", "100000", "--max-depth", "10"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            assert any("%" in line for line in process.stderr), "it showed no progress"
+            process.send_signal(stop)
+            assert process.wait(20) == status
+        finally:
+            process.kill()
+        assert "Traceback" not in process.stderr.read()
+    assert model.read_bytes() == old
+    assert set(tmp_path.iterdir()) == {table, model}
