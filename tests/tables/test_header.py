@@ -1,6 +1,7 @@
 import pytest
 
 import hornbeam as hb
+from hornbeam.schema import Column, Schema
 
 NUMBERS = "".join(f"{n * 7 % 5}.5,{n % 3},{'ab'[n % 2]}\n" for n in range(12))
 WORDS = "".join(f"{'pq'[n % 2]},{'rst'[n % 3]},{'uv'[n // 6]}\n" for n in range(12))
@@ -23,6 +24,9 @@ UNNAMED = ["column_1", "column_2", "column_3"]
         ('"x\nin m",y,z\n' + NUMBERS, ["x in m", "y", "z"]),
         ("Rows,12,\nBy,me,\n\nx,y,z\n" + NUMBERS, ["x", "y", "z"]),
         ("x,y,z\nDOUBLE,INT,CAT\n" + NUMBERS, ["x", "y", "z"]),
+        ("x,y,z\n---,---,---\n" + NUMBERS, ["x", "y", "z"]),
+        ("x,y,z,w\n-,-,,-\n" + NUMBERS.replace("\n", ",1\n"), ["x", "y", "z", "w"]),
+        ("p,r,label\n" + WORDS, ["p", "r", "label"]),
         ("x,y,z\nmm,kg,\n" + NUMBERS, ["x", "y", "z"]),
         ("x,x,z\nmin,max,\n" + NUMBERS, ["x_min", "x_max", "z"]),
         ("left,right,\nx,x,z\n" + NUMBERS, ["left_x", "right_x", "right_z"]),
@@ -42,7 +46,7 @@ def test_a_first_row_with_gaps_is_data(read, header, first):
     assert {len(column) for column in read(f"{header}{first}\n{NUMBERS}").values()} == {13}
 
 
-@pytest.mark.parametrize("first", ["oops,1,a", "oops,what,a"])
+@pytest.mark.parametrize("first", ["oops,1,a", "oops,what,a", "oops,what,new", "oops,4x,"])
 def test_stray_words_in_the_first_row_are_not_taken_for_a_header(read, first):
     with pytest.raises(hb.InputError, match="Line 2, column 'x': 'oops'"):
         read(f"x,y,z\n{first}\n{NUMBERS}")
@@ -62,6 +66,12 @@ def test_stray_words_in_the_first_row_are_not_taken_for_a_header(read, first):
 )
 def test_small_tables(read, content, table):
     assert read(content) == table
+
+
+def test_a_few_rows_of_text_are_all_data_if_the_names_come_from_elsewhere(read):
+    assert read("x,p\ny,q\n", names=["a", "b"]) == {"a": ["x", "y"], "b": ["p", "q"]}
+    schema = Schema((Column("column_2", "category", ("p", "q")),))
+    assert read("x,p\n", schema=schema)["column_2"] == ["p"]
 
 
 def test_flags_override_the_guess(read):

@@ -56,6 +56,12 @@ def test_a_short_row_is_not_hidden_by_gaps_or_quoted_separators(read):
 def test_two_stray_quotes_do_not_swallow_the_rows_between(read):
     with pytest.raises(hb.InputError, match="Line 3 opens a quote"):
         read('x,word,n\n1,a,1\n2,"b,2\n3,c,3\n4,"d,4\n5,e,5\n')
+    with pytest.raises(hb.InputError, match="Line 2 opens a quote"):
+        read('x,word\n1,"\n2,b\n"c" ,"\n4,d\n')
+
+
+def test_a_skipped_row_goes_with_all_its_lines(read):
+    assert read('x,word\n1,"a\nb"\n2,c\n', skip=2) == {"x": [2], "word": ["c"]}
 
 
 def test_inch_marks_are_text(read):

@@ -103,12 +103,22 @@ def _without(chunk: Chunk, places: list[int]) -> Chunk:
 def _without_blanks(chunk: Chunk, account: Account) -> Chunk:
     frame = chunk.frame
     # In a table of one column, a blank row is a missing value.
-    if frame.width == 1 or not all(frame[name].null_count() for name in frame.columns):
+    if frame.width == 1:
         return chunk
-    blank = np.logical_and.reduce([column.is_null().to_numpy() for column in frame])
-    places = np.flatnonzero(blank).tolist()
-    at_end = bool(places) and places[0] + len(places) == frame.height
-    account.skip("no values", [chunk.lines[place] for place in places], quietly=at_end)
+    blank = None
+    # Typed columns go first: one without gaps settles it at no cost.
+    for name, _ in sorted(
+        zip(frame.columns, frame.dtypes, strict=True), key=lambda c: c[1] == pl.String
+    ):
+        cells = frame[name] if blank is None else frame[name].gather(blank)
+        empty = cells.is_null()
+        if cells.dtype == pl.String:
+            empty |= cells.str.strip_chars() == ""
+        if not empty.any():
+            return chunk
+        blank = empty.arg_true() if blank is None else blank.filter(empty)
+    places = [] if blank is None else blank.to_list()
+    account.skip("no values", [chunk.lines[place] for place in places])
     return _without(chunk, places)
 
 

@@ -87,6 +87,8 @@ class BulkParser:
         self, text: scanning.Text, start: int, line: int, source: Path | bytes
     ) -> tuple[Chunk, int] | None:
         """The rows from byte `start` of the text, which is `line`."""
+        if not scanning.has_room_for(text, self.layout.length):
+            return None
         frame, survey = self._typed(text, source, line - 1 if start else 0)
         if frame is None:
             return None
@@ -103,7 +105,8 @@ class BulkParser:
         if survey.line_ends is not None:
             spanned = survey.line_ends - text[:start].count(b"\n") + (text[-1:] != b"\n")
         if multiline := spanned != frame.height + blank:
-            if survey.returns:
+            # Polars would let a stray quote swallow the rows up to the next one.
+            if survey.returns or not scanning.is_well_quoted(text, start, self.separator):
                 return None
             spans = _matches(frame, "\n") + 1
             lines = pl.Series(line + np.cumsum(spans) - spans)

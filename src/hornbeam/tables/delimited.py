@@ -14,6 +14,7 @@ from hornbeam.tables.account import Account, Chunk, Row
 from hornbeam.tables.body import chunk_of_rows, data_rows
 from hornbeam.tables.bulk import BulkParser
 from hornbeam.tables.header import SAMPLE_ROWS, find_layout
+from hornbeam.tables.names import fold
 from hornbeam.tables.reading import ALIGNED, WHITESPACE, Reading
 from hornbeam.tables.scanning import cut_outside_quotes
 from hornbeam.tables.splitting import OpenQuoteError, find_separator, sample_rows, split_rows
@@ -29,9 +30,11 @@ def read_delimited(
     """With the `path` of the plain file that the blocks come from, it may be read in one go."""
     reading = wishes.reading
     head, lines = _first_lines(blocks, reading)
-    separator = reading.separator or _only_column(lines, wishes.expected) or find_separator(lines)
+    separator = (
+        reading.separator or _only_column(lines, wishes.expected) or find_separator(lines, reading)
+    )
     account.separator = separator
-    sample = sample_rows(lines, separator)
+    sample = sample_rows(lines, separator, reading)
     layout = find_layout(sample, reading, wishes.expected, account)
     bulk = BulkParser(layout, separator, reading, account)
     typable = wishes.may_be_typed(layout.names)
@@ -46,7 +49,7 @@ def read_delimited(
 
 
 def _first_lines(blocks: Iterator[bytes], reading: Reading) -> tuple[bytes, list[str]]:
-    """The first blocks, and enough of their lines to show the layout. Skipped lines are blank."""
+    """The first blocks, and enough of their lines to show the layout."""
     head = b""
     lines: list[str] = []
     start = size = filled = 0
@@ -56,8 +59,9 @@ def _first_lines(blocks: Iterator[bytes], reading: Reading) -> tuple[bytes, list
                 break
             head += block
         end = head.index(b"\n", start)
-        lines.append("" if reading.skips(len(lines) + 1) else head[start:end].decode())
-        if lines[-1].strip() and len(lines) >= max(reading.header_lines or [0]):
+        lines.append(head[start:end].decode())
+        counts = len(lines) >= max(reading.header_lines or [0]) and not reading.skips(len(lines))
+        if counts and lines[-1].strip():
             size, filled = size + end - start, filled + 1
         elif len(lines) > 100_000:
             break
@@ -69,7 +73,7 @@ def _first_lines(blocks: Iterator[bytes], reading: Reading) -> tuple[bytes, list
 
 def _only_column(lines: Sequence[str], expected: Sequence[str]) -> str | None:
     """A separator that splits nothing, for a file headed by the one expected name."""
-    return "\x1f" if [lines[0].strip()] == list(expected) else None
+    return "\x1f" if [fold(lines[0])] == list(map(fold, expected[:2])) else None
 
 
 def _in_blocks(blocks: Iterator[bytes], bulk: BulkParser) -> Iterator[Chunk]:
@@ -90,17 +94,15 @@ def _in_blocks(blocks: Iterator[bytes], bulk: BulkParser) -> Iterator[Chunk]:
 def _by_lines(block: bytes, first: int, bulk: BulkParser, final: bool) -> tuple[Chunk, int, bytes]:
     """The rows, the number of the line after them, and a last row that the next block may end."""
     lines = block.decode().split("\n")[:-1]
-    if bulk.reading.skip:
-        lines = ["" if bulk.reading.skips(n) else line for n, line in enumerate(lines, first)]
+    single = len(bulk.layout.names) == 1
     rows: list[Row] = []
     done = len(lines)
     try:
-        rows.extend(split_rows(lines, bulk.separator, first))
+        found = split_rows(lines, bulk.separator, bulk.reading, first)
+        rows.extend(row for row in found if single or any(row.cells) or len(row.cells) > 1)
     except OpenQuoteError as error:
         done = error.line - first
         if final or sum(map(len, lines[done:])) > 2 * MAX_CELL_LENGTH:
             raise
-    if len(bulk.layout.names) == 1:
-        rows = [row for row in rows if not bulk.reading.skips(row.line)]
     rest = "".join(f"{line}\n" for line in lines[done:]).encode()
     return chunk_of_rows(rows, bulk.layout, bulk.account), first + done, rest

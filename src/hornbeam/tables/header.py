@@ -17,6 +17,7 @@ SAMPLE_ROWS = 200
 
 _PROFILED_COLUMNS = 60
 _PROFILED_ROWS = 24
+_RULE = re.compile(r":?[-=]{3,}:?")
 _NOTE = re.compile(
     r"[(\[].*[)\]]|str(ing)?|text|cat(egorical)?|int(eger)?\d*|float\d*|double|real|numeric|number|"
     r"date|bool(ean)?|discrete|continuous|units?|%"
@@ -45,8 +46,17 @@ def find_layout(
             raise InputError(f"--header {reading.header} names no line that has any text.")
         start = max(lines.stop, _line_after(header[-1])) if lines else rows[0].line
     else:
-        header, notes, start = _Top(rows).guess(reading.names or expected)
-        if not header and not reading.names and "column_1" not in expected:
+        was_headless = bool(expected) and all(
+            re.fullmatch(r"column_\d+", name) for name in expected
+        )
+        named_elsewhere = was_headless or bool(reading.names)
+        header, notes, start = _Top(rows).guess(reading.names or expected, named_elsewhere)
+        if header and reading.names:
+            account.note(
+                f"--names replaces the header in line {header[0].line}. "
+                "If that is data, pass --header none."
+            )
+        if not header and not named_elsewhere:
             account.note(
                 "No header found, so the columns are named column_1, column_2 and so on. "
                 "Name them with --names, or point to the header with --header."
@@ -79,25 +89,31 @@ class _Top:
         sorts = {p: Counter(_sort(cells[p]) for cells in late if p < len(cells)) for p in places}
         self.valued = [place for place in places if sorts[place]["value"] > sorts[place]["word"]]
         self.texts = [place for place in places if place not in self.valued]
+        self.repeating = [p for p in self.texts if 0 < 3 * len(self.counts[p]) <= len(self.body)]
 
-    def guess(self, expected: Sequence[str]) -> tuple[list[Row], list[Row], int]:
+    def guess(
+        self, expected: Sequence[str], named_elsewhere: bool
+    ) -> tuple[list[Row], list[Row], int]:
         """The header's rows, the rows of units or types under it, and the first line of data."""
         rows = self.rows
         main = self._holding(expected)
         if main is None:
-            first = self._first_data()
+            # Among a few rows of text, only the lack of other names suggests a header.
+            first = (
+                0 if named_elsewhere and not self.valued + self.repeating else self._first_data()
+            )
             main = self._best_names(rows[:first])
             if main is None and first < len(rows) and self._is_numbered_header(rows[first]):
                 main = first
             if main is None:
                 data = (row for row in rows[:first] if not self._is_title(row))
                 return [], [], next(data, rows[first % len(rows)]).line
-        end = main + 1
-        while end < min(len(rows) - 1, main + 5) and self._continues_header(rows[end]):
+        end, needs_more = main + 1, not _are_distinct(rows[main : main + 1])
+        while end < min(len(rows) - 1, main + 5) and self._continues_header(rows[end], needs_more):
             end += 1
         start = _line_after(rows[end - 1])
         # As few rows as tell the columns apart: this one, then those below, then one above.
-        if _are_distinct(rows[main : main + 1]):
+        if not needs_more:
             return [rows[main]], list(rows[main + 1 : end]), start
         above = main and _line_after(rows[main - 1]) == rows[main].line
         if above and _filled(rows[main - 1].cells) > 1 and not _are_distinct(rows[main:end]):
@@ -134,7 +150,8 @@ class _Top:
         if self.valued:
             values, words = self._tally(cells)
             return values > words
-        recurs = 2 * self._recurring(row, self.texts) > len(self.texts)
+        telling = self.repeating or self.texts
+        recurs = self._recurring(row, telling) >= 0.8 * sum(bool(cells[p]) for p in telling) > 0
         return recurs and not self._is_repeated_header(cells)
 
     def _is_repeated_header(self, cells: list[str]) -> bool:
@@ -190,18 +207,18 @@ class _Top:
     def _is_numbered_header(self, row: Row) -> bool:
         """Names such as 0, 1, 2, label or id, 2019, 2020, which look much like data."""
         cells = row.cells
-        if len(set(cells)) < len(cells) or self._recurring(row, self.texts):
+        if not len(set(cells)) == len(cells) == self.width or self._recurring(row, self.texts):
             return False
         numbers = [n for place in self.valued if (n := parse_number(cells[place])) is not None]
         steps = [after - before for before, after in pairwise(numbers)]
         if not steps or not (min(steps) > 0 or max(steps) < 0):
             return False
-        has_classes = any(4 * len(self.counts[place]) < len(self.body) for place in self.texts)
-        if self._tally(cells)[1] or has_classes:
+        if self._tally(cells)[1] or self.repeating:
             return all(number.is_integer() for number in numbers) or len(numbers) > 7
         return numbers[:3] == [0, 1, 2] and numbers[-1] == self.width - 1 - (not cells[0])
 
-    def _continues_header(self, row: Row) -> bool:
+    def _continues_header(self, row: Row, needs_more: bool) -> bool:
+        """Whether it has more of the names, or units, types or a rule under them."""
         if len(row.cells) != self.width:
             return False
         values, words = self._tally(row.cells)
@@ -212,7 +229,12 @@ class _Top:
         if set(filled) == {"-"}:  # no unit for any number, and nothing at all for the text
             dashed = [place for place in self.counts if row.cells[place]]
             return 2 < len(filled) < self.width and not self._recurring(row, dashed)
-        return words > 1 or (all(map(_NOTE.fullmatch, filled)) and (words > 0 or len(filled) > 2))
+        if all(map(_RULE.fullmatch, filled)):
+            return not self._recurring(row, [p for p in self.counts if row.cells[p]])
+        if all(map(_NOTE.fullmatch, filled)):
+            return words > 0 or len(filled) > 2
+        only_units = len(worded) == words and not any(cell[0].isdigit() for cell in filled)
+        return words > 1 and (needs_more or only_units)
 
 
 def _line_after(row: Row) -> int:

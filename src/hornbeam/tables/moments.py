@@ -4,6 +4,7 @@ from functools import partial
 
 import polars as pl
 
+from hornbeam.schema import EPOCH
 from hornbeam.tables.dates import parse_date
 from hornbeam.tables.series import map_distinct
 
@@ -12,7 +13,7 @@ OPEN_ORDER = r"^\D*\d\d?[-/.]\d\d?[-/.]\d\d"
 
 _MOMENT = pl.Datetime("us")
 _ISO = (
-    r"^[0-9]{4}-[0-9]{2}-[0-9]{2}"
+    r"^[1-9][0-9]{3}-[0-9]{2}-[0-9]{2}"
     r"(?:[T ][0-9]{2}:[0-9]{2}:[0-5][0-9](?:\.[0-9]+)?(?:Z|[-+][0-9]{2}:[0-9]{2})?)?$"
 )
 
@@ -20,7 +21,11 @@ _ISO = (
 def plain_moments(texts: pl.Series) -> pl.Series | None:
     """The column as dates if every cell is one in the same ISO spelling."""
     lengths = texts.str.len_bytes()
-    if (length := lengths.min()) != lengths.max() or length not in (10, 19):
+    if (
+        (length := lengths.min()) != lengths.max()
+        or length not in (10, 19)
+        or texts.str.starts_with("0").any()
+    ):
         return None
     if length == 10:
         moments = texts.str.to_date("%Y-%m-%d", strict=False)
@@ -43,9 +48,18 @@ def parse_moments(texts: pl.Series, order: str) -> pl.Series:
     moments = iso.str.to_datetime("%Y-%m-%d %H:%M:%S", time_unit="us", strict=False)
     if moments.null_count() > texts.null_count():
         places = (moments.is_null() & texts.is_not_null()).arg_true()
-        others = map_distinct(texts.gather(places), partial(parse_date, order=order), _MOMENT)
-        moments = moments.scatter(places, others)
+        moments = moments.scatter(places, _parse_others(texts.gather(places), order))
     return moments.alias(texts.name)
+
+
+def _parse_others(texts: pl.Series, order: str) -> pl.Series:
+    """Days and times of day apart, since each alone has few different values."""
+    parse = partial(parse_date, order=order)
+    days, clocks = texts.str.extract_groups(r"^(\S{6,10}) (\d\d?:.*)$").struct.unnest()
+    if days.null_count() or clocks.str.starts_with("24").any():  # which is the next day
+        return map_distinct(texts, parse, _MOMENT)
+    times = map_distinct(clocks, lambda clock: parse(f"{EPOCH:%Y-%m-%d} {clock}"), _MOMENT)
+    return map_distinct(days, lambda day: parse(f"{day} 0:00"), _MOMENT) + (times - EPOCH)
 
 
 def orders_shown(texts: pl.Series) -> list[str]:

@@ -7,7 +7,7 @@ import polars as pl
 from hornbeam.tables.cells import EITHER_MARK, parse_number
 from hornbeam.tables.series import map_distinct, spread
 
-_LEADING_ZERO = r"^0[0-9]+$"
+_CODE = r"^(?:0[0-9]+|[0-9]{20,})$"
 
 
 def plain_numbers(texts: pl.Series) -> pl.Series | None:
@@ -25,9 +25,9 @@ def plain_numbers(texts: pl.Series) -> pl.Series | None:
 
 
 def are_codes(texts: pl.Series) -> bool:
-    """Whole numbers of which some start with a zero, as postal codes do."""
-    zeroed = texts.filter(texts.str.starts_with("0"))
-    if not zeroed.str.contains(_LEADING_ZERO).any():
+    """Whole numbers of which some start with a zero, or are too long for a float."""
+    odd = texts.filter(texts.str.starts_with("0") | (texts.str.len_bytes() >= 20))
+    if not odd.str.contains(_CODE).any():
         return False
     return not texts.str.contains(r"^-[0-9]|[0-9][.,][0-9]").any()
 

@@ -1,5 +1,6 @@
 """Quick questions about the bytes of delimited text."""
 
+import re
 from mmap import mmap
 from typing import Any, NamedTuple, TypeAlias
 
@@ -70,6 +71,19 @@ def has_short_lines(text: Text) -> bool:
     """True only if no line reaches half a mebibyte."""
     starts = range(0, len(text) - _PIECE, _PIECE)
     return all(text.find(b"\n", start, start + _PIECE) >= 0 for start in starts)
+
+
+def has_room_for(text: Text, width: int) -> bool:
+    """Whether a sample shows lines long enough for their cells, which Polars would fill in."""
+    sample = np.frombuffer(text, np.uint8)[:: len(text) // 500 | 1]
+    return bool((np.count_nonzero(sample == _LF) - 4) * width <= 4 * len(sample))
+
+
+def is_well_quoted(text: Text, start: int, separator: str) -> bool:
+    """Whether every quote opens a cell, closes one, or is doubled inside one."""
+    edge = re.escape(separator.encode()) + b"\n"
+    cell = rb'(?<![^%b])"(?:[^"]++|"")*+"(?![^%b])' % (edge, edge)
+    return re.compile(rb'(?:[^"]++|%b)*+' % cell).fullmatch(text, start) is not None
 
 
 def cut_outside_quotes(block: bytes) -> tuple[bytes, bytes]:

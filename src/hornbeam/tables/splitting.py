@@ -4,11 +4,12 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
 from hornbeam.errors import InputError
 from hornbeam.limits import MAX_CELL_LENGTH
 from hornbeam.tables.account import Row
-from hornbeam.tables.reading import ALIGNED, WHITESPACE
+from hornbeam.tables.reading import ALIGNED, WHITESPACE, Reading
 
 # Among equals the first wins: commas and spaces are the likeliest to stand inside cells.
 _CANDIDATES = ("\t", ";", "|", ",", WHITESPACE, ALIGNED)
@@ -29,13 +30,21 @@ class OpenQuoteError(InputError):
         )
 
 
-def split_rows(lines: Sequence[str], separator: str, first_line: int = 1) -> Iterator[Row]:
+def split_rows(
+    lines: Sequence[str], separator: str, reading: Reading, first_line: int = 1
+) -> Iterator[Row]:
     """Lines, without their line ends, as rows. A quoted cell may span several."""
     if separator == WHITESPACE:
         lines = [line.replace("\t", " ").replace("\u3000", " ").strip() for line in lines]
     place = 0
     while place < len(lines):
         line, taken = lines[place], 1
+        if reading.skip and reading.skips(first_line + place):
+            with suppress(InputError):  # a line may be skipped for its stray quote
+                if '"' in line and separator != ALIGNED:
+                    taken = _quoted_row(lines, place, separator, first_line + place)[1]
+            place += taken
+            continue
         if separator == ALIGNED:
             cells = _GAP.split(line.strip())
         elif '"' in line:
@@ -78,18 +87,18 @@ def _quoted_row(lines: Sequence[str], start: int, separator: str, at: int) -> tu
     return cells, taken
 
 
-def sample_rows(lines: Sequence[str], separator: str) -> list[Row]:
+def sample_rows(lines: Sequence[str], separator: str, reading: Reading) -> list[Row]:
     """The rows before any open quote; the full reading reports that if it is a fault."""
     rows: list[Row] = []
     try:
-        rows.extend(split_rows(lines, separator))
+        rows.extend(split_rows(lines, separator, reading))
     except OpenQuoteError:
         if not any(any(row.cells) for row in rows):
             raise
     return rows
 
 
-def find_separator(lines: Sequence[str]) -> str:
+def find_separator(lines: Sequence[str], reading: Reading) -> str:
     """The separator that gives the most rows one width."""
     filled = sum(bool(line.strip()) for line in lines)
     if declared := re.fullmatch(r'"?sep=([ -~\t])"?\s*', lines[0]):  # Excel's convention
@@ -100,7 +109,7 @@ def find_separator(lines: Sequence[str]) -> str:
         if best_score == filled or (separator not in text and separator != WHITESPACE):
             continue
         try:
-            rows = [row.cells for row in sample_rows(lines, separator) if any(row.cells)]
+            rows = [row.cells for row in sample_rows(lines, separator, reading) if any(row.cells)]
         except InputError:
             continue
         widths = Counter(len(cells) for cells in rows if len(cells) > 1)
