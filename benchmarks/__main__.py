@@ -12,6 +12,7 @@ parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc_
 parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(NAMES))
 parser.add_argument("--tables", type=lambda text: text.split(","), help="only these, with commas")
 parser.add_argument("--repeats", type=int, default=3, help="timed runs after the warm-up")
+parser.add_argument("--chart", help="where `forest` draws its results")
 options = parser.parse_args()
 if unknown := set(options.names) - set(NAMES):
     parser.error(f"no benchmark named {', '.join(unknown)}")

@@ -9,7 +9,7 @@ import math
 from typing import NamedTuple
 
 from hornbeam.kernels.jit import inline
-from hornbeam.kernels.lanes import LANES, store
+from hornbeam.kernels.lanes import LANES, counting, floats, load, spread, store, total, where
 from hornbeam.kernels.pointers import Pointer
 from hornbeam.kernels.sort import sort_distinct
 from hornbeam.kernels.state import MISSING, Items, Node, Scratch
@@ -96,40 +96,22 @@ def order_by(own_class: int, items: Items, groups: Groups, scratch: Scratch) -> 
     for item in range(items.size):
         items.codes[item] = groups.rank[groups.categories[item]]
     store(items.codes, items.size, MISSING)
-    store(items.codes, items.size + LANES, MISSING)
     return present
 
 
 @inline
-def real_share(
-    node: Node, rows: Items, items: Items, groups: Groups, missing: int, repeats: bool
-) -> float:
-    """How much of the difference between the categories is beyond chance, from 0 to 1.
-
-    With a child for each category, a share of the Gini impurity goes even if the labels were
-    shuffled. Only what goes beyond that share and three of its standard deviations is real.
-    """
-    weight, n_categories = float(node.weight), 0
-    for item in range(items.size):
-        n_categories += groups.weight[groups.categories[item]] == 0
-        groups.weight[groups.categories[item]] += items.weights[item]
-    purity = purity_apart = 0.0
+def chance_gain(node: Node, rows: Items, present: int, weights_are_repeats: bool) -> float:
+    """What a child for each category would gain, on average, if the labels were shuffled."""
+    weight = float(node.weight)
+    one_row = node.scale
+    if not weights_are_repeats:
+        squares = spread(0.0)
+        for at in range(0, rows.size, LANES):
+            weights = where(counting(at) < rows.size, floats(load(rows.weights, at)), 0.0)
+            squares += weights * weights
+        one_row = total(squares) / weight
+    impurity = 0.0
     for tally in range(node.n_classes):
-        purity += (node.totals[tally] / weight) ** 2
-    for item in range(items.size):
-        purity_apart += float(items.weights[item]) ** 2 / groups.weight[groups.categories[item]]
-    # A row's weight is either so many repeats, or that of one row whose label counts for more.
-    by_chance, squares = n_categories * node.scale, weight * node.scale
-    if not repeats:
-        by_chance = squares = 0.0
-        for row in range(rows.size):
-            square = float(rows.weights[row]) ** 2
-            by_chance += square / groups.weight[min(rows.codes[row], missing)]
-            squares += square
-    for item in range(items.size):
-        groups.weight[groups.categories[item]] = 0
-    one_row = squares / weight**2
-    gone = (purity_apart / weight - purity) / (1 - purity)
-    chance = min(1.0, (by_chance / weight - one_row) / (1 - one_row))
-    spread = math.sqrt(2 * chance * (1 - chance) * one_row / max(1.0, 1 / purity - 1))
-    return 1 - (chance + 3 * spread) / gone if gone > chance + 3 * spread + 1e-9 else 0.0
+        share = node.totals[tally] / weight
+        impurity += share * (-math.log(share) if node.entropy else 1 - share)
+    return (present - 1) * one_row * impurity

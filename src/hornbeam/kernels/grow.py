@@ -286,7 +286,7 @@ def _record_categories(ranked: Ranked, grower: Grower, node: Node, split: Split)
     progress[LISTED] += listed
     index = progress[SPLITS]
     output.below[index], output.above[index], output.missing_left[index] = listed, -1, False
-    return Split(split.gain, split.column, 0, codes, False, 0)
+    return Split(split.gain, split.score, split.column, 0, codes, False, 0)
 
 
 @inline

@@ -1,11 +1,12 @@
 """The best split of one node, over its candidate columns."""
 
+import math
 from typing import NamedTuple
 
 from hornbeam.kernels.categories import (
     MANY_CATEGORIES,
     Groups,
-    real_share,
+    chance_gain,
     count_orders,
     merge_rows,
     next_class,
@@ -46,6 +47,7 @@ class Search(NamedTuple):
 
 class Split(NamedTuple):
     gain: float
+    score: float  # the gain, less any handicap
     column: int  # -1 if the node has no split
     place: int  # as in `Cut`
     codes: Pointer  # of the node's rows
@@ -80,7 +82,7 @@ def best_split(
     """Like scikit-learn, it looks past `columns_per_split` columns until one of them can split."""
     sampled = rules.columns_per_split < rules.columns_per_tree
     codes, kept_codes = search.rows.codes, search.spare_codes
-    best = Split(-1.0, -1, 0, kept_codes, False, 0)
+    best = Split(0.0, 0.0, -1, 0, kept_codes, False, 0)
     tried = 0
     while tried < rules.columns_per_tree and (tried < rules.columns_per_split or best.column < 0):
         if sampled:
@@ -117,22 +119,24 @@ def _try_column(
 ) -> Split:
     groups, n_categories = search.groups, ranked.category_counts[column]
     items = merge_rows(node, rows, groups, n_categories) if n_categories else rows
-    sides, own_class, present, credit = 1 + has_missing, -1, 0, 1.0
-    if n_categories > MANY_CATEGORIES:
-        credit = real_share(node, rows, items, groups, n_categories, rules.weights_are_repeats)
-        if credit == 0:
-            return best
-    for _ in range(count_orders(node) if n_categories else 1):
-        floor = -1.0
-        if best.column >= 0:
-            floor = best.gain + tolerance(node, best.gain) + 1e-300  # a tie keeps the earlier
+    sides, own_class, present, handicap = 1 + has_missing, -1, 0, 0.0
+    for order in range(count_orders(node) if n_categories else 1):
         if n_categories:
             own_class = next_class(node, own_class)
             present = order_by(own_class, items, groups, search.scratch)
             low, high, sides = 0, present - 1, 1
-        cut = best_cut(node, items, search.scratch, low, high, sides, floor / credit)
+        # Picking among many categories finds gain in noise, which must not crowd out the real.
+        if n_categories > MANY_CATEGORIES and order == 0:
+            handicap = chance_gain(node, rows, present, rules.weights_are_repeats)
+        floor = -1.0
+        if best.column >= 0:  # a tie keeps the earlier
+            floor = best.score + handicap + tolerance(node, best.gain) + 1e-300
+        if ranked.doubted[column]:
+            floor = max(floor, handicap * (1 + 2 * math.sqrt(2 / (present - 1))))
+        cut = best_cut(node, items, search.scratch, low, high, sides, floor)
         if cut.place >= 0:
-            best = Split(cut.gain * credit, column, cut.place, rows.codes, has_missing, present)
+            score = cut.gain - handicap
+            best = Split(cut.gain, score, column, cut.place, rows.codes, has_missing, present)
             for position in range(present):
                 category = search.present[position] = groups.present[position]
                 search.goes_right[category] = groups.rank[category] > cut.place >> 1

@@ -16,6 +16,7 @@ class Ranked(NamedTuple):
     starts: Pointer  # where each column starts in `codes`
     shifts: Pointer  # a column's codes take 1 << shift bytes each
     category_counts: Pointer  # 0 for a number; a category's code is its own
+    doubted: Pointer  # for each column, whether it splits only where it clearly beats chance
     labels: Pointer
     class_ends: Pointer
     weights: Pointer  # all above zero

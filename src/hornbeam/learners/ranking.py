@@ -25,6 +25,7 @@ def sort_rows(data: Dataset, weights: Floats) -> Ranked:
         starts=np.arange(n_columns, dtype=np.int64) * column_bytes,
         shifts=np.zeros(n_columns, np.int64),
         category_counts=counts,
+        doubted=np.zeros(n_columns, np.uint8),
         labels=np.empty(n_rows, np.int16),
         class_ends=np.zeros(len(data.classes), np.int32),
         weights=allocate(n_rows, np.float64),

@@ -11,6 +11,7 @@ from hornbeam.kernels.state import Ranked, Rules
 from hornbeam.learners.base import Dataset, Learner, Progress
 from hornbeam.learners.checks import is_number, is_share, is_whole, require, require_choice
 from hornbeam.learners.growing import Growth
+from hornbeam.learners.idle import doubt_idle_columns
 from hornbeam.learners.ranking import rank_columns, sort_rows
 from hornbeam.learners.weights import ClassWeight, class_factors, row_weights
 from hornbeam.limits import MAX_CATEGORIES, MAX_CLASSES, MAX_ROWS
@@ -66,6 +67,7 @@ class TreeLearner(Learner):
         """Only these trees. Each is the same whichever others grow with it."""
         growth, threads = self.plan(data), count_threads(self.n_jobs)
         rank_columns(data, growth.ranked, threads)
+        doubt_idle_columns(growth.matrix, growth.ranked, growth.rules.weights_are_repeats)
         nodes = Nodes.join(growth.trees(trees, threads, progress))
         counts, n_classes = growth.ranked.category_counts, len(data.classes)
         criterion: Criterion = "gini" if self.criterion == "gini" else "entropy"

@@ -1,0 +1,76 @@
+"""Fitting a forest and predicting a batch, beside every peer."""
+
+import numpy as np
+
+from benchmarks import _tables
+from benchmarks._forests import (
+    THREADS,
+    US,
+    columns_of,
+    fitters,
+    lead,
+    mark,
+    onnx_session,
+    print_means,
+    tree_count,
+)
+from benchmarks._timing import print_header, print_row, race
+
+
+def run(options):
+    fit_leads, over_scikit_learn, predict_leads, predict_rows = {}, {}, {}, []
+    print(f"Seconds to fit on {THREADS} threads (test accuracy).\n")
+    for position, name in enumerate(_tables.names(options)):
+        split = _tables.numeric(name)
+        trees = tree_count(split)
+        fit, models = race(fitters(split, trees), options.repeats)
+        predict, answers = race(_predictors(models, split), 3 * options.repeats)
+        scores = {peer: _accuracy(answer, split) for peer, answer in answers.items()}
+        if position == 0:
+            print_header("Table", "Trees", *fit, "Lead")
+        cells = (f"{seconds:.3g} ({scores[peer]:.3f})" for peer, seconds in fit.items())
+        print_row(mark(name), trees, *cells, lead(fit))
+        predict_rows.append((mark(name), *(1e3 * s for s in predict.values()), lead(predict)))
+        if len(split.train) + len(split.test) >= 1000:
+            fit_leads[name], predict_leads[name] = lead(fit), lead(predict)
+            over_scikit_learn[name] = fit["scikit-learn"] / fit[US]
+    print("\nMilliseconds for `predict_proba` on the test rows.\n")
+    print_header("Table", *predict, "Lead")
+    for row in predict_rows:
+        print_row(*row)
+    ratios = {"Fit lead": fit_leads, "Fit over scikit-learn": over_scikit_learn}
+    print_means(ratios | {"Predict lead": predict_leads})
+    if options.chart:
+        _draw(fit_leads, predict_leads, options.chart)
+
+
+def _predictors(models, split):
+    narrow = split.test.astype(np.float32)
+    columns, session = columns_of(narrow), onnx_session(models["scikit-learn"], narrow, THREADS)
+    return {
+        name: lambda model=model: model.predict_proba(split.test) for name, model in models.items()
+    } | {
+        "YDF": lambda: models["YDF"].predict(columns, num_threads=THREADS),
+        "onnxruntime": lambda: session.run(["probabilities"], {"X": narrow})[0],
+    }
+
+
+def _accuracy(probabilities, split):
+    chosen = probabilities.argmax(axis=1) if probabilities.ndim == 2 else probabilities > 0.5
+    return np.mean(np.unique(split.train_labels)[chosen.astype(int)] == split.test_labels)
+
+
+def _draw(fit_leads, predict_leads, path):
+    from matplotlib.figure import Figure
+
+    names = sorted(fit_leads, key=fit_leads.get)
+    figure = Figure(figsize=(9, 1.2 + 0.25 * len(names)), layout="constrained")
+    panels = {"Forest fit": fit_leads, "Batch prediction": predict_leads}
+    for axes, title in zip(figure.subplots(1, 2, sharey=True), panels, strict=True):
+        bars = axes.barh(list(map(mark, names)), [panels[title][n] for n in names], color="#3b7a57")
+        axes.bar_label(bars, fmt="%.1f", padding=2, fontsize=8)
+        axes.axvline(1, color="black", linewidth=1)
+        axes.set(title=title, xlabel="times as fast as the fastest peer")
+        axes.margins(x=0.1, y=0.01)
+        axes.spines[["top", "right"]].set_visible(False)
+    figure.savefig(path, dpi=100)
