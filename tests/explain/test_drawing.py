@@ -32,7 +32,7 @@ def test_names_stay_text_in_svg_and_a_rerun_gives_the_same_bytes(model, tmp_path
     for name in ("a.svg", "b.svg"):
         model.draw(tmp_path / name)
     svg = (tmp_path / "a.svg").read_bytes()
-    assert {f"{name} <= 1.5000" for name in NAMES} | {"yes (5 rows, 100%)"} <= texts_in(svg)
+    assert {f"{name} ≤ 1.5" for name in NAMES} | {"yes (5 rows, 100%)"} <= texts_in(svg)
     assert svg == (tmp_path / "b.svg").read_bytes()
 
 

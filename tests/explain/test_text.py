@@ -116,4 +116,4 @@ def test_a_tree_is_cut_at_a_depth_and_folded_where_its_sides_agree():
 
 
 def test_a_share_is_never_rounded_to_all_or_none():
-    assert [percent(x) for x in (0, 0.001, 0.5, 0.999, 1)] == ["0%", "1%", "50%", "99%", "100%"]
+    assert [percent(x) for x in (0, 0.001, 0.5, 0.999, 1)] == ["0%", "<1%", "50%", ">99%", "100%"]

@@ -24,6 +24,7 @@ COMMANDS = [
     "explain",
     "evaluate",
     "compare",
+    "report",
     "export",
     "serve",
 ]

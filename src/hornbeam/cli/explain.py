@@ -110,10 +110,10 @@ def _row_places(parts: list[str], total: int) -> list[int]:
 
 def _print_explanation(row: "Explanation", top: int) -> None:
     lines = [
-        ("(average row)", "", f"{row.baseline:.3f}"),
+        ("(on average)", "", f"{row.baseline:.3f}"),
         *((column, value, f"{amount:+.3f}") for column, value, amount in row.table(top)),
         ("(this row)", "", f"{row.output:.3f}"),
     ]
     print_table(["column", "value", f"{row.scale} of {row.toward}"], lines)
     if row.path:
-        say("\n  ".join([f"Path in tree {row.tree}:", *row.path]))
+        say("\n  ".join([f"{row.path_title}:", *row.path]))

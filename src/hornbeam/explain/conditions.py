@@ -12,10 +12,16 @@ from hornbeam.explain.wording import category_list, category_name, printable, th
 from hornbeam.predictors.tree import Tree
 from hornbeam.schema import Feature, spell_instant
 
+_BRIEF_CATEGORIES = 8
+
 
 class Bound(NamedTuple):
     value: float
     text: str
+
+    def shown(self, brief: bool) -> str:
+        is_decimal = "." in self.text and "e" not in self.text
+        return self.text.rstrip("0").rstrip(".") if brief and is_decimal else self.text
 
 
 @dataclass(frozen=True)
@@ -32,18 +38,20 @@ class Range:
         high = min(filter(None, (self.high, other.high)), default=None)
         return replace(self, low=low, high=high, missing=self.missing and other.missing)
 
-    def text(self, most: int | None = None) -> str:
+    def text(self, brief: bool = False) -> str:
+        """`brief` is for pictures: no trailing zeros."""
         name, low, high = printable(self.name), self.low, self.high
         if low and low.value >= (high.value if high else math.inf):
             return f"{name} is missing"
         if high and high.value == math.inf:
             high = None
+        at_most = "≤" if brief else "<="
         if low and high:
-            text = f"{low.text} < {name} <= {high.text}"
+            text = f"{low.shown(brief)} < {name} {at_most} {high.shown(brief)}"
         elif high:
-            text = f"{name} <= {high.text}"
+            text = f"{name} {at_most} {high.shown(brief)}"
         elif low:
-            text = f"{name} > {low.text}"
+            text = f"{name} > {low.shown(brief)}"
         else:
             return f"{name} is not missing"
         return f"{text} or missing" if self.missing else text
@@ -69,18 +77,24 @@ class Among:
         negated, missing = self.negated and other.negated, self.missing and other.missing
         return replace(self, listed=listed, negated=negated, missing=missing)
 
-    def text(self, most: int | None = None) -> str:
-        """`most` is how many categories to name."""
+    def text(self, brief: bool = False) -> str:
+        """`brief` is for pictures: only the first few categories are named."""
         name, listed, negated = printable(self.name), self.listed, self.negated
-        if self.known and len(listed) >= len(self.known) / (2 if negated else 1):
+        if self.known and len(self.known) - len(listed) <= self._most_others():
             listed, negated = frozenset(self.known) - listed, not negated
         if not listed:
             return f"{name} is not missing" if negated else f"{name} is missing"
         if len(listed) == 1:
             text = f"{name} {'!=' if negated else '='} {category_name(*listed)}"
         else:
-            text = f"{name} {'not in' if negated else 'in'} {category_list(sorted(listed), most)}"
+            names = category_list(sorted(listed), _BRIEF_CATEGORIES if brief else None)
+            text = f"{name} {'not in' if negated else 'in'} {names}"
         return f"{text} or missing" if self.missing else text
+
+    def _most_others(self) -> int:
+        """How few the unlisted categories must be for naming them to read better."""
+        # "!= a or missing" is easily misread, so it gives way sooner.
+        return max(len(self.listed), 4 * self.missing) if self.negated else 0
 
 
 Condition: TypeAlias = Range | Among

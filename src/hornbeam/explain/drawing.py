@@ -41,7 +41,7 @@ def tree_dot(outline: Outline) -> str:
         fill = f', style="rounded,filled", fillcolor="{colour}30"' if branch.is_end else ""
         lines.append(f'  {branch.node} [label="{label}", color="{colour}"{fill}];')
         if branch.condition:
-            text = _dot_text(branch.condition.text(20))
+            text = _dot_text(branch.condition.text())
             lines.append(f'  {parent} -> {branch.node} [label="{text}"];')
     return "\n".join([*lines, "}\n"])
 
@@ -132,7 +132,7 @@ def _verdict(outline: Outline, branch: Branch) -> str:
 
 
 def _box_texts(outline: Outline, branch: Branch) -> tuple[str, str]:
-    title = branch.condition.text(4) if branch.condition else "All rows"
+    title = branch.condition.text(brief=True) if branch.condition else "All rows"
     verdict = f"{shortened(_verdict(outline, branch), 30)} ({outline.support_text(branch)})"
     return shortened(title, 70), verdict
 

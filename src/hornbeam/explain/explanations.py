@@ -37,7 +37,7 @@ class Explanation(Viewable):
     baseline: float
     output: float
     contributions: tuple[Contribution, ...]  # the largest first
-    tree: int | None  # the tree that `path` goes through; None for logistic regression
+    tree: int | None  # in a forest, the tree that `path` goes through
     path: tuple[str, ...] | None
 
     def to_json(self) -> dict[str, Any]:
@@ -60,6 +60,10 @@ class Explanation(Viewable):
     @property
     def verdict(self) -> str:
         return f"{printable(self.label)} ({percent(self.probabilities[self.label], 1)})"
+
+    @property
+    def path_title(self) -> str:
+        return "Path" if self.tree is None else f"Path in tree {self.tree}"
 
     def table(self, most: int = 10) -> list[tuple[str, str, float]]:
         """The `most` largest contributions as column, value and amount, then the rest as one."""
@@ -186,7 +190,7 @@ class Explanations(Viewable):
 
     def _path(
         self, row: int, values: Mapping[str, object]
-    ) -> tuple[int, tuple[str, ...]] | tuple[None, None]:
+    ) -> tuple[int | None, tuple[str, ...] | None]:
         """Through the tree that was asked for, or else the first that agrees with the answer."""
         forest = self._model.predictor
         if not isinstance(forest, Forest):
@@ -210,7 +214,7 @@ class Explanations(Viewable):
                 step += " (missing values go this way)"
             steps.append(step)
             node = right if leaf >= right else node + 1
-        return index, tuple(steps)
+        return index if len(forest) > 1 else None, tuple(steps)
 
 
 def explain(

@@ -29,7 +29,7 @@ def all_of(conditions: Sequence[str]) -> str:
     )
 
 
-def leaf_rules(outline: Outline, most_categories: int | None = None) -> list[Rule]:
+def leaf_rules(outline: Outline) -> list[Rule]:
     """The rules from left to right, each with its conditions on one column merged."""
     rules = []
     path: list[dict[tuple[type, str], Condition]] = []  # for each depth, all that holds there
@@ -41,7 +41,7 @@ def leaf_rules(outline: Outline, most_categories: int | None = None) -> list[Rul
             holds[key] = holds[key] & new if key in holds else new  # type: ignore[operator]
         path.append(holds)
         if branch.is_end:
-            texts = tuple(condition.text(most_categories) for condition in holds.values())
+            texts = tuple(condition.text() for condition in holds.values())
             rows = int(outline.tree.rows[branch.node])
             rules.append(Rule(texts, outline.classes[branch.label], rows, outline.purity(branch)))
     return rules

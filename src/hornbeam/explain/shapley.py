@@ -4,7 +4,7 @@ The features made from one column (its dummies, the parts of a date) are a singl
 """
 
 from functools import cache
-from typing import TYPE_CHECKING, Literal, TypeAlias
+from typing import Literal, TypeAlias
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -15,9 +15,6 @@ from hornbeam.predictors.linear import Linear
 from hornbeam.predictors.nodes import LEAF
 from hornbeam.schema import Floats, Indices, Matrix
 from hornbeam.threads import count_threads, in_threads
-
-if TYPE_CHECKING:
-    from hornbeam.kernels.shapley import Leaves
 
 Scale: TypeAlias = Literal["probability", "log-odds", "score"]
 
@@ -89,20 +86,20 @@ class ForestGame:
 
     def contributions(self, matrix: Matrix, labels: range, n_jobs: int | None = None) -> Floats:
         """Classes by columns by rows."""
-        from hornbeam.kernels.shapley import Path, add_contributions
+        from hornbeam.kernels.shapley import Leaves, Path, add_contributions
 
         per_row = (self._splits.deepest + 1) * self._splits.width + matrix.shape[1]
         step = min(_BLOCK_ROWS, max(1, _BLOCK_CELLS // per_row))
         first, last = self._starts[labels.start], self._starts[labels.stop]
         parts = [
-            self._leaves._make(each[at : min(at + _BLOCK_LEAVES, last)] for each in self._leaves)
+            Leaves._make(each[at : min(at + _BLOCK_LEAVES, last)] for each in self._leaves)
             for at in range(first, last, _BLOCK_LEAVES)
         ]
         jobs = [
             (slice(at, at + step), part) for at in range(0, len(matrix), step) for part in parts
         ]
 
-        def work(job: "tuple[slice, Leaves]") -> Floats:
+        def work(job: tuple[slice, Leaves]) -> Floats:
             rows, leaves = job
             cells = np.array(matrix[rows].T, np.float64, order="C")
             n_classes = leaves.label[-1] - leaves.label[0] + 1

@@ -84,7 +84,7 @@ def step_notes(model: Model) -> list[str]:
             fills = dict.fromkeys(
                 f"{printable(feature.name)} with {value_text(own_value(feature, value), 4)}"
                 if feature.indicates is None
-                else f"{printable(feature.source)} from its other rows"
+                else f"{printable(feature.source)} with a mix of its categories"
                 for feature, value in zip(inputs, step.values.tolist(), strict=True)
                 if feature.has_missing and not np.isnan(value)
             )

@@ -1,11 +1,10 @@
 """Names and numbers as they are shown to people."""
 
 import math
-import re
 from collections.abc import Iterable, Sequence
 
-# Control characters, and the marks that reorder the text around them.
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ufffe\uffff]")
+from hornbeam.text import plain
+
 _DECIMALS = 4
 # A number with no more digits than this was recorded rather than computed.
 _RECORDED_DIGITS = 10
@@ -13,7 +12,7 @@ _RECORDED_DIGITS = 10
 
 def printable(value: object) -> str:
     """A name on one line, with nothing in it that a terminal would obey."""
-    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], str(value))
+    return plain(value).replace("\n", "\\n")
 
 
 def shortened(text: str, length: int) -> str:
@@ -28,8 +27,10 @@ def counted(count: int, noun: str, plural: str | None = None) -> str:
 
 def percent(share: float, decimals: int = 0) -> str:
     """A share that is never rounded up to all or down to none."""
-    step = 10.0 ** -(decimals + 2)
-    return f"{min(max(share, step), 1 - step) if 0 < share < 1 else share:.{decimals}%}"
+    text, step = f"{share:.{decimals}%}", 10.0 ** -(decimals + 2)
+    if not 0 < share < 1 or 0 < float(text[:-1]) < 100:
+        return text
+    return f"<{step:.{decimals}%}" if share < 0.5 else f">{1 - step:.{decimals}%}"
 
 
 def category_list(names: Sequence[str], most: int | None = None) -> str:
@@ -41,8 +42,8 @@ def category_list(names: Sequence[str], most: int | None = None) -> str:
 
 def category_name(name: str) -> str:
     """Quoted where it could be misread as several names, or as none."""
-    plain = name == name.strip() and name and not set(name) & set(",{}")
-    return printable(name) if plain else f'"{printable(name)}"'
+    bare = name == name.strip() and name and not set(name) & set(",{}")
+    return printable(name) if bare else f'"{printable(name)}"'
 
 
 def threshold_texts(thresholds: Iterable[float]) -> dict[float, str]:

@@ -44,7 +44,7 @@ class Leaves(NamedTuple):
 
 
 class Path(NamedTuple):
-    """The way from a root to the current node, by level. Rows come last, so their loops vectorise."""
+    """From a root to the current node, by level. Rows come last, so their loops vectorise."""
 
     node: Pointer
     end: Pointer  # the node after its subtree

@@ -128,9 +128,9 @@ class Section:
 def round_axis(title: str, low: float, high: float, style: str = "g") -> Axis:
     """An axis with round ticks that covers `low` to `high`. The style "%" shows shares."""
     if high - low < 1e-9:
-        low, high = (max(0, high - 0.04), high) if high > 0 else (low, low + 1)
+        low, high = max(0, high - 0.04), max(high, 0.04)
     unit = 10.0 ** math.floor(math.log10((high - low) / 5))
-    step = next(unit * size for size in (1, 2, 5, 10) if unit * size * 5 >= high - low - 1e-12)
+    step = next(unit * size for size in (1, 2, 5, 10) if unit * size * 5 >= (high - low) * 0.999)
     first, last = math.floor(low / step + 1e-9), math.ceil(high / step - 1e-9)
     values = [step * place for place in range(first, last + 1)]
     texts = [f"{100 * value:g}%" if style == "%" else f"{value:,g}" for value in values]

@@ -9,6 +9,7 @@ from hornbeam.model import Model
 from hornbeam.report.blocks import Section
 from hornbeam.report.curves import curve_section
 from hornbeam.report.data import data_sections
+from hornbeam.report.drivers import Drivers, find_drivers
 from hornbeam.report.inside import (
     explanation_section,
     loss_section,
@@ -26,13 +27,13 @@ from hornbeam.training.run import TrainingRun
 _MOST_EXPLAINED = 5
 
 
-def sections_of(subject: object) -> list[Section]:
+def sections_of(subject: object, drivers: Drivers | None = None) -> list[Section]:
     """Empty for anything that has no view."""
     found: list[Section | None] = []
     match subject:
         case TrainingRun(model=model, evaluation=evaluation):
             found = [
-                *data_sections(subject),
+                *data_sections(subject, drivers or find_drivers(subject)),
                 *sections_of(subject.comparison),
                 *(_tested(evaluation, model.target) if evaluation else []),
                 *sections_of(subject.sweep),

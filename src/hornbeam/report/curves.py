@@ -39,7 +39,7 @@ def calibration(scores: Floats, happened: Flags, weights: Floats) -> tuple[Float
     A bin with few rows would be mostly noise, so it joins the next.
     """
     bins = np.minimum((scores * _MOST_BINS).astype(np.intp), _MOST_BINS - 1)
-    least = min(_BIN_ROWS, max(1, len(scores) // 10))
+    least = min(_BIN_ROWS, max(5, len(scores) // 50))
     groups, rows = [0], 0
     for count in np.bincount(bins, minlength=_MOST_BINS)[:-1]:
         rows += count
@@ -72,10 +72,12 @@ def curve_section(answers: Answers, scores: Scores, target: str) -> Section | No
         named = drawn = present
         intro = "Each curve sets one class against all the others."
         if len(present) > _MOST_NAMED:
-            drawn = sorted(present, key=lambda k: scores.per_class[k].f1 or 0)
+            drawn = sorted(
+                present, key=lambda k: scores.per_class[k].found - scores.per_class[k].rows
+            )
             named = drawn[:_WEAKEST]
             drawn = named + sorted(drawn[_WEAKEST:], key=lambda k: -totals[k])[:_MOST_LINES]
-            intro += f" The {_WEAKEST} classes that the model finds hardest are in colour."
+            intro += f" The {_WEAKEST} classes with the most missed rows are in colour."
         stated = probabilities[np.arange(len(weights)), answers.predicted]
         reliability = calibration(stated, answers.labels == answers.predicted, weights)
         happened = "How often the answer was right"

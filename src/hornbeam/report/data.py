@@ -1,6 +1,7 @@
 """The part of the page that describes the table."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from hornbeam.explain.style import DISTINCT_COLOURS, GREY, class_colour
 from hornbeam.explain.wording import counted, percent, value_text
 from hornbeam.learners.base import Dataset
 from hornbeam.report.blocks import Bar, Bars, Block, Mix, Section, Shares
+from hornbeam.report.drivers import Drivers
 from hornbeam.report.phrases import class_name, name
 from hornbeam.schema import Feature, Floats, Indices
 from hornbeam.training.run import TrainingRun
@@ -17,11 +19,12 @@ _MOST_CLASSES = 30
 _MOST_GAPPY = 12
 _MOST_COLUMNS = 6
 _MOST_GROUPS = 8
+_FEWEST_ROWS = 10  # in a group whose rate is worth singling out
 _BANDS = 5
 _SAMPLE = 20_000  # rows enough to place the bands
 
 
-def data_sections(run: TrainingRun) -> list[Section]:
+def data_sections(run: TrainingRun, drivers: Drivers) -> list[Section]:
     data, target = run.data, run.model.target
     intro = (
         f"{counted(len(data.labels), 'row')} and "
@@ -29,17 +32,16 @@ def data_sections(run: TrainingRun) -> list[Section]:
     )
     if run.unlabelled_rows:
         intro += f" Left out for having no {name(target)}: {counted(run.unlabelled_rows, 'row')}."
-    rates = [_rates(data, column, target) for column in _telling_features(run)]
+    balance, gaps = _class_balance(data, target), _missing_values(data)
+    if gaps is None:
+        balance, intro = replace(balance, wide=True), f"{intro} No value is missing."
+    rates = [_rates(data, column, target) for column in _telling_features(run, drivers)]
+    few = len(data.classes) <= DISTINCT_COLOURS
+    shown = "Each class's share" if few else "The commonest class"
+    how = f"{shown} and the number of rows in each group, counted straight from the table."
     return [
-        Section("The data", intro, [_class_balance(data, target), _missing_values(data)]),
-        Section(
-            f"How {name(target)} varies",
-            "Counted straight from the table, for the columns that matter most. Row counts are on "
-            "the right."
-            if len(data.classes) <= DISTINCT_COLOURS
-            else "The commonest class in each group, for the columns that matter most.",
-            rates,
-        ),
+        Section("The data", intro, [balance, gaps] if gaps else [balance]),
+        Section(f"How {name(target)} varies", how, rates),
     ]
 
 
@@ -61,12 +63,12 @@ def _class_balance(data: Dataset, target: str) -> Block:
     return Bars(name="class_balance", title="Class balance", note=note, bars=bars)
 
 
-def _missing_values(data: Dataset) -> Block:
+def _missing_values(data: Dataset) -> Block | None:
     sources = (feature.source for feature in data.features)
     counts = dict(zip(sources, np.isnan(data.matrix).sum(axis=0).tolist(), strict=True))
     gappy = sorted(filter(counts.get, counts), key=lambda source: -counts[source])
     if not gappy:
-        return Block(name="missing_values", title="Missing values", note="No value is missing.")
+        return None
     shares = {source: counts[source] / len(data.labels) for source in gappy[:_MOST_GAPPY]}
     bars = [
         Bar(name(source), share, f"{counts[source]:,} ({percent(share)})", GREY)
@@ -78,21 +80,42 @@ def _missing_values(data: Dataset) -> Block:
     return Bars(name="missing_values", title="Missing values", note=note, bars=bars, whole=1)
 
 
-def _telling_features(run: TrainingRun) -> list[int]:
-    """One feature for each of the most important columns, the best category column among them."""
+def _telling_features(run: TrainingRun, drivers: Drivers) -> list[int]:
+    """One feature for each of the most important columns, with the best two category columns."""
     features = run.data.features
     places = {features[place].source: place for place in reversed(range(len(features)))}
-    importances = run.evaluation and run.evaluation.importances
-    sources = (
-        [each.column for each in importances.columns] if importances else run.model.schema.names
-    )
+    sources = dict.fromkeys([*drivers.sizes, *run.model.schema.names])
     ranked = [places[source] for source in sources]
     categories = [place for place in ranked if features[place].categories]
     chosen = list(dict.fromkeys(categories[:2] + ranked))[:_MOST_COLUMNS]
     return sorted(chosen, key=ranked.index)
 
 
-def _rates(data: Dataset, column: int, target: str) -> Block:
+def contrast(data: Dataset, source: str, target: str) -> str:
+    """A sentence on the class whose rate differs most between two of a column's groups."""
+    column = [feature.source for feature in data.features].index(source)
+    # A label in brackets is a catch-all.
+    groups = [g for g in _groups(data, column) if g[2] >= _FEWEST_ROWS and g[0][:1] != "("]
+    if len(groups) < 2:
+        return ""
+    shares = np.array([shares for _, shares, _ in groups])
+    label = (
+        int(data.labels.mean() <= 0.5)
+        if len(data.classes) == 2
+        else int(np.ptp(shares, axis=0).argmax())
+    )
+    high, low = (groups[pick(shares[:, label])] for pick in (np.argmax, np.argmin))
+    if high is low:
+        return ""
+    return (
+        f"The share of rows with {name(target)} = {name(data.classes[label])} is "
+        f"{percent(high[1][label])} where {name(data.features[column].name)} is {high[0]}, against "
+        f"{percent(low[1][label])} where it is {low[0]}."
+    )
+
+
+def _groups(data: Dataset, column: int) -> list[tuple[str, Floats, int]]:
+    """Each group's label, class shares and rows."""
     feature, n_classes = data.features[column], len(data.classes)
     values = np.ascontiguousarray(data.matrix[:, column])
     missing = np.isnan(values)
@@ -102,21 +125,21 @@ def _rates(data: Dataset, column: int, target: str) -> Block:
     groups[missing] = len(labels)
     labels.append("(missing)")
     counts = np.bincount(groups * n_classes + data.labels, minlength=len(labels) * n_classes)
-    rows = [
+    return [
         (label, tally / tally.sum(), int(tally.sum()))
         for label, tally in zip(labels, counts.reshape(-1, n_classes), strict=True)
         if tally.any()
     ]
+
+
+def _rates(data: Dataset, column: int, target: str) -> Block:
+    feature, rows = data.features[column], _groups(data, column)
     key, title = f"target_by:{feature.source}", f"By {name(feature.name)}"
-    if n_classes > DISTINCT_COLOURS:
-        bars = [
-            Bar(
-                label,
-                shares.max(),
-                f"{name(data.classes[shares.argmax()])}: {percent(shares.max())}",
-            )
-            for label, shares, _ in rows
-        ]
+    if len(data.classes) > DISTINCT_COLOURS:
+        bars = []
+        for label, shares, total in rows:
+            text = f"{name(data.classes[shares.argmax()])}: {percent(shares.max())} of {total:,}"
+            bars.append(Bar(label, shares.max(), text))
         return Bars(name=key, title=title, bars=bars, whole=1)
     parts = [(class_name(label, target), class_colour(k)) for k, label in enumerate(data.classes)]
     mixes = [Mix(label, shares.tolist(), f"{total:,}") for label, shares, total in rows]
@@ -127,11 +150,14 @@ def _by_category(feature: Feature, values: Floats) -> tuple[list[str], Indices]:
     codes = values.astype(np.intp)
     counts = np.bincount(codes)
     order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
-    shown = order if len(order) <= _MOST_GROUPS else order[: _MOST_GROUPS - 1]
+    shown = order
+    if len(order) > _MOST_GROUPS:
+        shown = order[counts[order] >= _FEWEST_ROWS][: _MOST_GROUPS - 1]
     group = np.full(len(counts), len(shown))
     group[shown] = np.arange(len(shown))
     labels = [name(own_value(feature, code)) for code in shown]
-    return [*labels, f"({len(order) - len(shown):,} others)"], group[codes]
+    rest = f"({len(order) - len(shown):,} {'others' if labels else 'rare values'})"
+    return [*labels, rest], group[codes]
 
 
 def _by_band(feature: Feature, values: Floats) -> tuple[list[str], Indices]:

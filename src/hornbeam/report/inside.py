@@ -28,7 +28,6 @@ from hornbeam.report.blocks import (
 from hornbeam.report.phrases import capitalised, class_name, name
 
 _MOST_LEAVES, _MOST_DEPTH, _OPEN_DEPTH = 256, 12, 3
-_MOST_CATEGORIES = 12
 _MOST_ODDS, _MOST_TERMS = 6, 25
 _MOST_LOSSES = 300
 
@@ -47,7 +46,7 @@ def _tree_section(model: Model, n_trees: int) -> Section:
         shares = outline.tree.probabilities[branch.node]
         forks.append(
             Fork(
-                branch.condition.text(_MOST_CATEGORIES) if branch.condition else "All rows",
+                branch.condition.text(brief=True) if branch.condition else "All rows",
                 name(model.classes[branch.label]),
                 class_colour(branch.label),
                 outline.support_text(branch) + " …" * outline.is_cut(branch),
@@ -58,8 +57,8 @@ def _tree_section(model: Model, n_trees: int) -> Section:
             )
         )
     note = (
-        f"Click a line to fold or unfold it. Each shows the {name(model.target)} that wins there, "
-        "how many training rows arrived, and the winner's share of them."
+        "Click a line to fold or unfold it. Each shows the answer at that point, the training rows "
+        "that got there, and the share of them with that answer."
     )
     if outline is not whole:
         note += (
@@ -160,5 +159,5 @@ def explanation_section(row: Explanation, title: str = "") -> Section:
     ]
     if row.path:
         steps = [[step] for step in row.path]
-        blocks.append(Table(name="path", title=f"Path in tree {row.tree}", header=[], rows=steps))
+        blocks.append(Table(name="path", title=row.path_title, header=[], rows=steps))
     return Section(f"{title}{row.verdict}", "", blocks)

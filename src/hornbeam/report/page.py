@@ -12,6 +12,7 @@ from hornbeam.explain.wording import percent
 from hornbeam.files import FilePath, write_atomically
 from hornbeam.model import Model
 from hornbeam.report.contents import sections_of
+from hornbeam.report.drivers import find_drivers
 from hornbeam.report.phrases import name
 from hornbeam.report.summary import summarise
 from hornbeam.training.run import TrainingRun
@@ -36,12 +37,15 @@ def view(subject: object) -> str | None:
 
 
 def _context(subject: object) -> dict[str, Any]:
-    model = subject.model if isinstance(subject, TrainingRun) else subject
+    model, drivers, summary = subject, None, None
+    if isinstance(subject, TrainingRun):
+        model, drivers = subject.model, find_drivers(subject)
+        summary = summarise(subject, drivers)
     return {
         "title": f"Predicting {name(model.target)}" if isinstance(model, Model) else "",
         "subtitle": headline(model) if isinstance(model, Model) else "",
-        "summary": summarise(subject) if isinstance(subject, TrainingRun) else None,
-        "sections": sections_of(subject),
+        "summary": summary,
+        "sections": sections_of(subject, drivers),
     }
 
 

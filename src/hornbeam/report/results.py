@@ -27,7 +27,7 @@ _MOST_CLASSES = 30
 _FEW_CLASSES = 7
 _MOST_MIX_UPS = 8
 _MOST_COLUMNS = 20
-_MOST_TICKS = 12
+_MOST_TICKS = 15
 _WEIGHTINGS = {"none": "No class weights", "balanced": "Balanced weights", "custom": "Own weights"}
 
 
@@ -46,7 +46,7 @@ def comparison_section(comparison: Comparison) -> Section:
     ]
     bars.append(Bar("Guessing", comparison.baseline, score_text(metric, comparison.baseline), GREY))
     close = [n for n, each in zip(names, comparison.standings, strict=True) if each.within_noise]
-    intro = f"The best score went to {names[0]}"
+    intro = f"{bars[0].label} scored best"
     if len(close) > 1:
         intro += f", but its lead over {listed(close[1:])} is within noise."
     else:
@@ -128,11 +128,12 @@ def _mix_ups(counts: np.ndarray, labels: list[str]) -> Block:
 
 
 def importance_section(importances: Importances) -> Section:
-    metric, shown = importances.metric, importances.columns[:_MOST_COLUMNS]
+    metric = importances.metric
+    shown = [each for each in importances.columns if each.mean or each.spread][:_MOST_COLUMNS]
     unit = "in percentage points, " * is_share(metric)
     note = f"Measured {unit}on {counted(importances.rows, 'row')}; lines show the spread."
     if len(shown) < len(importances.columns):
-        note += f" These are the top {len(shown)} of {len(importances.columns):,} columns."
+        note += f" These {len(shown)} of {len(importances.columns):,} columns made most difference."
     chart = Bars(
         name="importances",
         title="Rise in log loss" if metric == "log_loss" else f"Drop in {METRIC_NAMES[metric]}",
@@ -154,6 +155,8 @@ def importance_section(importances: Importances) -> Section:
         "Columns that can stand in for one another each score low, and a high score does not show "
         "that a column is a cause."
     )
+    if not shown:
+        return Section("Which columns matter", "Shuffling any one column made no difference.", [])
     return Section("Which columns matter", intro, [chart])
 
 
@@ -177,19 +180,21 @@ def sweep_section(sweep: Sweep) -> Section:
         wide=True,
     )
     score = score_text(metric, best.test)
+    # Fewer rows teach less, which would otherwise seem to contradict the page's headline.
+    aside = " A sample was used, so scores run lower than the model's." * ("sample" in sweep.method)
     if not by_depth:
         intro = (
             "More trees steady the answer, until the curve levels off. "
             f"The best score here, {score}, came with {counted(best.value or 0, 'tree')}."
         )
-        return Section("How many trees it needs", intro, [chart])
+        return Section("How many trees it needs", intro + aside, [chart])
     depth = "no limit on depth" if best.value is None else f"depth {best.value}"
     intro = (
         "A deeper tree always fits its own rows better, but past some depth it does no better on "
         f"new ones. The best score here, {score}, came with {depth} and "
         f"{_WEIGHTINGS[best.class_weight].lower()}."
     )
-    return Section("How deep it should be", intro, [chart])
+    return Section("How deep it should be", intro + aside, [chart])
 
 
 def _sweep_lines(sweep: Sweep, values: list[int | None]) -> Iterator[Line]:

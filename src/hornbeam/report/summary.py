@@ -1,19 +1,25 @@
 """The page's opening: how good the model is and what drives it, in plain words."""
 
-import math
 from dataclasses import dataclass
 
-from hornbeam.evaluation.results import Evaluation, Importance, Scores
-from hornbeam.explain.style import ACCENT, GREY
+from hornbeam.evaluation.results import Evaluation, Scores
+from hornbeam.explain.style import GREY
 from hornbeam.explain.wording import counted, listed, percent
 from hornbeam.report.blocks import Bar, Bars, Block
+from hornbeam.report.data import contrast
+from hornbeam.report.drivers import Drivers, beats_guessing, likely_range
 from hornbeam.report.phrases import class_name, name
+from hornbeam.training.giveaways import MOST_NAMED
 from hornbeam.training.run import TrainingRun
 
-_Z = 1.96  # standard errors in a 95% interval
 _MOST_DRIVERS = 5
 _WEAK_RECALL = 0.6
+_CLEAR_GAIN = 0.1
 _FEW_ROWS = 100
+_UNKNOWN_ROWS = (
+    "These scores hold only if the table is new to the model. If it learned from any of these "
+    "rows, it will do worse on new ones."
+)
 
 
 @dataclass(frozen=True)
@@ -24,27 +30,35 @@ class Summary:
     cautions: list[str]
 
 
-def summarise(run: TrainingRun) -> Summary:
-    cautions = [str(giveaway) for giveaway in run.giveaways]
+def summarise(run: TrainingRun, drivers: Drivers) -> Summary:
+    cautions = [str(giveaway) for giveaway in run.giveaways[:MOST_NAMED]]
     if run.evaluation is None:
         why = "There were too few rows to set any aside, so how well it does is not known."
         return Summary("This model has not been tested.", [why], [], cautions)
-    scores, drivers = run.evaluation.test, _drivers(run.evaluation)
+    scores = run.evaluation.test
     low, high = likely_range(scores.accuracy, scores.rows)
     decimals = int(max(scores.accuracy, scores.majority_accuracy) > 0.95 or high - low < 0.02)
     right, guess, least, most = (
         percent(share, decimals) for share in (scores.accuracy, scores.majority_accuracy, low, high)
     )
-    if low > scores.majority_accuracy:
+    if beats_guessing(scores):
         verdict = f"The model is right {right} of the time, against {guess} for guessing."
     else:
         how = "less often than" if high < scores.majority_accuracy else "not clearly more than"
         verdict = f"The model is right {right} of the time, {how} guessing ({guess})."
     sentences = [
-        basis(run),
+        _basis(run.evaluation),
         f"On more rows like these, expect between {least} and {most}.",
         "Guessing means always answering with the commonest class.",
     ]
+    chance = 1 / sum(each.rows > 0 for each in scores.per_class)
+    if not beats_guessing(scores) and scores.balanced_accuracy > chance + _CLEAR_GAIN:
+        sentences.append(
+            "Guessing never finds a rarer class, though: counting each class alike, the model "
+            f"scores {percent(scores.balanced_accuracy)} against {percent(chance)}."
+        )
+    if run.evaluation.train_accuracy is None:
+        cautions.insert(0, _UNKNOWN_ROWS)
     rights = [
         Bar("This model", scores.accuracy, percent(scores.accuracy, 1)),
         Bar("Guessing", scores.majority_accuracy, percent(scores.majority_accuracy, 1), GREY),
@@ -53,39 +67,30 @@ def summarise(run: TrainingRun) -> Summary:
     blocks: list[Block] = [
         Bars(name="accuracy", title="How often it is right", note=note, bars=rights, whole=1)
     ]
-    if drivers:
-        note = f"It leans most on {listed([name(each.column) for each in drivers[:3]])}."
-        bars = [Bar(name(each.column), each.mean, "", ACCENT) for each in drivers]
-        blocks.append(Bars(name="drivers", title="What drives it", note=note, bars=bars))
-    elif run.evaluation.importances:
-        note = "No single column stands out: shuffling any one of them changes little."
-        blocks.append(Block(name="drivers", title="What drives it", note=note))
+    blocks.append(_drivers_block(run, drivers))
     return Summary(verdict, sentences, blocks, cautions + _weaknesses(scores, run.model.target))
 
 
-def basis(run: TrainingRun) -> str:
-    """Which rows the scores come from."""
-    assert run.evaluation is not None
-    rows, method = counted(run.evaluation.test.rows, "row"), run.evaluation.method
-    if run.evaluation.train_accuracy is not None:
-        return f"That was measured on {rows} kept out of training ({method})."
-    return (
-        f"That was measured on the {rows} of the table given. If the model learned from any of "
-        "them, it will do worse on new rows."
-    )
+def _basis(evaluation: Evaluation) -> str:
+    """Which rows the scores come from. Only a run that trained knows its training accuracy."""
+    rows = counted(evaluation.test.rows, "row")
+    if evaluation.train_accuracy is not None:
+        return f"That was measured on {rows}, each kept out of training while it was tested."
+    return f"That was measured on the {rows} of the table given."
 
 
-def likely_range(share: float, rows: int) -> tuple[float, float]:
-    """Wilson's 95% interval."""
-    prior = _Z**2 / rows
-    reach = _Z * math.sqrt(max(0, share * (1 - share)) / rows + prior / (4 * rows))
-    low, high = ((share + prior / 2 + side) / (1 + prior) for side in (-reach, reach))
-    return round(low, 12), round(high, 12)
-
-
-def _drivers(evaluation: Evaluation) -> list[Importance]:
-    columns = evaluation.importances.columns if evaluation.importances else ()
-    return [each for each in columns if each.mean > each.spread][:_MOST_DRIVERS]
+def _drivers_block(run: TrainingRun, drivers: Drivers) -> Block:
+    key, title = "drivers", "What drives it"
+    columns = list(drivers.sizes)[:_MOST_DRIVERS]
+    if not columns:
+        return Block(name=key, title=title, note="No column makes a clear difference.")
+    names = listed([name(column) for column in columns[:3]])
+    note = f"It leans most on {names}."
+    if not drivers.needed:
+        note = f"It could do without any one column, but {names} move its answers most."
+    note += f" {contrast(run.data, columns[0], run.model.target)}"
+    bars = [Bar(name(column), drivers.sizes[column], "") for column in columns]
+    return Bars(name=key, title=title, note=note, bars=bars)
 
 
 def _rarest_class(scores: Scores, target: str) -> str:
@@ -102,6 +107,7 @@ def _rarest_class(scores: Scores, target: str) -> str:
 
 def _weaknesses(scores: Scores, target: str) -> list[str]:
     notes = []
+    target = target if len(scores.per_class) == 2 else ""
     weak = [each for each in scores.per_class if each.rows and (each.recall or 0) < _WEAK_RECALL]
     if weak:
         cases = [

@@ -1,0 +1,41 @@
+"""The `report` command."""
+
+from typing import Annotated
+
+import typer
+
+from hornbeam.cli.options import ModelArgument, TableArgument, reads_tables
+from hornbeam.cli.output import notice, progress
+from hornbeam.files import check_output
+from hornbeam.tables.reading import Reading
+
+
+@reads_tables
+def report(
+    model: ModelArgument,
+    table: TableArgument,
+    output: Annotated[
+        str | None,
+        typer.Option(
+            "--output", "-o", metavar="FILE", help="Default: the model's name, with .html."
+        ),
+    ] = None,
+    *,
+    reading: Reading,
+) -> None:
+    """Write an HTML report on how a model does on a labelled table.
+
+    Given the table that the model learned from, it trains again with rows held out, so that the
+    scores are honest.
+    """
+    output = output or f"{model.removesuffix('.hb')}.html"
+    check_output(output, [model, table])
+
+    from hornbeam.report import write_report
+    from hornbeam.store import load
+    from hornbeam.training.assess import assess
+
+    with progress("Scoring") as show_progress:
+        run = assess(load(model), table, progress=show_progress, reading=reading)
+    write_report(run, output)
+    notice(f"Wrote the report to {output}.")

@@ -1,0 +1,192 @@
+import re
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+import pytest
+
+import hornbeam as hb
+
+MARKUP = ["<script>alert(1)</script>", "$x^2$", '"><img src=//example.invalid/x>', "年齢 {{ 1 }}"]
+# Things that end past the edge of the page, or are clipped or scroll inside it.
+SPILLED = """() => [...document.querySelectorAll('html, figure, .scroll, .rows > span, th, td')]
+    .filter(node => node.scrollWidth > node.clientWidth + 1)
+    .map(node => node.outerHTML.slice(0, 120))"""
+
+
+def awkward_table():
+    random = np.random.default_rng(0)
+    numbers = random.normal(size=(3, 300))
+    kinds = random.integers(0, 4, 300)
+    classes = (numbers[0] > 0) * 2 + (numbers[1] + kinds / 2 + random.normal(size=300) > 1)
+    columns = [*numbers, [MARKUP[kind] for kind in kinds]]
+    table = pl.DataFrame(dict(zip(MARKUP, columns, strict=True)))
+    return table.with_columns(pl.Series("</title><b>y", [MARKUP[k] for k in classes]))
+
+
+@pytest.fixture(scope="module")
+def runs(penguins_csv):
+    return {
+        kind: hb.train_and_score(penguins_csv, target="island", model=kind, sweep=True)
+        for kind in ("tree", "forest", "logistic", "auto")
+    }
+
+
+def opened(page, run, folder):
+    hb.write_report(run, folder / "report.html")
+    page.goto((folder / "report.html").as_uri())
+    return page
+
+
+def block_names(html):
+    return set(re.findall(r'data-name="([a-z_]+)', html))
+
+
+@pytest.mark.parametrize(
+    ("kind", "own"),
+    [
+        ("tree", {"sweep", "tree"}),
+        ("forest", {"sweep", "tree"}),
+        ("logistic", {"loss", "odds"}),
+        ("auto", {"comparison"}),
+    ],
+)
+def test_the_page_has_what_fits_the_model_and_is_the_same_each_time(runs, kind, own, tmp_path):
+    for name in "ab":
+        hb.write_report(runs[kind], tmp_path / name)
+    html = (tmp_path / "a").read_text()
+    shared = "accuracy drivers class_balance missing_values target_by confusion roc "
+    shared += "precision_recall calibration importances provenance"
+    assert block_names(html) >= own | set(shared.split())
+    assert not re.search(r"\b(nan|inf)\b|<script|https?:", html)
+    assert html == (tmp_path / "b").read_text()
+
+
+def test_the_page_loads_nothing_and_shows_the_held_out_scores(page, runs, tmp_path):
+    requests = []
+    page.on("request", lambda request: requests.append(request.url))
+    scores = runs["tree"].evaluation.test
+    opened(page, runs["tree"], tmp_path)
+    assert requests == [page.url]
+    assert f"right {scores.accuracy:.0%} of the time" in page.inner_text(".summary h2")
+    cells = page.locator(".matrix td[title], .matrix td.none").all_inner_texts()
+    assert cells == [str(count) for row in scores.confusion for count in row]
+
+
+def test_the_tree_folds_and_nests_as_the_model_does(page, runs, tmp_path):
+    opened(page, runs["forest"], tmp_path)
+    tree = runs["forest"].model.predictor.tree(0)
+    depths = page.eval_on_selector_all(
+        ".forks .end",
+        """ends => ends.map(end => { let n = 0;
+            while ((end = end.parentElement.closest('details'))) n++; return n })""",
+    )
+    assert depths == tree.depth[(tree.is_leaf & (tree.depth < 12)) | (tree.depth == 12)].tolist()
+    root, child = (page.locator(".forks summary").nth(place) for place in (0, 1))
+    for visible in (False, True):
+        root.click()
+        assert child.is_visible() == visible
+
+
+@pytest.mark.parametrize("kind", ["tree", "logistic"])
+def test_names_stay_text(page, kind, tmp_path):
+    run = hb.train_and_score(awkward_table(), target="</title><b>y", model=kind, sweep=True)
+    opened(page, run, tmp_path)
+    assert page.title() == "Predicting </title><b>y"
+    assert page.locator("script, img").count() == 0
+    assert set(MARKUP) <= set(page.locator("[data-name=importances] span").all_inner_texts())
+    assert page.locator(".matrix th[scope=row]").all_inner_texts() == sorted(MARKUP)
+
+
+@pytest.mark.parametrize("width", [360, 1280])
+def test_nothing_is_cut_off(page, runs, width, tmp_path):
+    random = np.random.default_rng(0)
+    wide = pl.DataFrame(random.normal(size=(520, 40)), [f"a_long_name_{i}" * 3 for i in range(40)])
+    wide = wide.with_columns(y=pl.Series([chr(65 + i % 26) for i in range(520)]))
+    page.set_viewport_size({"width": width, "height": 800})
+    for run in [*runs.values(), hb.train_and_score(wide, target="y", model="tree")]:
+        assert opened(page, run, tmp_path).evaluate(SPILLED) == []
+
+
+def test_the_targets_rate_by_category_is_counted_from_the_table(page, penguins_csv, tmp_path):
+    opened(page, hb.train_and_score(penguins_csv, target="species", model="tree"), tmp_path)
+    parts = page.locator('[data-name="target_by:island"] .mix i')
+    assert [part.get_attribute("title") for part in parts.all()] == [
+        f"Adelie: {44 / 168:.1%}",
+        f"Gentoo: {124 / 168:.1%}",
+        f"Adelie: {56 / 124:.1%}",
+        f"Chinstrap: {68 / 124:.1%}",
+        "Adelie: 100.0%",
+    ]
+
+
+def test_a_model_no_better_than_guessing_is_not_praised():
+    random = np.random.default_rng(0)
+    noise = {"x": random.normal(size=400), "y": random.random(400) < 0.2}
+    html = hb.train_and_score(noise, target="y", model="logistic")._repr_html_()
+    assert "not clearly more than guessing" in html
+    assert "It often misses y = True" in html
+
+
+def test_a_model_that_trades_accuracy_for_a_rare_class_gets_the_credit():
+    random = np.random.default_rng(0)
+    rare = random.random(1000) < 0.04
+    table = {"x": random.normal(size=1000) + 2 * rare, "y": rare}
+    html = hb.train_and_score(table, "y", model="logistic", class_weight="balanced")._repr_html_()
+    assert "less often than guessing" in html
+    assert re.search(r"the model scores 8\d% against 50%", html)
+
+
+def test_drivers_are_named_even_where_columns_stand_in_for_one_another():
+    random = np.random.default_rng(0)
+    labels = random.integers(0, 2, 200)
+    table = {f"noise{i}": random.normal(size=200) for i in range(3)}
+    table |= {f"copy{i}": labels * 20 + random.normal(size=200) for i in range(12)}
+    html = hb.train_and_score(table | {"y": labels}, target="y", model="forest")._repr_html_()
+    assert re.search(r"without any one column, but copy\d+, copy\d+ and copy\d+ move", html)
+    assert "Shuffling any one column made no difference" in html
+
+
+def test_a_model_without_scores_says_so(runs, tmp_path):
+    hb.write_report(replace(runs["tree"], evaluation=None, sweep=None), tmp_path / "r.html")
+    html = (tmp_path / "r.html").read_text()
+    assert "has not been tested" in html
+    assert "confusion" not in block_names(html)
+
+
+def test_a_model_alone_is_refused_with_the_mend(runs, tmp_path):
+    with pytest.raises(hb.InputError, match="train_and_score"):
+        hb.write_report(runs["tree"].model, tmp_path / "r.html")
+
+
+def test_models_and_results_render_in_notebooks(runs, penguins_csv):
+    run = runs["auto"]
+    explained = runs["tree"].model.explain(penguins_csv)
+    views = [
+        (run, "drivers"),
+        (runs["tree"].model, "tree"),
+        (runs["logistic"].model, "odds"),
+        (runs["tree"].sweep, "sweep"),
+        (run.comparison, "comparison"),
+        (run.evaluation, "roc"),
+        (run.evaluation.test, "confusion"),
+        (run.evaluation.importances, "importances"),
+        (explained, "contributions"),
+        (explained[0], "path"),
+    ]
+    for subject, name in views:
+        assert name in block_names(subject._repr_html_())
+    assert run.comparison.best._repr_html_() is None
+
+
+@pytest.mark.filterwarnings("ignore::hornbeam.HornbeamWarning", "ignore:Glyph")
+def test_each_plot_is_a_figure_whose_names_stay_text():
+    table = awkward_table().rename({"$x^2$": r"$\oops$"})
+    plots = hb.figures(hb.train_and_score(table, target="</title><b>y", model="tree", sweep=True))
+    assert {"confusion", "roc", "sweep", "importances", r"target_by:$\oops$", "tree"} <= set(plots)
+    for figure in plots.values():
+        figure.draw_without_rendering()  # mathtext would fail on \oops
+    (axes,) = plots["importances"].axes
+    assert r"$\oops$" in [label.get_text() for label in axes.get_yticklabels()]
+    with pytest.raises(KeyError, match="Did you mean 'confusion'"):
+        plots["confusions"]
