@@ -51,7 +51,7 @@ def postgresql():
             subprocess.run(command, cwd=folder, user=user, check=True, stdout=subprocess.DEVNULL)
 
         call("initdb", "--no-sync", "-A", "trust", "-U", "test", "-E", "UTF8", "--locale", "C")
-        options = f"-k {folder} -c listen_addresses= -c fsync=off"
+        options = f"-k {folder} -c listen_addresses= -c fsync=off -c jit=off"
         call("pg_ctl", "start", "-l", "log", "-o", options)
         try:
             yield {"host": folder, "user": "test", "dbname": "postgres"}

@@ -29,7 +29,10 @@ from hornbeam.predictors.linear import SCORE_LIMIT, Linear
 from hornbeam.predictors.tree import Tree
 from hornbeam.schema import Column, Label
 
-_HEADER = "-- A classifier exported by Hornbeam, for SQLite 3.35, PostgreSQL 12, DuckDB or later.\n"
+_HEADER = """\
+-- A classifier exported by Hornbeam, for SQLite, DuckDB or PostgreSQL.
+-- In PostgreSQL, run SET jit = off first: compiling a large model takes longer than running it.
+"""
 _OPERATORS = {
     "floor": "floor({0})",
     "equals": "CASE WHEN {0} = {1} THEN 1 WHEN {0} IS NOT NULL THEN 0 END",
@@ -107,10 +110,10 @@ def _read(query: Query, column: Column) -> Sql:
     if column.kind == "category":
         return _code(column, query.name(text))
     # As text, because SQLite reads a blank as zero and the others rank NaN above every number.
-    missing = join(", ", [string(word) for word in [*missing_words(column), "-nan"]])
-    return case(
-        [(combine("lower(trim({})) NOT IN ({})", text, missing), combine(_DOUBLE, raw))], NULL
-    )
+    # DuckDB would plan a join for each IN list, which takes it seconds on a wide table.
+    words = string("|".join(["", *missing_words(column), "-nan", ""]))
+    is_number = combine("replace({0}, '|' || lower(trim({1})) || '|', '') = {0}", words, text)
+    return case([(is_number, combine(_DOUBLE, raw))], NULL)
 
 
 def _code(column: Column, text: Sql) -> Sql:
