@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 import msgspec
 from fastapi import FastAPI, Request, Response
 from starlette.routing import Route
-from starlette.types import Receive, Scope, Send
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from hornbeam.model import Model
 from hornbeam.serve.access import Access
@@ -56,6 +56,17 @@ def create_app(model: Model, *, api_key: str | None = None, no_api_key: bool = F
     return app
 
 
+def with_shortcut(app: FastAPI) -> ASGIApp:
+    """Sends predictions straight to their endpoint. Only for an app with no added middleware."""
+    (predict,) = (r.app for r in app.routes if isinstance(r, Route) and r.path == "/predict")
+
+    async def dispatch(scope: Scope, receive: Receive, send: Send) -> None:
+        is_prediction = scope["path"] == "/predict" and scope["method"] == "POST"
+        await (predict if is_prediction else app)(scope, receive, send)
+
+    return dispatch
+
+
 @dataclass(frozen=True)
 class _Answering:
     """A bare ASGI endpoint: a `Request` and its wrappers cost as much as a prediction."""
@@ -66,9 +77,12 @@ class _Answering:
     slow: bool
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        self.access.check_request(scope)
-        answer = await self.intake.answer(scope, receive, self.work, self.slow)
-        await json_reply(answer)(scope, receive, send)
+        try:
+            self.access.check_request(scope)
+            reply = json_reply(await self.intake.answer(scope, receive, self.work, self.slow))
+        except Refusal as refusal:
+            reply = refusal.reply
+        await reply(scope, receive, send)
 
 
 def _static(name: str, media_type: str) -> Endpoint:

@@ -7,13 +7,13 @@ import sys
 from collections.abc import Callable
 
 import uvicorn
-from fastapi import FastAPI
+from starlette.types import ASGIApp
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from hornbeam.errors import InputError
 from hornbeam.model import Model
 from hornbeam.serve.access import Access
-from hornbeam.serve.app import create_app
+from hornbeam.serve.app import create_app, with_shortcut
 
 _MOST_HEADER_BYTES = 2**20
 _SECONDS_TO_FINISH = 60
@@ -31,7 +31,8 @@ def run_server(
     """Serve until SIGTERM or Ctrl-C, from the main thread. `on_ready` is given the address."""
     Access(api_key, no_api_key).check_address(host)
     with listen(host, port) as listener:
-        run_app(create_app(model, api_key=api_key, no_api_key=no_api_key), listener, on_ready)
+        app = create_app(model, api_key=api_key, no_api_key=no_api_key)
+        run_app(with_shortcut(app), listener, on_ready)
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -45,7 +46,7 @@ def listen(host: str, port: int) -> socket.socket:
         ) from None
 
 
-def run_app(app: FastAPI, listener: socket.socket, on_ready: Callable[[str], None]) -> None:
+def run_app(app: ASGIApp, listener: socket.socket, on_ready: Callable[[str], None]) -> None:
     config = uvicorn.Config(
         app,
         http=_BoundedHeaders,
