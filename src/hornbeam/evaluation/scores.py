@@ -62,6 +62,7 @@ METRICS: dict[Metric, Callable[[Answers], float]] = {
     "roc_auc": roc_auc,
     "log_loss": log_loss,
 }
+FROM_PROBABILITIES = ("roc_auc", "log_loss")
 
 
 def checked_metric(name: str) -> Metric:

@@ -1,14 +1,23 @@
 """Scoring many depths, forest sizes or pruning strengths from one fit a fold."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, Literal
+
+import numpy as np
 
 from hornbeam.errors import InputError
 from hornbeam.evaluation.candidates import Pipeline, answers_of
 from hornbeam.evaluation.comparison import measure
 from hornbeam.evaluation.results import Answers, Metric, Sweep, SweepPoint
 from hornbeam.evaluation.rows import Rows
-from hornbeam.evaluation.scores import METRICS, class_scores, mean_and_spread, merit
+from hornbeam.evaluation.scores import (
+    FROM_PROBABILITIES,
+    METRICS,
+    class_scores,
+    mean_and_spread,
+    merit,
+)
 from hornbeam.evaluation.splits import Fold
 from hornbeam.evaluation.trials import Trial, on_folds, stage
 from hornbeam.evaluation.workers import HERE, Workers
@@ -40,7 +49,7 @@ def sweep_setting(
     for place, weight in enumerate(class_weights):
         weighted = pipeline.having(class_weight=weight)
         part = stage(progress, place / len(class_weights), (place + 1) / len(class_weights))
-        trials = try_values(weighted, rows, folds, setting, values, metric, workers, part)
+        trials = try_values(weighted, rows, folds, setting, values, metric, True, workers, part)
         weighting = "custom" if isinstance(weight, Mapping) else weight or "none"
         for value, some in zip(values, trials, strict=True):
             tests = [trial.test for trial in some]
@@ -58,12 +67,13 @@ def try_values(
     folds: Sequence[Fold],
     setting: str,
     values: Sequence[Any],
-    train_metric: Metric | None = None,
+    metric: Metric,
+    with_train: bool,
     workers: Workers = HERE,
     progress: Progress | None = None,
 ) -> list[Sequence[Trial]]:
-    """For each of the ascending values, a trial on each fold."""
-    arguments = setting, values, train_metric
+    """For each of the ascending values, a trial on each fold that holds just what `metric` needs."""
+    arguments = setting, values, metric, with_train
     by_fold = on_folds(_try_on_fold, pipeline, rows, folds, arguments, workers, progress)
     return list(zip(*by_fold, strict=True))
 
@@ -74,18 +84,21 @@ def _try_on_fold(
     test: Rows,
     setting: str,
     values: Sequence[Any],
-    metric: Metric | None,
+    metric: Metric,
+    with_train: bool,
 ) -> list[Trial]:
     fitted = pipeline.having(**{setting: values[0 if setting == "ccp_alpha" else -1]}).fit(train)
     assert isinstance(fitted.predictor, Forest)
-    train_matrix, test_matrix = fitted.prepare(train.matrix), fitted.prepare(test.matrix)
-    return [
-        Trial(
-            answers_of(forest, test_matrix, test, fitted.n_jobs),
-            metric and METRICS[metric](answers_of(forest, train_matrix, train, fitted.n_jobs)),
+    sides = [(fitted.prepare(side.matrix), side) for side in (test, train)[: 1 + with_train]]
+    trials = []
+    for forest in _variants(fitted.predictor, pipeline, train, setting, values):
+        tested, *trained = (answers_of(forest, *side, fitted.n_jobs) for side in sides)
+        probabilities = tested.probabilities if metric in FROM_PROBABILITIES else None
+        lean = replace(
+            tested, predicted=tested.predicted.astype(np.int16), probabilities=probabilities
         )
-        for forest in _variants(fitted.predictor, pipeline, train, setting, values)
-    ]
+        trials.append(Trial(lean, METRICS[metric](trained[0]) if trained else None))
+    return trials
 
 
 def _variants(

@@ -66,8 +66,18 @@ def permutation_importance(
 
 def _read(model: Model, table: Any, given: Recipe) -> tuple[Task, Recipe | None]:
     """The rows; and the recipe that made the model, if it was made from them."""
-    if given.settings or given.steps or given.features or given.drop:
-        raise InputError("A trained model keeps its own columns, steps and settings; give none.")
+    choices = (
+        given.settings,
+        given.steps,
+        given.features,
+        given.drop,
+        given.group_by,
+        given.order_by,
+    )
+    if any(choices):
+        raise InputError(
+            "A trained model keeps its own columns, steps, settings and way of splitting."
+        )
     frame = read_table(table, given.reading, schema=model.schema)
     task = task_for_model(frame, model, given)
     provenance, recorded = model.provenance, dict(model.provenance.recipe)

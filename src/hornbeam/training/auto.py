@@ -13,7 +13,14 @@ from hornbeam.evaluation.results import Comparison, Metric
 from hornbeam.evaluation.rows import Rows
 from hornbeam.evaluation.scores import merit
 from hornbeam.evaluation.splits import Fold, TooFewRows
-from hornbeam.evaluation.trials import Trial, can_use_out_of_bag, cross_validate, out_of_bag, reporting, stage
+from hornbeam.evaluation.trials import (
+    Trial,
+    can_use_out_of_bag,
+    cross_validate,
+    out_of_bag,
+    reporting,
+    stage,
+)
 from hornbeam.evaluation.workers import HERE, Workers
 from hornbeam.learners.base import Progress
 from hornbeam.training.pruning import best_pruning

@@ -6,11 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from hornbeam.evaluation.candidates import Fitted, Pipeline
-from hornbeam.evaluation.comparison import measure
 from hornbeam.evaluation.results import Metric
 from hornbeam.evaluation.rows import Rows
 from hornbeam.evaluation.scores import METRICS, merit
-from hornbeam.evaluation.splits import Fold
+from hornbeam.evaluation.splits import Fold, TooFewRows
 from hornbeam.evaluation.sweep import try_values
 from hornbeam.evaluation.trials import Trial
 from hornbeam.evaluation.workers import HERE, Workers
@@ -29,7 +28,11 @@ class PrunedTree:
     def choose(
         self, rows: Rows, workers: Workers = HERE, progress: Progress | None = None
     ) -> tuple[Pipeline, None]:
-        return best_pruning(self.tree, rows, rows.folds(), self.metric, workers, progress)[0], None
+        try:
+            folds = rows.folds()
+        except TooFewRows:
+            return self.tree, None
+        return best_pruning(self.tree, rows, folds, self.metric, workers, progress)[0], None
 
     def fit(self, rows: Rows) -> Fitted:
         return self.choose(rows)[0].fit(rows)
@@ -54,7 +57,7 @@ def best_pruning(
     # A split that sets one row apart gains about 1 / rows, so weaker pruning changes little.
     steps = np.geomspace(0.5 / len(rows), _STRONGEST, _STRENGTHS)
     alphas = sorted({0.0, *(float(f"{alpha:.2g}") for alpha in steps)})
-    trials = try_values(tree, rows, folds, "ccp_alpha", alphas, None, workers, progress)
+    trials = try_values(tree, rows, folds, "ccp_alpha", alphas, metric, False, workers, progress)
     scores = [[merit(metric, METRICS[metric](trial.test)) for trial in some] for some in trials]
     by_fold = np.nan_to_num(scores).T
 

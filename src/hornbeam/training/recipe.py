@@ -114,12 +114,17 @@ def step_from_dict(entry: Mapping[str, Any]) -> Any:
     arguments = dict(entry)
     name = str(arguments.pop("step", ""))
     require_known({name: None}, list(PLANS), "step")
-    known = field_names(PLANS[name])
-    require_known(arguments, known, f"{name} parameter")
+    require_known(arguments, field_names(PLANS[name]), f"{name} parameter")
+    return _converted(arguments, PLANS[name], f"the {name} step")
+
+
+def _converted(entries: Mapping[str, Any], kind: type, where: str) -> Any:
+    import msgspec
+
     try:
-        return PLANS[name](**arguments)
-    except TypeError:
-        raise InputError(f"The {name} step needs {' and '.join(known)}.") from None
+        return msgspec.convert(entries, kind)
+    except msgspec.ValidationError as error:
+        raise InputError(f"In {where}: {str(error).replace('`$.', '`').rstrip('.')}.") from None
 
 
 def recipe_from_dict(entries: Mapping[str, Any]) -> Recipe:
@@ -132,7 +137,8 @@ def recipe_from_dict(entries: Mapping[str, Any]) -> Recipe:
             raise InputError(f"In the recipe, {key} must be {spelled}, not {value!r}.")
     require_known(entries.get("reading", {}), field_names(Reading), "reading option")
     steps = [step_from_dict(entry) for entry in entries.get("steps", ())]
-    return Recipe(**{**entries, "steps": steps, "reading": Reading(**entries.get("reading", {}))})
+    reading = _converted(entries.get("reading", {}), Reading, "[reading]")
+    return Recipe(**{**entries, "steps": steps, "reading": reading})
 
 
 def recipe_to_dict(recipe: Recipe) -> dict[str, Any]:
