@@ -3,6 +3,7 @@ import subprocess
 import sys
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 import hornbeam as hb
@@ -66,3 +67,23 @@ def test_a_model_that_would_not_load_is_not_saved(change, message, path, bytes_o
 def test_swapped_arguments_are_explained(path):
     with pytest.raises(hb.InputError, match="then a path; not str"):
         hb.save(str(path), forest_model())
+
+
+@pytest.mark.parametrize("name", ["DecisionTree", "RandomForest", "Logistic"])
+@pytest.mark.parametrize("dtype", [np.uint8, np.float32, bool, str, object])
+def test_a_fitted_estimator_is_saved_with_its_labels(name, dtype, path):
+    matrix = np.random.default_rng(0).normal(size=(60, 3))
+    labels = (matrix[:, 0] > 0).astype(str if dtype is object else dtype).astype(dtype)
+    estimator = getattr(hb, name + ("Regression" if name == "Logistic" else "Classifier"))()
+    with pytest.raises(hb.InputError, match="not fitted"):
+        hb.save(estimator, path)
+    hb.save(estimator.fit(matrix, labels), path)
+    loaded = hb.load(path)
+    assert repr(loaded.predict(matrix).tolist()) == repr(estimator.predict(matrix).tolist())
+    assert np.array_equal(loaded.predict_proba(matrix), estimator.predict_proba(matrix))
+
+
+@pytest.mark.parametrize("name", ["auto", "forest", "logistic"])
+def test_the_same_data_and_settings_give_the_same_bytes(name, penguins_csv, bytes_of):
+    one, two = (hb.train(penguins_csv, "species", model=name, n_jobs=jobs) for jobs in (1, 2))
+    assert bytes_of(one) == bytes_of(two)
