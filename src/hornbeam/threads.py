@@ -1,12 +1,11 @@
-"""Running GIL-free work on several cores.
-
-Threads live for one call only, which keeps the library safe after a fork and under other pools.
-"""
+"""Running GIL-free work on several cores."""
 
 import os
 import threading
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cache
 from numbers import Integral
 from typing import TypeVar
 
@@ -14,6 +13,8 @@ from hornbeam.errors import InputError
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
+
+_MOST_HELPERS = 1024
 
 
 def count_threads(n_jobs: int | None) -> int:
@@ -29,15 +30,46 @@ def count_threads(n_jobs: int | None) -> int:
 def in_threads(
     work: Callable[[Job], Result], jobs: Sequence[Job], threads: int
 ) -> Iterator[Result]:
-    """Each job's result, in order. An error or Ctrl-C drops the jobs that have not begun."""
+    """Each job's result, in order. An error or Ctrl-C drops the jobs that have not begun.
+
+    The calling thread takes jobs too, so it never waits for a job that has not begun: nested calls
+    cannot block each other, and short work is not held up while helpers wake.
+    """
     if threads == 1 or len(jobs) <= 1:
         yield from map(work, jobs)
         return
-    pool = ThreadPoolExecutor(threads)
+    results: deque[Future[Result]] = deque(Future() for _ in jobs)
+    waiting = deque(zip(jobs, results, strict=True))
+
+    def take_job(caught: type[BaseException]) -> bool:
+        try:
+            job, result = waiting.popleft()
+        except IndexError:
+            return False
+        try:
+            result.set_result(work(job))
+        except caught as error:
+            result.set_exception(error)
+        return True
+
+    def help_out() -> None:
+        while take_job(BaseException):
+            pass
+
     try:
-        yield from pool.map(work, jobs)
+        for _ in range(min(threads, len(jobs)) - 1):
+            _helpers(os.getpid()).submit(help_out)
+        while results:
+            if results[0].done() or not take_job(Exception):
+                yield results.popleft().result()
     finally:
-        pool.shutdown(wait=False, cancel_futures=True)
+        waiting.clear()
+
+
+@cache
+def _helpers(process: int) -> ThreadPoolExecutor:
+    """Threads start when needed and then stay. A forked child has none, so it gets its own pool."""
+    return ThreadPoolExecutor(_MOST_HELPERS, "hornbeam")
 
 
 def per_thread(make: Callable[[], Result]) -> Callable[[], Result]:

@@ -9,7 +9,7 @@ import math
 from typing import NamedTuple
 
 from hornbeam.kernels.jit import inline
-from hornbeam.kernels.lanes import LANES, counting, floats, load, spread, store, total, where
+from hornbeam.kernels.lanes import store
 from hornbeam.kernels.pointers import Pointer
 from hornbeam.kernels.sort import sort_distinct
 from hornbeam.kernels.state import MISSING, Items, Node, Scratch
@@ -26,10 +26,11 @@ class Groups(NamedTuple):
     items: Items  # their codes are ranks in the current order
     categories: Pointer  # of each item
     present: Pointer  # the categories in the node
-    # For each category. The first three are all zero between uses.
+    # For each category. The first four are all zero between uses.
     weight: Pointer
     rows: Pointer
     own_weight: Pointer
+    squares: Pointer
     rank: Pointer
 
 
@@ -100,18 +101,34 @@ def order_by(own_class: int, items: Items, groups: Groups, scratch: Scratch) -> 
 
 
 @inline
-def chance_gain(node: Node, rows: Items, present: int, weights_are_repeats: bool) -> float:
-    """What a child for each category would gain, on average, if the labels were shuffled."""
-    weight = float(node.weight)
-    one_row = node.scale
-    if not weights_are_repeats:
-        squares = spread(0.0)
-        for at in range(0, rows.size, LANES):
-            weights = where(counting(at) < rows.size, floats(load(rows.weights, at)), 0.0)
-            squares += weights * weights
-        one_row = total(squares) / weight
-    impurity = 0.0
+def node_cost(node: Node) -> float:
+    """Weight times impurity: what a perfect split would gain."""
+    cost = 0.0
     for tally in range(node.n_classes):
-        share = node.totals[tally] / weight
-        impurity += share * (-math.log(share) if node.entropy else 1 - share)
-    return (present - 1) * one_row * impurity
+        share = node.totals[tally] / node.weight
+        cost += node.totals[tally] * (-math.log(share) if node.entropy else 1 - share)
+    return cost
+
+
+@inline
+def chance_share(
+    node: Node, rows: Items, groups: Groups, n_categories: int, weights_are_repeats: bool
+) -> tuple[float, float]:
+    """The share of the cost that a child for each category would gain from shuffled labels.
+
+    Gives its mean and standard deviation. A row's weight is either so many rows, each with a
+    label of its own to shuffle, or that of one row which counts for more.
+    """
+    for row in range(rows.size):
+        category, weight = min(rows.codes[row], n_categories), rows.weights[row]
+        groups.weight[category] += weight
+        groups.squares[category] += weight * (node.scale if weights_are_repeats else float(weight))
+    apart = squares = 0.0
+    for row in range(rows.size):
+        category = min(rows.codes[row], n_categories)
+        apart += groups.squares[category] / max(groups.weight[category], 1)
+        squares += groups.squares[category]
+        groups.weight[category] = groups.squares[category] = 0
+    one_row = min(squares / float(node.weight) ** 2, 1 - 1e-9)
+    mean = min(max(apart / node.weight - one_row, 0.0) / (1 - one_row), 1.0)
+    return mean, math.sqrt(2 * mean * (1 - mean) * one_row)

@@ -1,15 +1,15 @@
 """The best split of one node, over its candidate columns."""
 
-import math
 from typing import NamedTuple
 
 from hornbeam.kernels.categories import (
     MANY_CATEGORIES,
     Groups,
-    chance_gain,
+    chance_share,
     count_orders,
     merge_rows,
     next_class,
+    node_cost,
     order_by,
 )
 from hornbeam.kernels.chance import swap_in
@@ -118,21 +118,26 @@ def _try_column(
     best: Split,
 ) -> Split:
     groups, n_categories = search.groups, ranked.category_counts[column]
+    handicap, least = 0.0, -1.0
+    # Picking among many categories finds gain in noise, which must not crowd out the real.
+    if n_categories > MANY_CATEGORIES:
+        cost = node_cost(node)
+        mean, deviation = chance_share(node, rows, groups, n_categories, rules.weights_are_repeats)
+        handicap = cost * mean
+        if ranked.doubted[column]:
+            least = cost * (mean + 2 * deviation + 1e-9)
+        if cost < least or (best.column >= 0 and cost - handicap < best.score):
+            return best
     items = merge_rows(node, rows, groups, n_categories) if n_categories else rows
-    sides, own_class, present, handicap = 1 + has_missing, -1, 0, 0.0
-    for order in range(count_orders(node) if n_categories else 1):
+    sides, own_class, present = 1 + has_missing, -1, 0
+    for _ in range(count_orders(node) if n_categories else 1):
         if n_categories:
             own_class = next_class(node, own_class)
             present = order_by(own_class, items, groups, search.scratch)
             low, high, sides = 0, present - 1, 1
-        # Picking among many categories finds gain in noise, which must not crowd out the real.
-        if n_categories > MANY_CATEGORIES and order == 0:
-            handicap = chance_gain(node, rows, present, rules.weights_are_repeats)
-        floor = -1.0
+        floor = least
         if best.column >= 0:  # a tie keeps the earlier
-            floor = best.score + handicap + tolerance(node, best.gain) + 1e-300
-        if ranked.doubted[column]:
-            floor = max(floor, handicap * (1 + 2 * math.sqrt(2 / (present - 1))))
+            floor = max(least, best.score + handicap + tolerance(node, best.gain) + 1e-300)
         cut = best_cut(node, items, search.scratch, low, high, sides, floor)
         if cut.place >= 0:
             score = cut.gain - handicap

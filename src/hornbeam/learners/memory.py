@@ -30,6 +30,7 @@ def make_grower(ranked: Ranked, rules: Rules) -> Grower:
             weight=allocate(n_categories, np.int64),
             rows=allocate(n_categories, np.int64),
             own_weight=allocate(n_categories, np.int64),
+            squares=allocate(n_categories, np.float64),
             rank=allocate(n_categories, np.int32),
         ),
         rows=_make_items(n_rows, n_tallies),
