@@ -186,6 +186,7 @@ def test_each_plot_is_a_figure_whose_names_stay_text():
     assert {"confusion", "roc", "sweep", "importances", r"target_by:$\oops$", "tree"} <= set(plots)
     for figure in plots.values():
         figure.draw_without_rendering()  # mathtext would fail on \oops
+        assert all(legend.get_window_extent().x0 >= 0 for legend in figure.legends)
     (axes,) = plots["importances"].axes
     assert r"$\oops$" in [label.get_text() for label in axes.get_yticklabels()]
     with pytest.raises(KeyError, match="Did you mean 'confusion'"):

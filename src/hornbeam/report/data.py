@@ -34,7 +34,9 @@ def data_sections(run: TrainingRun, drivers: Drivers) -> list[Section]:
         intro += f" Left out for having no {name(target)}: {counted(run.unlabelled_rows, 'row')}."
     balance, gaps = _class_balance(data, target), _missing_values(data)
     if gaps is None:
-        balance, intro = replace(balance, wide=True), f"{intro} No value is missing."
+        intro += " No value is missing."
+    if gaps is None or len(data.classes) > 2 * _MOST_GAPPY:
+        balance = replace(balance, wide=True)
     rates = [_rates(data, column, target) for column in _telling_features(run, drivers)]
     few = len(data.classes) <= DISTINCT_COLOURS
     shown = "Each class's share" if few else "The commonest class"

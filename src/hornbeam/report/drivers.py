@@ -19,11 +19,12 @@ class Drivers(NamedTuple):
 
 
 def find_drivers(run: TrainingRun) -> Drivers:
-    """By permutation importance; or by SHAP, where columns stand in for one another so well that
-    a good model needs none of them."""
+    """By permutation importance; or by SHAP, where a good model could spare any one column."""
     importances = run.evaluation.importances if run.evaluation else None
     columns = importances.columns if importances else ()
-    needed = {each.column: each.mean for each in columns if each.mean > each.spread}
+    # A row or two that change their answer are chance.
+    least = 2 / importances.rows if importances else 0
+    needed = {each.column: each.mean for each in columns if each.mean > max(each.spread, least)}
     if needed or not (run.evaluation and beats_guessing(run.evaluation.test)):
         return Drivers(needed, True)
     matrix = run.data.matrix

@@ -97,8 +97,9 @@ def _label_rows(axes: "Axes", labels: tuple[str, ...], texts: tuple[str, ...]) -
 
 
 def _legend(axes: "Axes", handles: list[Any], labels: list[str]) -> None:
+    columns = max(1, 70 // (max(map(text_width, labels)) + 7))
     # Naming them outright keeps labels that start with an underscore.
-    axes.figure.legend(handles, labels, loc="outside lower center", ncols=3, frameon=False)
+    axes.figure.legend(handles, labels, loc="outside lower center", ncols=columns, frameon=False)
 
 
 def _bars(axes: "Axes", block: Bars) -> None:
@@ -110,7 +111,8 @@ def _bars(axes: "Axes", block: Bars) -> None:
         axes.barh(rows, values, 0.65, color=colours)
     if any(spreads):
         axes.errorbar(values, rows, xerr=spreads, fmt="none", ecolor=INK, elinewidth=1)
-    axes.set_xlim(block.axis.low, block.axis.high)
+    axes.set(xlim=(block.axis.low, block.axis.high), xticks=[])  # each bar has its value beside it
+    axes.spines["bottom"].set_visible(False)
     _label_rows(axes, labels, texts)
 
 

@@ -28,6 +28,7 @@ class Summary:
     sentences: list[str]
     blocks: list[Block]
     cautions: list[str]
+    example: str = ""  # what the strongest driver does
 
 
 def summarise(run: TrainingRun, drivers: Drivers) -> Summary:
@@ -67,8 +68,10 @@ def summarise(run: TrainingRun, drivers: Drivers) -> Summary:
     blocks: list[Block] = [
         Bars(name="accuracy", title="How often it is right", note=note, bars=rights, whole=1)
     ]
-    blocks.append(_drivers_block(run, drivers))
-    return Summary(verdict, sentences, blocks, cautions + _weaknesses(scores, run.model.target))
+    blocks.append(_drivers_block(drivers))
+    target, strongest = run.model.target, next(iter(drivers.sizes), None)
+    example = "" if strongest is None else contrast(run.data, strongest, target)
+    return Summary(verdict, sentences, blocks, cautions + _weaknesses(scores, target), example)
 
 
 def _basis(evaluation: Evaluation) -> str:
@@ -79,7 +82,7 @@ def _basis(evaluation: Evaluation) -> str:
     return f"That was measured on the {rows} of the table given."
 
 
-def _drivers_block(run: TrainingRun, drivers: Drivers) -> Block:
+def _drivers_block(drivers: Drivers) -> Block:
     key, title = "drivers", "What drives it"
     columns = list(drivers.sizes)[:_MOST_DRIVERS]
     if not columns:
@@ -88,7 +91,6 @@ def _drivers_block(run: TrainingRun, drivers: Drivers) -> Block:
     note = f"It leans most on {names}."
     if not drivers.needed:
         note = f"It could do without any one column, but {names} move its answers most."
-    note += f" {contrast(run.data, columns[0], run.model.target)}"
     bars = [Bar(name(column), drivers.sizes[column], "") for column in columns]
     return Bars(name=key, title=title, note=note, bars=bars)
 
