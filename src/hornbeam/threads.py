@@ -72,9 +72,12 @@ def _helpers(process: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(_MOST_HELPERS, "hornbeam")
 
 
-def per_thread(make: Callable[[], Result]) -> Callable[[], Result]:
-    """A function that gives each thread its own result of `make`, made once."""
-    made: dict[int, Result] = {}
+def per_thread(make: Callable[[], Result], callers: Result | None = None) -> Callable[[], Result]:
+    """A function that gives each thread its own result of `make`, made once.
+
+    The calling thread may have its own already.
+    """
+    made = {} if callers is None else {threading.get_ident(): callers}
 
     def own() -> Result:
         thread = threading.get_ident()

@@ -20,7 +20,8 @@ from hornbeam.threads import in_threads, per_thread
 # Work is counted in codes read. Ctrl-C waits for a running kernel, so a call lasts about 0.1 s.
 _CODES_PER_CALL = 20_000_000
 _CODES_PER_JOB = 4_000_000
-_CODES_PER_THREAD = 50_000
+_CODES_PER_THREAD = 500_000  # less does not repay a thread's own memory
+_CODES_PER_THREAD_OF_ONE_TREE = 3_000_000
 _TYPICAL_DEPTH = 12
 
 Job = Callable[[], list[Nodes]]
@@ -40,7 +41,8 @@ class Growth:
     def trees(self, trees: range, threads: int, progress: Progress | None) -> Iterator[Nodes]:
         """The trees' nodes in order, a part at a time."""
         per_tree = self.ranked.n_rows * self.rules.columns_per_split * _TYPICAL_DEPTH
-        threads = min(threads, 1 + per_tree * len(trees) // _CODES_PER_THREAD)
+        least = _CODES_PER_THREAD if len(trees) > 1 else _CODES_PER_THREAD_OF_ONE_TREE
+        threads = min(threads, 1 + per_tree * len(trees) // least)
         if len(trees) == 1 and threads > 1:
             jobs = self._subtree_jobs(trees, threads)
         else:
@@ -80,7 +82,7 @@ class Growth:
                 break
             _resume(top, pieces[largest])
             pieces[largest : largest + 1] = [self._advance(sample, top, 1), *_pending(top)]
-        own_grower = per_thread(lambda: make_grower(self.ranked, self.rules))
+        own_grower = per_thread(lambda: make_grower(self.ranked, self.rules), callers=top)
 
         def grow_subtree(piece: Nodes | Pending) -> list[Nodes]:
             if isinstance(piece, Nodes):

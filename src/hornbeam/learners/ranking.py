@@ -9,7 +9,7 @@ from hornbeam.learners.base import Dataset
 from hornbeam.schema import Floats
 from hornbeam.threads import in_threads, per_thread
 
-_CELLS_PER_THREAD = 50_000  # less work than this does not repay starting a thread
+_CELLS_PER_THREAD = 150_000  # less work than this does not repay starting a thread
 _BLOCK_CELLS = 2_000_000
 
 
