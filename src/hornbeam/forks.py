@@ -51,7 +51,8 @@ def _ask(*request: Any) -> Any:
     message = pickle.dumps((os.getcwd(), *request), protocol=5)  # noqa: PTH109
     with _lock:
         # Taken out while in use, so that an interrupted exchange is never continued.
-        worker, _worker = _worker, None
+        worker: Any = _worker
+        _worker = None
         worker = worker or subprocess.Popen(
             [sys.executable, "-P", "-c", "from hornbeam.forks import _answer; _answer()"],
             stdin=subprocess.PIPE,
@@ -73,7 +74,7 @@ def _ask(*request: Any) -> Any:
 def _answer() -> None:
     import pickle
 
-    while sys.stdin.buffer.peek(1):  # type: ignore[attr-defined]
+    while sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
         message, result, error = pickle.load(sys.stdin.buffer), None, None
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always")

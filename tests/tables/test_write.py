@@ -1,4 +1,5 @@
 import csv
+import sys
 import zipfile
 
 import polars as pl
@@ -17,6 +18,13 @@ def test_batches_come_back_as_one_table(tmp_path, suffix):
     frame = pl.DataFrame({"名前": ["a,b", 'c"', "d"], "n": [-1, None, 3], "p": [0.25, 1e-9, 1.0]})
     write_table([frame[:2], frame[2:]], path := tmp_path / f"out.{suffix}")
     assert_frame_equal(hb.read_table(path), frame, check_exact=True)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
+@pytest.mark.parametrize("format", ["csv", "xlsx", "parquet", "json"])
+def test_a_full_disk_is_a_clear_error(format):
+    with pytest.raises(hb.InputError, match="Cannot write /dev/full"):
+        write_table(pl.DataFrame({"n": range(5000)}), "/dev/full", format=format)
 
 
 def test_formulas_stay_text_in_csv(tmp_path):

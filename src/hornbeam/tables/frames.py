@@ -69,7 +69,11 @@ def as_series(values: Any, name: str = "") -> pl.Series:
 
 def _from_columns(columns: list[tuple[str, Any]]) -> pl.DataFrame:
     require_distinct([name for name, _ in columns])
-    series = {name: as_series(values, name) for name, values in columns}
+    try:
+        series = {name: as_series(values, name) for name, values in columns}
+        "".join(series).encode()
+    except UnicodeEncodeError as error:
+        raise InputError(f"The text {quote(error.object)} is not valid Unicode.") from None
     if len(lengths := {len(values) for values in series.values()}) > 1:
         raise InputError(f"The columns differ in length, from {min(lengths)} to {max(lengths)}.")
     return pl.DataFrame(series)

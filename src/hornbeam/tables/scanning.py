@@ -27,7 +27,7 @@ def survey(text: Text, separator: str, zeros_matter: bool) -> Survey:
     quotes = returns = lone_return = padded_quote = leading_zero = False
     for start in range(0, len(text), _PIECE):
         end = start + _PIECE + 3
-        piece = codes[start - 2 : end] if start else np.append(np.uint8([_LF, _LF]), codes[:end])
+        piece = codes[start - 2 : end] if start else np.frombuffer(b"\n\n" + text[:end], np.uint8)
         if text.find(b"\r", start, end) >= 0:
             returns = True
             lone_return |= ((piece[:-1] == _CR) & (piece[1:] != _LF)).any()

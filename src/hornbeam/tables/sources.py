@@ -53,6 +53,8 @@ def open_source(path: FilePath, format: str | None, account: Account) -> Iterato
             head = stream.read(HEAD_BYTES)
         if not head:
             raise InputError(f"Cannot read {name}: it is empty.")
+        if head.startswith(b"\x89HORNBEAM"):
+            raise InputError(f"Cannot read {name} as a table: it is a model file.")
         account.format = format or _format(head, Path(file.name.lower().removesuffix(".gz")).suffix)
         plain = path != "-" and not account.compression and file.is_file()
         yield Source(name, chain([head], _blocks(stream, name, file)), file if plain else None)

@@ -1,8 +1,9 @@
 """Writing result tables, a batch of rows at a time."""
 
 import sys
-from collections.abc import Iterable
-from contextlib import ExitStack
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from io import BytesIO
 from pathlib import Path
 from typing import BinaryIO
 
@@ -85,12 +86,24 @@ def _write_parquet(batches: Iterable[pl.DataFrame], file: BinaryIO) -> None:
         parts = []
         for number, batch in enumerate(batches):
             parts.append(Path(folder, f"{number}.parquet"))
-            batch.write_parquet(parts[-1], compression="lz4")
-        pl.scan_parquet(parts, glob=False).sink_parquet(file)
+            with _as_disk_failure(pl.exceptions.ComputeError):
+                batch.write_parquet(parts[-1], compression="lz4")
+        with _as_disk_failure(pl.exceptions.ComputeError):
+            pl.scan_parquet(parts, glob=False).sink_parquet(file)
+
+
+@contextmanager
+def _as_disk_failure(kind: type[Exception]) -> Iterator[None]:
+    """These libraries report a full disk with errors of their own."""
+    try:
+        yield
+    except kind as error:
+        raise OSError(f"the disk may be full ({error})") from error
 
 
 def _write_workbook(batches: Iterable[pl.DataFrame], file: BinaryIO) -> None:
     from xlsxwriter import Workbook
+    from xlsxwriter.exceptions import FileCreateError
 
     options = {
         "constant_memory": True,
@@ -100,7 +113,8 @@ def _write_workbook(batches: Iterable[pl.DataFrame], file: BinaryIO) -> None:
         "remove_timezone": True,
         "default_date_format": "yyyy-mm-dd hh:mm:ss",
     }
-    with Workbook(file, options) as workbook:
+    packed = BytesIO()  # a zip left half-written would complain again when it is collected
+    with _as_disk_failure(FileCreateError), Workbook(packed, options) as workbook:
         sheet = workbook.add_worksheet()
         # Even with the option above, text such as {=A1} would be taken for a formula.
         sheet.add_write_handler(str, lambda sheet, *cell: sheet.write_string(*cell))
@@ -120,3 +134,4 @@ def _write_workbook(batches: Iterable[pl.DataFrame], file: BinaryIO) -> None:
                         f"Row {written} has a cell of more than {_SHEET_CELL:,} characters, "
                         "which a workbook cannot hold. Write a .csv or .parquet file instead."
                     )
+    file.write(packed.getbuffer())
