@@ -183,6 +183,11 @@ def test_on_values_that_training_was_told_are_missing(engine):
     assert engine(model, frame.fill_null(-999.0).fill_null(date(1900, 1, 1)))[0] == [0, 1, 2, 3]
 
 
+def test_on_a_spelling_that_could_be_either_of_two_categories(engine):
+    model = train(pl.DataFrame({"code": ["ab", "AB", "c"]}), [0, 1, 2], LogisticLearner())
+    agree(engine, model, pl.DataFrame({"code": ["ab", "AB", "Ab", "C"]}))
+
+
 def test_on_scores_too_far_apart_for_exp(engine):
     model = train(pl.DataFrame({"x": [0.0, 1, 2]}), [0, 1, 2], LogisticLearner())
     agree(engine, model, pl.DataFrame({"x": [1e4, -1e4, 1e200]}))

@@ -73,7 +73,8 @@ class Transformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             if frame.schema[own[name]] in (nw.Categorical, nw.Enum):
                 made[own[name]] = made[own[name]].cast(nw.Categorical)
         result = frame.with_columns(series.alias(name) for name, series in made.items())
-        return result[:, [result.columns.index(own.get(n, n)) for n in self._names_out]].to_native()
+        places = {name: place for place, name in enumerate(result.columns)}
+        return result[:, [places[own.get(name, name)] for name in self._names_out]].to_native()
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[Any]:
         check_is_fitted(self)

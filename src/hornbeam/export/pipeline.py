@@ -11,7 +11,7 @@ from hornbeam.steps.base import Step
 from hornbeam.steps.fitted import Dummies, Fill, GroupFill, Rescale
 from hornbeam.tables.cells import NO_NUMBER, TRUTHS, Categories, parse_number
 from hornbeam.tables.dates import date_part, parse_date
-from hornbeam.tables.names import fold_word
+from hornbeam.tables.names import by_folded, fold_word
 
 # Counting years from March puts the leap day last. 1970 began this many days into that count.
 DAYS_BEFORE_EPOCH = 719_468
@@ -38,6 +38,16 @@ def spellings(column: Column) -> dict[str, int]:
         codes = {other: known.code(other) for other in others}
         found |= {other: found[name] for other, code in codes.items() if code == found[name]}
     return found
+
+
+def loose_spellings(column: Column) -> dict[str, int]:
+    """Those to look a text up in once its case is lowered: none that could be two categories."""
+    clear = set(by_folded(column.categories, fold_word).values())
+    return {
+        text: code
+        for text, code in spellings(column).items()
+        if text == text.lower() and column.categories[code] in clear
+    }
 
 
 def missing_words(column: Column) -> list[str]:

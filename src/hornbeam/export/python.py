@@ -5,7 +5,7 @@ from importlib.resources import files
 from typing import Any
 
 from hornbeam.export.expressions import Apply, Expression, Lookup, Read, translate
-from hornbeam.export.pipeline import describe, missing_words, spellings
+from hornbeam.export.pipeline import describe, loose_spellings, missing_words
 from hornbeam.export.votes import Votes, votes_of
 from hornbeam.kernels.walk import TIE_TOLERANCE
 from hornbeam.model import Model
@@ -22,7 +22,14 @@ _OPERATORS = {
 def to_python(model: Model) -> str:
     """Users' text appears only as `repr` writes it, so it can never become code."""
     columns = model.schema.columns
-    categories = {column.name: spellings(column) for column in columns if column.kind == "category"}
+    categories = {
+        column.name: (
+            {name: code for code, name in enumerate(column.categories)},
+            loose_spellings(column),
+        )
+        for column in columns
+        if column.kind == "category"
+    }
     missing = {
         column.name: missing_words(column) for column in columns if column.kind != "category"
     }

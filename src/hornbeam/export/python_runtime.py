@@ -78,7 +78,7 @@ class Linear(NamedTuple):
 
 class Model(NamedTuple):
     columns: dict[str, str]  # each one's kind
-    categories: dict[str, dict[str, int]]  # for each category column, the code of each spelling
+    categories: dict[str, tuple[dict[str, int], dict[str, int]]]  # codes: exact, then folded
     missing: dict[str, list[str]]  # for each other column, the texts that mean no value
     classes: list[Any]
     features: Callable[[dict[str, float]], list[float]]
@@ -110,7 +110,7 @@ def _read(record: Mapping[str, Any], name: str, kind: str) -> float:
     if value is None or type(value).__name__ == "NAType" or value != value:
         return math.nan
     if kind == "category":
-        return _code(MODEL.categories[name], value)
+        return _code(value, *MODEL.categories[name])
     if isinstance(value, str) and _fold(value) in MODEL.missing[name]:
         return math.nan
     try:
@@ -120,14 +120,14 @@ def _read(record: Mapping[str, Any], name: str, kind: str) -> float:
         raise ValueError(f"Column {name!r}: {value!r} is not {wanted}.") from None
 
 
-def _code(codes: dict[str, int], value: Any) -> float:
+def _code(value: Any, exact: dict[str, int], folded: dict[str, int]) -> float:
     text = str(value)
     if isinstance(value, float) and value.is_integer():
         text = str(int(value))
-    for spelling in (text, text.strip(), _fold(text)):
-        if spelling in codes:
-            return codes[spelling]
-    return math.nan
+    for spelling in (text, text.strip()):
+        if spelling in exact:
+            return exact[spelling]
+    return folded.get(_fold(text), math.nan)
 
 
 def _seconds(value: date | str) -> float:

@@ -7,7 +7,13 @@ from collections.abc import Callable, Sequence
 
 from hornbeam.errors import InputError
 from hornbeam.export.expressions import Apply, Expression, Lookup, Read, in_order, translate
-from hornbeam.export.pipeline import DAY, DAYS_BEFORE_EPOCH, describe, missing_words, spellings
+from hornbeam.export.pipeline import (
+    DAY,
+    DAYS_BEFORE_EPOCH,
+    describe,
+    loose_spellings,
+    missing_words,
+)
 from hornbeam.export.sql_query import (
     NULL,
     Query,
@@ -117,8 +123,7 @@ def _read(query: Query, column: Column) -> Sql:
 
 
 def _code(column: Column, text: Sql) -> Sql:
-    codes = spellings(column)
-    loose = [(string(key), _whole(code)) for key, code in codes.items() if key == key.lower()]
+    loose = [(string(key), _whole(code)) for key, code in loose_spellings(column).items()]
     exact = [(string(name), _whole(code)) for code, name in enumerate(column.categories)]
     is_padded = any(name != name.strip() for name in column.categories)
     written = text if is_padded else combine("trim({})", text)

@@ -3,7 +3,7 @@
 Statistics are taken over a column's finite values. A number column with none counts as zero.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from numbers import Integral
 from typing import ClassVar, TypeAlias
@@ -183,7 +183,7 @@ def _numbers(step: str, wanted: Columns | None, features: tuple[Feature, ...]) -
 
 def _find(step: str, wanted: Columns, features: tuple[Feature, ...]) -> list[int]:
     """Positions, each once. A table's column stands for all the features made from it."""
-    keys = [wanted] if isinstance(wanted, str | int | np.integer) else wanted
+    keys = wanted if isinstance(wanted, Iterable) and not isinstance(wanted, str) else [wanted]
     exact = {feature.name: i for i, feature in enumerate(features)}
     found: list[int] = []
     for key in keys:

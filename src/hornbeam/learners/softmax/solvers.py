@@ -124,9 +124,11 @@ def _direction(
         amounts.append(np.vdot(move, rest) / bend)
         rest -= amounts[-1] * change
     direction = estimate.solve(rest)
-    if history and estimate.factor.ndim == 1:
+    if history:
         _, change, bend = history[-1]
-        direction *= bend / np.vdot(change, estimate.solve(change))
+        ratio = bend / np.vdot(change, estimate.solve(change))
+        # A whole Hessian has the right scale, until the fit sharpens and curvature falls away.
+        direction *= ratio if estimate.factor.ndim == 1 or ratio > 3 else 1
     for (move, change, bend), amount in zip(history, reversed(amounts), strict=True):
         direction += (amount - np.vdot(change, direction) / bend) * move
     return direction
