@@ -169,7 +169,7 @@ def _evaluate(model: Model, found: Survey, recipe: Recipe) -> Evaluation | None:
     if not len(rows := found.sample):
         return None
     fitted = Fitted((), model.predictor, model.features, recipe.n_jobs)
-    answers, shuffling = fitted.answer(rows), quick_shuffling(checked_metric(recipe.metric))
+    answers, shuffling = fitted.answer(rows), quick_shuffling(checked_metric(recipe.metric), rows)
     few = rows.take(rows.sample(shuffling.most_rows))
     drops = score_drops(fitted, few, shuffling)
     importances = summarise([drops], rows.features, shuffling.metric, len(few))

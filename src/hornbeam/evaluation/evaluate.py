@@ -25,14 +25,14 @@ def evaluate_candidate(
     progress: Progress | None = None,
 ) -> Evaluation:
     """The test scores are those of all folds' answers together."""
-    each = shuffling and replace(shuffling, most_rows=shuffling.most_rows // len(folds))
+    each = shuffling and replace(shuffling, most_rows=max(shuffling.most_rows // len(folds), 100))
     trials = cross_validate(candidate, rows, folds, "accuracy", each, workers, progress)
     answers = Answers.join([trial.test for trial in trials])
     importances = None
-    if shuffling:
+    if each:
         drops = [trial.drops for trial in trials if trial.drops is not None]
-        shuffled = min(len(answers.labels), shuffling.most_rows)
-        importances = summarise(drops, rows.features, shuffling.metric, shuffled)
+        shuffled = sum(min(len(fold.test), each.most_rows) for fold in folds)
+        importances = summarise(drops, rows.features, each.metric, shuffled)
     train = mean_and_spread([trial.train for trial in trials if trial.train is not None])[0]
     method = rows.splitter.describe(folds)
     return Evaluation(name, method, score(answers), train, importances, answers)

@@ -72,7 +72,7 @@ def try_values(
     workers: Workers = HERE,
     progress: Progress | None = None,
 ) -> list[Sequence[Trial]]:
-    """For each of the ascending values, a trial on each fold that holds just what `metric` needs."""
+    """For each of the ascending values, a trial on each fold with just what `metric` needs."""
     arguments = setting, values, metric, with_train
     by_fold = on_folds(_try_on_fold, pipeline, rows, folds, arguments, workers, progress)
     return list(zip(*by_fold, strict=True))

@@ -35,9 +35,9 @@ def assess(
     rows, measured = task.rows, checked_metric(metric or (recipe or Recipe()).metric)
     run = TrainingRun(model, rows, {}, task.unlabelled, None, giveaways=find_giveaways(rows))
     if recipe is None:
-        return replace(run, evaluation=evaluate_model(model, rows, quick_shuffling(measured)))
+        return replace(run, evaluation=evaluate_model(model, rows, quick_shuffling(measured, rows)))
     trained = fit_task(task, recipe, HERE, progress, model)
-    evaluation = score_trained(trained, rows, quick_shuffling(measured), HERE, progress)
+    evaluation = score_trained(trained, rows, quick_shuffling(measured, rows), HERE, progress)
     swept = quick_sweep(trained.pipeline, rows, measured, HERE) if sweep and evaluation else None
     return replace(run, evaluation=evaluation, comparison=trained.comparison, sweep=swept)
 

@@ -56,7 +56,7 @@ def evaluate(
     recipe = Recipe.of(target=target, **options)
     task, [candidate] = _prepare(table, recipe, [model], raw)
     rows, splits = task.split(folds, test_size)
-    shuffling = quick_shuffling(checked_metric(recipe.metric)) if importances else None
+    shuffling = quick_shuffling(checked_metric(recipe.metric), rows) if importances else None
     workers = workers_on(client)
     return evaluate_candidate(
         model_name(model), candidate, rows, splits, shuffling, workers, progress

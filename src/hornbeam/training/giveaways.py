@@ -27,8 +27,14 @@ def find_giveaways(rows: Rows) -> tuple[Giveaway, ...]:
     if guessed_wrong < _FEWEST_MISTAKES or len(columns) < 2:
         return ()
     learner = TreeLearner(max_depth=len(rows.classes) + 2, n_jobs=1)
+    # Sorted by a telling column, the labels seldom change; by noise, about twice a mistake.
+    ordered = test.labels.astype(np.int16)[np.argsort(test.matrix.T)]
+    changes = np.count_nonzero(np.diff(ordered), axis=1)
+    changes -= [len(feature.categories or ()) + len(rows.classes) for feature in rows.features]
     found = []
     for name, places in columns.items():
+        if changes[places].min() > guessed_wrong / 2:
+            continue
         features = tuple(rows.features[place] for place in places)
         tree = learner.fit(Dataset(train.matrix[:, places], features, train.labels, rows.classes))
         predicted = tree.predict_proba(test.matrix[:, places], 1).argmax(axis=1)

@@ -29,6 +29,7 @@ from hornbeam.training.train import TEST_SIZE, Trained, fit_task, read_for_train
 # Past this, one split scores precisely enough, and costs a fifth of cross-validation.
 _MOST_ROWS_TO_CROSS_VALIDATE = 20_000
 _ROWS_TO_SHUFFLE = 5_000
+_CELLS_TO_SHUFFLE = 500_000
 _SHUFFLES = 3
 _ROWS_TO_SWEEP = 30_000
 DEPTHS = (*range(1, 11), 12, 15, 20, None)
@@ -60,7 +61,7 @@ def run_recipe(
     rows, metric = task.rows, checked_metric(recipe.metric)
     trained = fit_task(task, recipe, workers, stage(progress, 0, 0.7))
     evaluation = score_trained(
-        trained, rows, quick_shuffling(metric), workers, stage(progress, 0.7, 1)
+        trained, rows, quick_shuffling(metric, rows), workers, stage(progress, 0.7, 1)
     )
     return TrainingRun(
         trained.model,
@@ -94,8 +95,9 @@ def score_trained(
     return replace(evaluation, method=f"{evaluation.method}, {honesty}")
 
 
-def quick_shuffling(metric: Metric) -> Shuffling:
-    return Shuffling(metric, _SHUFFLES, _ROWS_TO_SHUFFLE)
+def quick_shuffling(metric: Metric, rows: Rows) -> Shuffling:
+    affordable = max(_ROWS_TO_SHUFFLE // 5, _CELLS_TO_SHUFFLE // len(rows.features))
+    return Shuffling(metric, _SHUFFLES, min(_ROWS_TO_SHUFFLE, affordable))
 
 
 def quick_sweep(pipeline: Pipeline, rows: Rows, metric: Metric, workers: Workers) -> Sweep | None:
