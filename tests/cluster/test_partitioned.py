@@ -90,7 +90,7 @@ def test_folder_names_stand_for_columns(table, client, tmp_path):
         (lambda path: path.write_text("x,y\n"), r"Cannot read .*part\.7\.parquet as Parquet"),
         (
             lambda path: pl.read_parquet(path).drop("colour").write_parquet(path),
-            r"part\.7\.parquet: .*no column 'colour'",
+            r"part\.7\.parquet has no column 'colour'",
         ),
     ],
 )
@@ -120,6 +120,14 @@ def test_the_commands_train_and_predict_as_for_one_file(table, client, tmp_path,
     assert spread == capsys.readouterr().out
     assert run(["predict", model, folder, "-o", f"{folder}/part.3.parquet", *scheduler]) == 1
     assert "also an input" in capsys.readouterr().err
+
+
+def test_files_may_order_and_type_their_columns_differently(table, client, tmp_path):
+    folder, model = write(table, tmp_path / "parts", files=2), hb.train(table, "y", model="tree")
+    second = pl.read_parquet(folder / "part.1.parquet").cast({"id": pl.Int32})
+    second[second.columns[::-1]].write_parquet(folder / "part.1.parquet")
+    cluster.predict(model, folder, tmp_path / "out.parquet", client=client, keep=None)
+    assert pl.read_parquet(tmp_path / "out.parquet")[table.columns].equals(table)
 
 
 def test_a_table_of_three_times_a_workers_memory(client, tmp_path):

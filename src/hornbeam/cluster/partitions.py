@@ -13,6 +13,7 @@ import polars as pl
 from hornbeam.errors import InputError
 from hornbeam.files import FilePath
 from hornbeam.schema import Floats
+from hornbeam.tables.names import listing
 
 _CELLS = 1 << 21
 _NO_KEY = "__HIVE_DEFAULT_PARTITION__"
@@ -22,16 +23,18 @@ _NO_KEY = "__HIVE_DEFAULT_PARTITION__"
 class Partition:
     path: Path
     keys: dict[str, str | None]  # the columns that folders such as year=2024 stand for
-    width: int
+    types: pl.Schema
     rows: range  # in its file
     start: int  # the position of its first row in the whole table
 
+    @property
+    def width(self) -> int:
+        return len(self.types)
+
     def read(self) -> pl.DataFrame:
-        frame = _scan(self.path).slice(self.rows.start, len(self.rows)).collect()
-        keys = {name: value for name, value in self.keys.items() if name not in frame.columns}
-        return frame.with_columns(
-            pl.lit(value, pl.String).alias(name) for name, value in keys.items()
-        )
+        """With the same columns, in the same order and types, as every other partition."""
+        rows = _scan(self.path, self.keys).slice(self.rows.start, len(self.rows))
+        return rows.collect()[self.types.names()].cast(self.types)
 
     def lots(self, seed: int) -> Floats:
         """A random number from 0 to 1 for each row, the same however the table is cut up."""
@@ -48,20 +51,23 @@ class Partition:
 def find_partitions(source: FilePath) -> list[Partition]:
     """In the order of the files' names, with numbers in them compared as numbers."""
     root = Path(source).expanduser().resolve()
-    partitions, start = [], 0
+    files = {}
     for path in sorted(_files(root), key=_natural_order):
         pairs = (folder.partition("=") for folder in path.relative_to(root).parts[:-1])
         keys = {unquote(k): None if v == _NO_KEY else unquote(v) for k, sign, v in pairs if sign}
         with _naming(str(path)):
-            width = len(_scan(path).collect_schema()) + len(keys)
-            height = _scan(path).select(pl.len()).collect().item()
-        step = max(1, _CELLS // max(1, width))
+            if height := _scan(path, {}).select(pl.len()).collect().item():
+                files[path] = keys, height, _scan(path, keys).collect_schema()
+    if not files:
+        raise InputError(f"There is no Parquet file with rows in {source}.")
+
+    types = _common_types({path: types for path, (_, _, types) in files.items()})
+    partitions, start, step = [], 0, max(1, _CELLS // len(types))
+    for path, (keys, height, _) in files.items():
         for first in range(0, height, step):
             rows = range(first, min(first + step, height))
-            partitions.append(Partition(path, keys, width, rows, start + first))
+            partitions.append(Partition(path, keys, types, rows, start + first))
         start += height
-    if not partitions:
-        raise InputError(f"There is no Parquet file with rows in {source}.")
     return partitions
 
 
@@ -69,12 +75,16 @@ def count_rows(partitions: list[Partition]) -> int:
     return partitions[-1].start + len(partitions[-1].rows)
 
 
-def stacked(frames: list[pl.DataFrame]) -> pl.DataFrame:
-    """One frame, with columns matched by name and given a type that holds them all."""
+def _common_types(by_file: dict[Path, pl.Schema]) -> pl.Schema:
+    """Each column, with a type that holds its values in every file."""
     try:
-        return pl.concat(frames, how="diagonal_relaxed")
+        types = pl.concat(map(pl.Schema.to_frame, by_file.values()), how="diagonal_relaxed").schema
     except pl.exceptions.PolarsError as error:
         raise InputError(f"The files' columns do not agree: {_first_line(error)}") from None
+    for path, own in by_file.items():
+        if lacking := [name for name in types if name not in own]:
+            raise InputError(f"{path} has no column {listing(lacking, 'or')}, unlike other files.")
+    return types
 
 
 def _files(path: Path) -> Iterator[Path]:
@@ -92,8 +102,10 @@ def _natural_order(path: Path) -> tuple[list[str | int], Path]:
     return [int(piece) if place % 2 else piece for place, piece in enumerate(pieces)], path
 
 
-def _scan(path: Path) -> pl.LazyFrame:
-    return pl.scan_parquet(path, glob=False, hive_partitioning=False)
+def _scan(path: Path, keys: dict[str, str | None]) -> pl.LazyFrame:
+    scan = pl.scan_parquet(path, glob=False, hive_partitioning=False)
+    added = [name for name in keys if name not in scan.collect_schema()]
+    return scan.with_columns(pl.lit(keys[name], pl.String).alias(name) for name in added)
 
 
 @contextmanager

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 import xxhash
 
-from hornbeam.cluster.partitions import Partition, count_rows, find_partitions, stacked
+from hornbeam.cluster.partitions import Partition, count_rows, find_partitions
 from hornbeam.cluster.survey import Encoding, Survey, survey
 from hornbeam.cluster.workers import ClusterWorkers, split_trees
 from hornbeam.errors import HornbeamWarning, InputError
@@ -22,6 +22,7 @@ from hornbeam.files import FilePath
 from hornbeam.learners.base import Dataset, Progress
 from hornbeam.learners.checks import is_whole, require
 from hornbeam.learners.forest import ForestLearner
+from hornbeam.limits import MAX_MODEL_BYTES
 from hornbeam.model import Model
 from hornbeam.predictors.forest import Forest
 from hornbeam.schema import Label
@@ -37,6 +38,7 @@ _MEMORY_SHARE = 0.5
 _UNSTATED_LIMIT = 4 * 2**30
 # A sample is in memory up to three times; then there are a job's trees and their scratch space.
 _BYTES_PER_CELL, _BYTES_PER_ROW = 24, 400
+_TREE_BYTES_PER_ROW = 24  # at worst, a leaf and a split for each row that it draws
 _TREES_PER_JOB = 10
 _FEWEST_ROWS = 100
 
@@ -62,7 +64,7 @@ def whole_table(source: FilePath, recipe: Recipe, workers: ClusterWorkers) -> pl
     for partition in partitions:
         with partition.opened() as frame:
             frames.append(frame)
-    return stacked(frames)
+    return pl.concat(frames)
 
 
 def train_on_samples(
@@ -75,6 +77,9 @@ def train_on_samples(
 
     width = max(partitions[0].width, len(encoding.schema.features))
     sample_rows = _sample_rows(recipe, width, workers)
+    if recipe.sample_rows is None:
+        storable = MAX_MODEL_BYTES // (learner.n_estimators * _TREE_BYTES_PER_ROW)
+        sample_rows = min(sample_rows, max(_FEWEST_ROWS, storable))
     samples = math.ceil(total * (1 - found.sample_share) / sample_rows)
     edges = np.linspace(found.sample_share, 1, samples + 1).tolist()
     rounds = math.ceil(learner.n_estimators / _TREES_PER_JOB / samples)

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from hornbeam.cluster.partitions import Partition, count_rows, stacked
+from hornbeam.cluster.partitions import Partition, count_rows
 from hornbeam.cluster.workers import ClusterWorkers
 from hornbeam.errors import HornbeamWarning
 from hornbeam.evaluation.rows import Rows
@@ -68,17 +68,17 @@ def survey(
     """Two passes: one settles the columns and their kinds, the next reads every row by those."""
     total = count_rows(partitions)
     share = min(_SAMPLE_SHARE, min(_SAMPLE_ROWS, _SAMPLE_CELLS / partitions[0].width) / total)
-    samples, varied = [], pl.DataFrame()
+    samples, varied = [], partitions[0].types.to_frame()
     for sampled, found in workers.map(_glance, (seed, share), partitions):
         samples.append(sampled)
-        varied = _first_values(stacked([varied, found]))
-    sample = stacked(samples)
+        varied = _first_values(pl.concat([varied, found]))
+    sample = pl.concat(samples)
     first = _read_digest([sample, varied], recipe)
 
     encoding = _encoding(first, recipe)
     witnesses, counts = varied.clear(), []
     for found, counted in workers.map(_examine, encoding, partitions):
-        witnesses = stacked([witnesses, found])
+        witnesses = pl.concat([witnesses, found])
         witnesses = _witnesses(witnesses, encoding.typed(witnesses), encoding)
         counts.append(counted)
     final = _read_digest([sample, varied, witnesses], replace(recipe, features=first.schema.names))
@@ -96,7 +96,7 @@ def _read_digest(frames: list[pl.DataFrame], recipe: Recipe) -> Task:
     with warnings.catch_warnings():
         # Its count would be of the digest's rows, not of the table's.
         warnings.filterwarnings("ignore", "Left out", HornbeamWarning)
-        return read_task(stacked(frames), recipe)
+        return read_task(pl.concat(frames), recipe)
 
 
 def _encoding(task: Task, recipe: Recipe) -> Encoding:
