@@ -70,6 +70,31 @@ def test_weights_act_as_repeated_rows(penguins):
         assert np.array_equal(model.predict_proba(penguins), repeated.predict_proba(penguins))
 
 
+@pytest.mark.parametrize("wrap", [list, pd.Categorical])
+@pytest.mark.parametrize(
+    "labels", [["0", "1"], ["false", "true"], [1, 2], [False, True], [0.5, 1.5]]
+)
+def test_a_frames_labels_come_back_with_their_type(labels, wrap):
+    table = pd.DataFrame({"x": [1, 2] * 5, "y": wrap(labels * 5)})
+    model = hb.train(table, "y", model="tree")
+    assert list(map(repr, model.predict(table[:2]).tolist())) == list(map(repr, labels))
+    assert hb.evaluate(table[:4], model=model).test.accuracy == 1
+
+
+def test_labels_and_weights_with_decimal_commas_can_be_scored(tmp_path):
+    (path := tmp_path / "t.csv").write_text("x;w;y\n" + "1;0,5;1,5\n2;1,25;2,5\n" * 10)
+    model = hb.train(path, "y", model="tree", weights="w")
+    with pytest.warns(hb.HornbeamWarning, match="own training rows"):
+        assert hb.evaluate(path, model=model).test.majority_accuracy == pytest.approx(1.25 / 1.75)
+
+
+def test_a_declared_missing_value_is_remembered():
+    model = hb.train(
+        {"x": [-9, 1, 2, 3] * 3, "y": [1, 0, 0, 1] * 3}, "y", model="tree", missing="x=-9"
+    )
+    assert model.predict({"x": [-9, -8]}).tolist() == [1, 0]
+
+
 def test_class_weights_may_spell_labels_as_text():
     table = {"x": [0, 0, 0, 1], "y": [False, False, True, True]}
     model = hb.train(table, "y", model="tree", class_weight={"true": 5})

@@ -88,7 +88,9 @@ def _read(model: Model, table: Any, given: Recipe) -> tuple[Task, Recipe | None]
     if "model" not in recorded:
         recorded |= {"model": provenance.learner, "settings": provenance.settings}
     recipe = recipe_from_dict({**recorded, "seed": provenance.seed, "target": task.target})
-    recipe = replace(recipe, weights=recipe.weights or given.weights, n_jobs=given.n_jobs)
+    recipe = replace(
+        recipe, weights=recipe.weights or given.weights, n_jobs=given.n_jobs, reading=given.reading
+    )
     with warnings.catch_warnings(action="ignore"):  # they were given above
         task = task_for_model(frame, model, recipe)
     warnings.warn(

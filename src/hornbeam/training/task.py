@@ -2,6 +2,7 @@
 
 import warnings
 from dataclasses import dataclass, replace
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -15,10 +16,12 @@ from hornbeam.learners.weights import checked_weights
 from hornbeam.model import Model
 from hornbeam.schema import Flags, Floats, Indices, Schema
 from hornbeam.tables.encode import encode_frame
+from hornbeam.tables.frames import as_frame
 from hornbeam.tables.infer import choose_columns
 from hornbeam.tables.labels import Labels, infer_labels, match_labels
-from hornbeam.tables.names import find_column, find_columns, quote
+from hornbeam.tables.names import find_column, find_columns, match_columns, quote
 from hornbeam.tables.read import read_table
+from hornbeam.tables.reading import Reading
 from hornbeam.tables.series import kind_of, moments_of, numbers_of
 from hornbeam.training.recipe import Recipe
 
@@ -60,7 +63,8 @@ def read_task(table: Any, recipe: Recipe, keep_table: bool = False) -> Task:
         if name is not None
     ]
     columns = None if recipe.features is None else [*recipe.features, *named]
-    frame = read_table(table, recipe.reading, columns=columns, drop=recipe.drop)
+    table, reading = _keeping_label_type(table, str(recipe.target), recipe.reading)
+    frame = read_table(table, reading, columns=columns, drop=recipe.drop)
     target = find_column(str(recipe.target), frame.columns, "target column")
     labels = infer_labels(frame[target])
     kept = _labelled_rows(frame, labels, target)
@@ -69,7 +73,7 @@ def read_task(table: Any, recipe: Recipe, keep_table: bool = False) -> Task:
     aside = {find_column(name, frame.columns): role for role, name in roles.items() if name}
     if recipe.features is not None:
         aside = {name: role for name, role in aside.items() if name not in recipe.features}
-    schema, useless = choose_columns(kept, target, recipe.features, list(aside))
+    schema, useless = choose_columns(kept, target, recipe.features, list(aside), reading.missing)
     rows = _encode(schema, kept, labels, recipe)
     if keep_table:
         rows = replace(rows, table=kept[find_columns(schema.names, kept.columns)])
@@ -80,11 +84,38 @@ def read_task(table: Any, recipe: Recipe, keep_table: bool = False) -> Task:
 def task_for_model(frame: pl.DataFrame, model: Model, recipe: Recipe) -> Task:
     """For scoring: the schema and the classes are the model's."""
     target = find_column(recipe.target or model.target, frame.columns, "target column")
-    labels = match_labels(frame[target], model.classes)
+    is_text = isinstance(model.classes[0], str)
+    labels = match_labels(
+        frame[target] if is_text else _typed(frame[target], recipe), model.classes
+    )
     if not len(labels.codes):
         raise InputError(f"The target {quote(target)} has no values, so nothing can be scored.")
     rows = _encode(model.schema, _labelled_rows(frame, labels, target), labels, recipe)
     return Task(model.schema, target, rows, {}, labels.labelled)
+
+
+def _keeping_label_type(table: Any, target: str, reading: Reading) -> tuple[Any, Reading]:
+    """A file's cells have no types, but a frame's labels come back as they were given."""
+    if isinstance(table, str | PathLike):
+        return table, reading
+    if (
+        hasattr(table, "iloc")
+        and target in table
+        and getattr(table[target], "dtype", 0) == "category"
+    ):
+        table = table.astype({target: object})
+    frame = as_frame(table)
+    name = match_columns([target], frame.columns).get(target)
+    if name is not None and frame[name].dtype == pl.String and target not in reading.numeric:
+        reading = replace(reading, categorical=(*reading.categorical, name))
+    return frame, reading
+
+
+def _typed(column: pl.Series, recipe: Recipe) -> pl.Series:
+    """Reading by a model's schema leaves other columns as they are written."""
+    if column.dtype != pl.String or not len(column):
+        return column
+    return read_table({column.name: column}, decimal=recipe.reading.decimal).to_series()
 
 
 def _labelled_rows(frame: pl.DataFrame, labels: Labels, target: str) -> pl.DataFrame:
@@ -117,12 +148,13 @@ def _encode(schema: Schema, frame: pl.DataFrame, labels: Labels, recipe: Recipe)
         schema.features,
         labels.codes,
         labels.classes,
-        _weights(frame, recipe.weights, labels.labelled),
+        _weights(frame, recipe, labels.labelled),
         Splitter(seed=recipe.seed or 0, groups=groups, times=times),
     )
 
 
-def _weights(frame: pl.DataFrame, weights: Any, labelled: Flags) -> "Floats | None":
+def _weights(frame: pl.DataFrame, recipe: Recipe, labelled: Flags) -> "Floats | None":
+    weights = recipe.weights
     if weights is None:
         return None
     if not isinstance(weights, str):
@@ -130,7 +162,7 @@ def _weights(frame: pl.DataFrame, weights: Any, labelled: Flags) -> "Floats | No
             checked_weights(weights, len(labelled), "weights")[labelled], len(frame), "weights"
         )
     column = frame[find_column(weights, frame.columns, "weight column")]
-    values = _numbers(column)
+    values = _numbers(_typed(column, recipe))
     if len(bad := np.flatnonzero(~np.isfinite(values) | (values < 0))):
         found = "nothing" if np.isnan(values[bad[0]]) else values[bad[0]]
         raise InputError(
