@@ -6,6 +6,8 @@ import pytest
 import hornbeam as hb
 from hornbeam.cli.app import run
 
+pytestmark = pytest.mark.filterwarnings("ignore:Left out 11")
+
 
 @pytest.fixture(scope="module")
 def saved(penguins_csv, tmp_path_factory):

@@ -7,6 +7,7 @@ import pytest
 import hornbeam as hb
 from tests.explain.exact import shapley_values
 
+pytestmark = pytest.mark.filterwarnings("ignore:Left out 11")
 PENGUIN = {"island": "Biscoe", "bill_length_mm": 44.0, "body_mass_g": 4000.0}
 
 

@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from hornbeam.errors import HornbeamWarning, InputError
@@ -22,6 +23,19 @@ def test_a_row_gets_its_path_and_its_contributions_largest_first():
     assert [each[:2] for each in row.contributions] == [("age", 4), ("sex", "m")]
     assert row.baseline == pytest.approx(15 / 32)
     assert row.baseline + sum(each.contribution for each in row.contributions) == pytest.approx(1)
+
+
+def test_a_row_of_a_pandas_frame_is_a_record_and_its_explanation_prints():
+    (row,) = tree_model(COLUMNS, ROOT).explain(pd.DataFrame({"age": [4], "sex": ["m"]}).iloc[0])
+    assert str(row).startswith("yes (100.0%)\ncolumn")
+    assert str(row).endswith("1.000\nPath:\n  sex = m\n  age <= 6.5000")
+
+
+def test_changing_the_array_afterwards_changes_no_explanation():
+    rows = np.array([[0.0]])
+    explained = tree_model([Column("x", "number")], Split(0, 1, [1, 0], [0, 1])).explain(rows)
+    rows[0, 0] = 5
+    assert explained[0].contributions == (("x", 0, 0.5),)
 
 
 def test_another_class_can_be_explained():

@@ -64,6 +64,7 @@ def test_the_dummies_of_a_column_are_one_player():
         assert amounts == pytest.approx(shapley_values(worth, 2), abs=1e-14)
 
 
+@pytest.mark.filterwarnings("ignore::PendingDeprecationWarning")
 @pytest.mark.parametrize("n_classes", [2, 4])
 def test_contributions_match_the_shap_package(n_classes):
     import shap

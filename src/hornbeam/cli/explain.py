@@ -1,17 +1,14 @@
 """The `explain` command."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from hornbeam.cli.options import JsonFlag, ModelArgument, TableArgument, reads_tables, split_names
-from hornbeam.cli.output import notice, print_json, print_table, progress, say
+from hornbeam.cli.output import notice, print_json, progress, say
 from hornbeam.errors import InputError
 from hornbeam.files import check_output
 from hornbeam.tables.reading import Reading
-
-if TYPE_CHECKING:
-    from hornbeam.explain.explanations import Explanation
 
 _PRINTED_ROWS = 5
 
@@ -71,7 +68,8 @@ def explain(
     from hornbeam.tables.write import write_table
 
     explained = ExplainedTable(load(model), table, reading, split_names(keep), toward, tree)
-    total = explained.height
+    if not (total := explained.height) and (rows or not (json or output)):
+        raise InputError("The table has no rows to explain.")
     chosen = _row_places(split_names(rows), total)
     if output is not None:
         with progress("Explaining") as report:
@@ -90,8 +88,7 @@ def explain(
         shown = chosen if rows else chosen[:_PRINTED_ROWS]
         for count, (place, kept, each) in enumerate(explained.rows(shown)):
             names = "".join(f", {name} {value}" for name, value in kept.items())
-            say("\n" * (count > 0) + f"Row {place + 1}{names}: {each.verdict}")
-            _print_explanation(each, top)
+            say("\n" * (count > 0) + f"Row {place + 1}{names}: {each.to_text(top)}")
         if len(shown) < len(chosen):
             notice(f"\nThat was {len(shown)} of {total:,} rows. Use --rows, --json or --output.")
 
@@ -106,14 +103,3 @@ def _row_places(parts: list[str], total: int) -> list[int]:
             )
         places += range(ends[0] - 1, ends[-1])
     return places or list(range(total))
-
-
-def _print_explanation(row: "Explanation", top: int) -> None:
-    lines = [
-        ("(on average)", "", f"{row.baseline:.3f}"),
-        *((column, value, f"{amount:+.3f}") for column, value, amount in row.table(top)),
-        ("(this row)", "", f"{row.output:.3f}"),
-    ]
-    print_table(["column", "value", f"{row.scale} of {row.toward}"], lines)
-    if row.path:
-        say("\n  ".join([f"{row.path_title}:", *row.path]))

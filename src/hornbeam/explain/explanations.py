@@ -18,6 +18,7 @@ from hornbeam.model import Model
 from hornbeam.notebook import Viewable
 from hornbeam.predictors.forest import Forest
 from hornbeam.schema import Floats, Indices, Label, Matrix
+from hornbeam.text import format_table
 
 
 class Contribution(NamedTuple):
@@ -65,6 +66,19 @@ class Explanation(Viewable):
     def path_title(self) -> str:
         return "Path" if self.tree is None else f"Path in tree {self.tree}"
 
+    def to_text(self, most: int = 10) -> str:
+        rows = [
+            ("(on average)", "", f"{self.baseline:.3f}"),
+            *((column, value, f"{amount:+.3f}") for column, value, amount in self.table(most)),
+            ("(this row)", "", f"{self.output:.3f}"),
+        ]
+        table = format_table(["column", "value", f"{self.scale} of {self.toward}"], rows)
+        path = ["\n  ".join([f"{self.path_title}:", *self.path])] if self.path else []
+        return "\n".join([self.verdict, table, *path])
+
+    def __str__(self) -> str:
+        return self.to_text()
+
     def table(self, most: int = 10) -> list[tuple[str, str, float]]:
         """The `most` largest contributions as column, value and amount, then the rest as one."""
         if len(self.contributions) == most + 1:
@@ -92,6 +106,7 @@ class Explanations(Viewable):
         tree: int | None = None,
         n_jobs: int | None = None,
     ) -> None:
+        encoded = np.array(encoded)  # the caller's array may change before it is used
         self.columns, self.classes = model.schema.names, model.classes
         self._model, self._encoded, self._n_jobs = model, encoded, n_jobs
         self._matrix = model.prepare(encoded)
@@ -220,6 +235,8 @@ class Explanations(Viewable):
 def explain(
     model: Model, table: Any, toward: Label | None = None, tree: int | None = None
 ) -> Explanations:
+    if hasattr(table, "keys") and getattr(table, "ndim", None) == 1:  # one row of a pandas frame
+        table = dict(table)
     is_record = isinstance(table, Mapping) and not any(map(np.ndim, table.values()))
     encoded = model.records.encode([table]) if is_record else model.encode(table)
     return Explanations(model, encoded, toward, tree)
