@@ -9,6 +9,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import caching
+from numba.core.runtime import rtsys
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -16,6 +17,7 @@ _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 _SOURCES = hashlib.sha256(
     b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
 ).digest()
+_newly_kept: set[Callable[..., Any]] = set()
 
 
 class _Cache(caching.FunctionCache):  # type: ignore[misc]
@@ -28,7 +30,11 @@ class _Cache(caching.FunctionCache):  # type: ignore[misc]
         )
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        compiled = super().load_overload(signature, context)
+        # Numba would first import all of its compiler, which takes longer than a short prediction.
+        rtsys.initialize(context)
+        compiled = None
+        with self._guard_against_spurious_io_errors():
+            compiled = self._load_overload(signature, context)
         if compiled is None:
             _announce("Compiling kernels for this machine. This happens once.")
         return compiled
@@ -36,6 +42,7 @@ class _Cache(caching.FunctionCache):  # type: ignore[misc]
     def save_overload(self, signature: Any, compiled: Any) -> None:
         try:
             super().save_overload(signature, compiled)
+            _newly_kept.add(self._py_func)
         except OSError as error:
             _announce(f"Compiled kernels could not be kept for later runs: {error.strerror}.")
 
@@ -58,6 +65,13 @@ def kernel(function: Function) -> Function:
     except RuntimeError:  # no writable folder
         compiled._cache = _NoCache()
     return cast(Function, compiled)
+
+
+def was_just_compiled(compiled: Any) -> bool:
+    """True once, after a kernel has been compiled and kept for later runs."""
+    found = compiled.py_func in _newly_kept
+    _newly_kept.discard(compiled.py_func)
+    return found
 
 
 def inline(function: Function) -> Function:

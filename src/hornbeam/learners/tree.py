@@ -7,6 +7,8 @@ from typing import ClassVar, Literal, TypeAlias
 import numpy as np
 
 from hornbeam.errors import InputError
+from hornbeam.kernels.grow import grow
+from hornbeam.kernels.jit import was_just_compiled
 from hornbeam.kernels.state import Ranked, Rules
 from hornbeam.learners.base import Dataset, Learner, Progress
 from hornbeam.learners.checks import is_number, is_share, is_whole, require, require_choice
@@ -69,6 +71,10 @@ class TreeLearner(Learner):
         rank_columns(data, growth.ranked, threads)
         doubt_idle_columns(growth.matrix, growth.ranked, growth.rules.weights_are_repeats)
         nodes = Nodes.join(growth.trees(trees, threads, progress))
+        if was_just_compiled(grow):
+            from hornbeam.warm_up import compile_remaining_kernels
+
+            compile_remaining_kernels()
         counts, n_classes = growth.ranked.category_counts, len(data.classes)
         criterion: Criterion = "gini" if self.criterion == "gini" else "entropy"
         forest = Forest(nodes, counts, n_classes, criterion, self._voting, self.ties)

@@ -1,0 +1,37 @@
+import os
+import subprocess
+import sys
+
+LATER_WORK = """
+import sys
+import numpy as np
+import hornbeam as hb
+
+table, folder = sys.argv[1:]
+for kind in ("tree", "forest", "logistic", "auto"):
+    hb.train_and_score(table, target="sex", model=kind).model.save(f"{folder}/later.hb")
+    loaded = hb.load(f"{folder}/later.hb")
+    loaded.explain(table).to_json()
+    hb.permutation_importance(loaded, table)
+
+values = np.random.default_rng(0).random((70_000, 2)).astype(np.float32)
+labels, weights = values[:, 0] > 0.5, values[:, 1].astype(float)
+weights.flags.writeable = False
+for matrix in (values, np.asfortranarray(values, float)[:, ::-1]):
+    forest = hb.RandomForestClassifier(2, criterion="entropy", ccp_alpha=0.1, oob_score=True)
+    forest.fit(matrix, labels, weights).apply(matrix)
+    forest.model_.explain(matrix[:3]).to_json()
+"""
+
+
+def test_the_first_training_compiles_and_says_so_and_nothing_later_does(tmp_path, penguins_csv):
+    def notices(*arguments):
+        environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+        command = [sys.executable, *arguments]
+        result = subprocess.run(command, env=environment, capture_output=True, text=True)
+        assert result.returncode == 0, result.stderr
+        return result.stderr
+
+    first = "import hornbeam; hornbeam.DecisionTreeClassifier().fit([[0], [1]], [0, 1])"
+    assert notices("-c", first).count("Compiling") == 1
+    assert "Compiling" not in notices("-c", LATER_WORK, penguins_csv, tmp_path)
