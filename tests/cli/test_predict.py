@@ -98,3 +98,13 @@ def test_it_imports_only_what_it_needs_and_leaves_a_closed_pipe_quietly(model_pa
     imported = {line.rpartition("|")[2].strip() for line in lines}
     assert "polars" in imported
     assert not imported & {"sklearn", "pandas", "pyarrow", "rich", "chardet", "hornbeam.learners"}
+
+
+def test_a_value_declared_missing_in_training_is_missing_at_prediction(tmp_path, capsys):
+    (table := tmp_path / "t.csv").write_text("x,y\n" + "1,low\n5,high\n-999,high\n" * 5)
+    model = str(tmp_path / "m.hb")
+    flags = ["--target", "y", "--model", "tree", "--missing", "-999", "-o", model]
+    assert run(["train", str(table), *flags]) == 0
+    capsys.readouterr()
+    assert run(["predict", model, str(table)]) == 0
+    assert capsys.readouterr().out.splitlines()[3].startswith("high,")
