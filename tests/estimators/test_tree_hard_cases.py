@@ -168,3 +168,11 @@ def test_many_small_categories_are_used_when_they_tell_something(kind):
     labels = (first // 2 + second % 2) % 3
     # The second column says nothing alone, and the first alone is right half the time.
     assert kind().fit(table[:1200], labels[:1200]).score(table[1200:], labels[1200:]) > 0.6
+
+
+def test_cabins_seen_once_or_twice_are_not_learned_by_heart(data_dir):
+    table = pl.read_csv(data_dir / "titanic.csv")
+    tree = Tree().fit(table.select("Sex", "Age", "Cabin"), table["Survived"])
+    named = {cabin for node in tree.nodes() if node.column == "Cabin" for cabin in node.categories}
+    assert all((table["Cabin"] == cabin).sum() >= 3 for cabin in named)
+    assert tree.nodes()[0].column == "Sex"

@@ -13,7 +13,7 @@ from hornbeam.kernels.state import Ranked, Rules
 from hornbeam.learners.base import Dataset, Learner, Progress
 from hornbeam.learners.checks import is_number, is_share, is_whole, require, require_choice
 from hornbeam.learners.growing import Growth
-from hornbeam.learners.idle import doubt_idle_columns
+from hornbeam.learners.many_categories import tame_many_categories
 from hornbeam.learners.ranking import rank_columns, sort_rows
 from hornbeam.learners.weights import ClassWeight, class_factors, row_weights
 from hornbeam.limits import MAX_CATEGORIES, MAX_CLASSES, MAX_ROWS
@@ -69,7 +69,7 @@ class TreeLearner(Learner):
         """Only these trees. Each is the same whichever others grow with it."""
         growth, threads = self.plan(data), count_threads(self.n_jobs)
         rank_columns(data, growth.ranked, threads)
-        doubt_idle_columns(growth.matrix, growth.ranked, growth.rules.weights_are_repeats)
+        tame_many_categories(growth.ranked, growth.rules.weights_are_repeats)
         nodes = Nodes.join(growth.trees(trees, threads, progress))
         if was_just_compiled(grow):
             from hornbeam.warm_up import compile_remaining_kernels

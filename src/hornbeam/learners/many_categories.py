@@ -1,6 +1,6 @@
-"""Finding the columns of many categories that, alone, say nothing about the label.
+"""Keeping trees from learning columns of many categories by heart.
 
-Some set of thousands of categories always fits the training rows, so trees would learn it by heart.
+Some set of thousands of categories always fits the training rows, whatever their labels.
 """
 
 import math
@@ -9,19 +9,27 @@ import numpy as np
 
 from hornbeam.kernels.categories import MANY_CATEGORIES
 from hornbeam.kernels.state import Ranked
-from hornbeam.schema import Floats, Indices, Matrix
+from hornbeam.schema import Floats, Indices
+
+_FEWEST_ROWS = 3
 
 
-def doubt_idle_columns(matrix: Matrix, ranked: Ranked, weights_are_repeats: bool) -> None:
-    """Mark them as doubted, unless there is no other column."""
+def tame_many_categories(ranked: Ranked, weights_are_repeats: bool) -> None:
+    """Treat their rare categories as unseen, and doubt a column that alone says nothing.
+
+    A table of one column is left as it is: there is nothing to crowd out.
+    """
     many = np.flatnonzero(ranked.category_counts > MANY_CATEGORIES)
-    if not len(many):
+    if not len(many) or ranked.n_columns == 1:
         return
     repeats = ranked.weights[: ranked.n_rows] if weights_are_repeats else np.ones(ranked.n_rows)
-    codes = (np.nan_to_num(matrix[ranked.origins, column] + 1).astype(np.intp) for column in many)
-    idle = many[[not _beats_chance(own, repeats, ranked.class_ends) for own in codes]]
-    if len(idle) < ranked.n_columns:
-        ranked.doubted[idle] = True
+    for column in many:
+        codes = ranked.codes[ranked.starts[column] :].view(f"u{1 << ranked.shifts[column]}")
+        codes, missing = codes[: ranked.n_rows], ranked.category_counts[column]
+        groups = np.minimum(codes, missing, dtype=np.intp)
+        rare = (np.bincount(groups, repeats) < _FEWEST_ROWS)[groups]
+        codes[rare], groups[rare] = np.iinfo(codes.dtype).max, missing
+        ranked.doubted[column] = not _beats_chance(groups, repeats, ranked.class_ends)
 
 
 def _beats_chance(codes: Indices, repeats: Floats, class_ends: Indices) -> bool:
