@@ -62,9 +62,12 @@ def test_the_schema_comes_from_every_row_of_every_file(table, client, tmp_path):
     table[11_006, "colour"], table[3, "y"], table[7000, "y"] = " RED", None, "N/A"
     with pytest.warns(hb.HornbeamWarning):
         whole = hb.train(table, "y", model="tree")
+    with pytest.warns(hb.HornbeamWarning) as notes:
         result = train(write(table, tmp_path / "parts"), client, n_estimators=2)
     assert (result.model.schema, result.model.classes) == (whole.schema, ("maybe", "no", "yes"))
     assert result.unlabelled_rows == 2
+    left_out = [str(note.message) for note in notes if "Left out" in str(note.message)]
+    assert left_out == ["Left out 2 of 12,000 rows, which have no value for 'y'."]
 
 
 def test_the_forest_does_not_depend_on_how_the_rows_are_filed(table, client, tmp_path, saved):
@@ -119,7 +122,8 @@ def test_the_commands_train_and_predict_as_for_one_file(table, client, tmp_path,
     assert run(["predict", model, whole, "--keep", "id"]) == 0
     assert spread == capsys.readouterr().out
     assert run(["predict", model, folder, "-o", f"{folder}/part.3.parquet", *scheduler]) == 1
-    assert "also an input" in capsys.readouterr().err
+    assert run(["train", folder, "-t", "y", "-o", f"{folder}/part.3.parquet", *scheduler]) == 1
+    assert capsys.readouterr().err.count("also an input") == 2
 
 
 def test_files_may_order_and_type_their_columns_differently(table, client, tmp_path):
@@ -131,9 +135,9 @@ def test_files_may_order_and_type_their_columns_differently(table, client, tmp_p
 
 
 def test_a_table_of_three_times_a_workers_memory(client, tmp_path):
-    rows, width, folder = 200_000, 20, tmp_path / "parts"
-    columns = np.random.default_rng(0).integers(4, size=(rows, width)).astype(float)
-    part = pl.DataFrame(columns).with_columns(y=columns[:, 0] + columns[:, 1] > 3)
+    rows, width, folder = 50_000, 40, tmp_path / "parts"
+    columns = np.random.default_rng(0).integers(10, size=(rows, width)).astype(float)
+    part = pl.DataFrame(columns).with_columns(y=columns[:, 0] + columns[:, 1] > 9)
     write(part, folder, files=1)
     files = 3 * WORKER_MEMORY // part.estimated_size() + 1
     for number in range(1, files):

@@ -44,7 +44,8 @@ def train(
     recipe_file: str | None,
 ) -> None:
     """Train a model, and score it on rows that it did not learn from."""
-    _check_outputs([output, report, save_recipe], [table, recipe_file])
+    parts = Path(table).expanduser().rglob("*")  # of a folder; a file has none
+    _check_outputs([output, report, save_recipe], [table, recipe_file, *map(str, parts)])
     recipe = replace(recipe, model=model or recipe.model)
     if sample_rows is not None:
         recipe = replace(recipe, sample_rows=sample_rows)

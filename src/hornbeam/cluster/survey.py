@@ -73,7 +73,7 @@ def survey(
         samples.append(sampled)
         varied = _first_values(pl.concat([varied, found]))
     sample = pl.concat(samples)
-    first = _read_digest([sample, varied], recipe)
+    first = _read_digest([sample, varied], recipe, unsaid="")
 
     encoding = _encoding(first, recipe)
     witnesses, counts = varied.clear(), []
@@ -81,7 +81,9 @@ def survey(
         witnesses = pl.concat([witnesses, found])
         witnesses = _witnesses(witnesses, encoding.typed(witnesses), encoding)
         counts.append(counted)
-    final = _read_digest([sample, varied, witnesses], replace(recipe, features=first.schema.names))
+    chosen = replace(recipe, features=first.schema.names)
+    # The count of rows left out would be the digest's, not the table's.
+    final = _read_digest([sample, varied, witnesses], chosen, unsaid="Left out")
 
     spellings, rows = pl.concat(counts)
     unlabelled = int(rows.to_numpy()[~match_labels(spellings, final.rows.classes).labelled].sum())
@@ -92,10 +94,10 @@ def survey(
     return Survey(_encoding(final, recipe), first.left_out, sampled_rows, share, unlabelled)
 
 
-def _read_digest(frames: list[pl.DataFrame], recipe: Recipe) -> Task:
+def _read_digest(frames: list[pl.DataFrame], recipe: Recipe, unsaid: str) -> Task:
+    """Without the warnings that start with `unsaid`."""
     with warnings.catch_warnings():
-        # Its count would be of the digest's rows, not of the table's.
-        warnings.filterwarnings("ignore", "Left out", HornbeamWarning)
+        warnings.filterwarnings("ignore", unsaid, HornbeamWarning)
         return read_task(pl.concat(frames), recipe)
 
 
