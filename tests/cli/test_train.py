@@ -17,7 +17,13 @@ def train(penguins_csv, tmp_path, monkeypatch):
 def test_prints_columns_comparison_scores_and_importances(train, capsys):
     assert train("--target species --drop year -o out/model.hb") == 0
     printed, notices = capsys.readouterr()
-    for text in ("Used 6 columns", "year (dropped)", "(guessing)", " of 152", "is shuffled"):
+    for text in (
+        "Used 6 columns",
+        "year (dropped)",
+        "alone scores 0.442",
+        " of 152",
+        "is shuffled",
+    ):
         assert text in printed
     assert "out/model.hb" in notices
     assert hb.load("out/model.hb").classes == ("Adelie", "Chinstrap", "Gentoo")

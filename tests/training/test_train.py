@@ -95,6 +95,19 @@ def test_a_declared_missing_value_is_remembered():
     assert model.predict({"x": [-9, -8]}).tolist() == [1, 0]
 
 
+def test_a_model_that_a_fold_could_not_apply_is_kept_without_scores():
+    table = {"kind": ["a", "b"] * 10 + ["rare"], "y": [0, 1] * 10 + [1]}
+    with pytest.warns(hb.HornbeamWarning, match="not scored.*'kind' has a gap or an unseen"):
+        run = hb.train_and_score(table, "y", model="logistic", steps=[hb.DummyEncoder()])
+    assert (run.evaluation, run.model.predict_one({"kind": "b"}).label) == (None, 1)
+
+
+def test_a_dropped_column_can_still_order_the_folds(penguins):
+    run = hb.train_and_score(penguins, "species", model="tree", drop="year", order_by="Year")
+    assert "year" not in run.model.schema.names
+    assert run.evaluation.test.rows == (penguins["year"] > 2007).sum()
+
+
 def test_class_weights_may_spell_labels_as_text():
     table = {"x": [0, 0, 0, 1], "y": [False, False, True, True]}
     model = hb.train(table, "y", model="tree", class_weight={"true": 5})
@@ -116,7 +129,8 @@ def test_tiny_tables_and_classes_of_one_row_break_nothing(name, labels):
 @pytest.mark.parametrize("name", MODELS)
 def test_one_weighted_row_is_learned_but_cannot_be_scored(name):
     table = {"x": [1, 2, 3, 4], "y": [0, 1, 0, 1]}
-    run = hb.train_and_score(table, "y", model=name, weights=[0, 1, 0, 0])
+    with pytest.warns(hb.HornbeamWarning, match="too few rows"):
+        run = hb.train_and_score(table, "y", model=name, weights=[0, 1, 0, 0])
     assert run.model.predict(table).tolist() == [1] * 4
     assert run.evaluation is None
 

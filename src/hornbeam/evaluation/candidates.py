@@ -4,13 +4,15 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Protocol
 
+import numpy as np
+
 from hornbeam.evaluation.results import Answers
 from hornbeam.evaluation.rows import Rows
+from hornbeam.evaluation.splits import Unscorable
 from hornbeam.evaluation.workers import HERE, Workers
 from hornbeam.learners.base import Dataset, Learner, Progress
 from hornbeam.learners.forest import ForestLearner
 from hornbeam.learners.logistic import LogisticLearner
-from hornbeam.model import require_finite
 from hornbeam.predictors.base import Predictor
 from hornbeam.schema import Feature, Matrix
 from hornbeam.steps.base import Step, StepPlan, apply_steps, fit_steps
@@ -39,8 +41,12 @@ class Fitted:
 
     def prepare(self, encoded: Matrix) -> Matrix:
         matrix = apply_steps(self.steps, encoded)
-        if not self.predictor.takes_missing:
-            require_finite(matrix, self.features)
+        if not self.predictor.takes_missing and not (finite := np.isfinite(matrix)).all():
+            raise Unscorable(
+                f"In held-out rows, column {self.features[finite.all(axis=0).argmin()].source!r} "
+                "has a gap or an unseen category, which this model cannot take. "
+                "Train with an imputer step for it."
+            )
         return matrix
 
     def answer(self, rows: Rows) -> Answers:

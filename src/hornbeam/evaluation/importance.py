@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from hornbeam.errors import InputError
 from hornbeam.evaluation.candidates import Answerer, Fitted, answers_of
 from hornbeam.evaluation.results import Answers, Importance, Importances, Metric
 from hornbeam.evaluation.rows import Rows
 from hornbeam.evaluation.scores import METRICS, merit
+from hornbeam.evaluation.splits import Unscorable
 from hornbeam.learners.checks import is_whole, require
 from hornbeam.limits import MAX_ROWS
 from hornbeam.predictors.forest import Forest
@@ -62,7 +62,7 @@ def summarise(
     """From each fold's drops. The spread is that of a repeat's mean over the folds."""
     defined = [some for some in drops if not np.isnan(some).any()]
     if not defined:
-        raise InputError(f"Cannot measure {metric} on these rows. Choose another metric.")
+        raise Unscorable(f"Cannot measure {metric} on these rows. Choose another metric.")
     by_repeat = np.mean(defined, axis=0)
     means, spreads = by_repeat.mean(axis=1).tolist(), by_repeat.std(axis=1).tolist()
     columns = map(Importance, features_by_column(features), means, spreads)

@@ -14,7 +14,11 @@ from hornbeam.schema import Flags, Indices
 DEFAULT_FOLDS = 5
 
 
-class TooFewRows(InputError):
+class Unscorable(InputError):
+    """A model can be fitted, but not scored."""
+
+
+class TooFewRows(Unscorable):
     """No rows can be held out."""
 
 

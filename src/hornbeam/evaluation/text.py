@@ -71,13 +71,13 @@ def comparison_text(result: Comparison) -> str:
         close = "within noise of the best" if one.within_noise else "worse"
         verdict = "best" if one is result.best else close
         lines.append([one.name, one.train, _with_spread(one.mean, one.spread), verdict])
-    lines.append(["(guessing)", None, f"{result.baseline:.3f} ± 0.000", ""])
     header: list[Any] = ["model", "training", "test", ""]
     if result.best.train is None:
         for line in (header, *lines):
             del line[1]
     heading = f"{_title(result.metric)} on {result.rows:,} rows, from {result.method}:"
-    return f"{heading}\n{format_table(header, lines)}"
+    guessing = f"Guessing from the class shares alone scores {result.baseline:.3f}."
+    return f"{heading}\n{format_table(header, lines)}\n{guessing}"
 
 
 @as_text.register

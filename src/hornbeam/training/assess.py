@@ -38,7 +38,7 @@ def assess(
         return replace(run, evaluation=evaluate_model(model, rows, quick_shuffling(measured, rows)))
     trained = fit_task(task, recipe, HERE, progress, model)
     evaluation = score_trained(trained, rows, quick_shuffling(measured, rows), HERE, progress)
-    swept = quick_sweep(trained.pipeline, rows, measured, HERE) if sweep and evaluation else None
+    swept = quick_sweep(trained.pipeline, rows, measured, HERE) if sweep else None
     return replace(run, evaluation=evaluation, comparison=trained.comparison, sweep=swept)
 
 
@@ -59,8 +59,7 @@ def permutation_importance(
         return model_importances(model, task.rows, shuffling, given.n_jobs)
     trained = fit_task(task, recipe, HERE, None, model)
     evaluation = score_trained(trained, task.rows, shuffling, HERE, None)
-    if evaluation is None or evaluation.importances is None:
-        raise InputError("There are too few rows to hold any out for scoring.")
+    assert evaluation.importances is not None
     return evaluation.importances
 
 

@@ -10,7 +10,7 @@ from hornbeam.evaluation.evaluate import evaluate_candidate
 from hornbeam.evaluation.foreign import Foreign, selects_columns
 from hornbeam.evaluation.results import Comparison, Evaluation, Sweep
 from hornbeam.evaluation.scores import checked_metric
-from hornbeam.evaluation.splits import DEFAULT_FOLDS, GivenFolds, TooFewRows
+from hornbeam.evaluation.splits import DEFAULT_FOLDS, GivenFolds
 from hornbeam.evaluation.sweep import sweep_setting
 from hornbeam.evaluation.trials import cross_validate, stage
 from hornbeam.learners.base import Progress
@@ -50,8 +50,7 @@ def evaluate(
         if test_size is not None or folds != DEFAULT_FOLDS:
             raise InputError("A trained model is scored on the whole table, so it takes no split.")
         run = assess(model, table, target=target, sweep=False, progress=progress, **options)
-        if run.evaluation is None:
-            raise TooFewRows("There are too few rows to hold any out for scoring.")
+        assert run.evaluation is not None
         return run.evaluation
     recipe = Recipe.of(target=target, **options)
     task, [candidate] = _prepare(table, recipe, [model], raw)

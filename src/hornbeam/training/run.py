@@ -34,7 +34,7 @@ class TrainingRun(Result):
     data: Dataset = field(repr=False)  # those rows, encoded by the model's schema
     left_out: Mapping[str, str]  # column: why
     unlabelled_rows: int
-    evaluation: Evaluation | None  # None if there are too few rows to hold any out
+    evaluation: Evaluation | None  # None if it cannot be scored, as with too few rows
     comparison: Comparison | None = None  # what an automatic choice rested on
     giveaways: tuple[Giveaway, ...] = ()
     sweep: Sweep | None = None  # only on request
@@ -64,8 +64,7 @@ class TrainingRun(Result):
             lines.append(f"Left out {len(reasons):,}: {_listed(reasons)}")
         if self.unlabelled_rows:
             lines.append(f"Left out {counted(self.unlabelled_rows, 'row')} without a label.")
-        scores = self.evaluation or "There are too few rows to hold any out for scoring."
-        parts = ["\n".join(map(printable, lines)), self.comparison, scores, self.sweep]
+        parts = ["\n".join(map(printable, lines)), self.comparison, self.evaluation, self.sweep]
         return "\n\n".join(str(part) for part in parts if part)
 
 

@@ -1,18 +1,20 @@
 """Training, and finding out at little cost how good the result is."""
 
+import warnings
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
+from hornbeam.errors import HornbeamWarning
 from hornbeam.evaluation.candidates import Pipeline
 from hornbeam.evaluation.evaluate import evaluate_candidate
 from hornbeam.evaluation.importance import Shuffling, score_drops, summarise
 from hornbeam.evaluation.results import Evaluation, Metric, Sweep
 from hornbeam.evaluation.rows import Rows
 from hornbeam.evaluation.scores import accuracy, checked_metric, score
-from hornbeam.evaluation.splits import Fold, TooFewRows
+from hornbeam.evaluation.splits import Fold, Unscorable
 from hornbeam.evaluation.sweep import sweep_setting
 from hornbeam.evaluation.trials import out_of_bag, stage, voters
 from hornbeam.evaluation.workers import Workers
@@ -60,9 +62,12 @@ def run_recipe(
     task, workers = read_for_training(whole, recipe), workers_on(client)
     rows, metric = task.rows, checked_metric(recipe.metric)
     trained = fit_task(task, recipe, workers, stage(progress, 0, 0.7))
-    evaluation = score_trained(
-        trained, rows, quick_shuffling(metric, rows), workers, stage(progress, 0.7, 1)
-    )
+    evaluation = None
+    try:
+        shuffling = quick_shuffling(metric, rows)
+        evaluation = score_trained(trained, rows, shuffling, workers, stage(progress, 0.7, 1))
+    except Unscorable as error:
+        warnings.warn(f"The model is not scored. {error}", HornbeamWarning, stacklevel=3)
     return TrainingRun(
         trained.model,
         rows,
@@ -77,16 +82,13 @@ def run_recipe(
 
 def score_trained(
     trained: Trained, rows: Rows, shuffling: Shuffling, workers: Workers, progress: Progress | None
-) -> Evaluation | None:
-    """None if there are too few rows."""
+) -> Evaluation:
+    """By the cheapest honest way: out of bag, one split, or cross-validation."""
     name, reserve = trained.pipeline.learner.name, trained.reserve
     was_chosen = trained.candidate is not trained.pipeline
     if (reserve or not was_chosen) and (found := _from_out_of_bag(trained, rows, shuffling)):
         return found
-    try:
-        folds = [reserve] if reserve else _quick_folds(rows)
-    except TooFewRows:
-        return None
+    folds = [reserve] if reserve else _quick_folds(rows)
     candidate = trained.pipeline if reserve else trained.candidate
     evaluation = evaluate_candidate(name, candidate, rows, folds, shuffling, workers, progress)
     if not was_chosen:

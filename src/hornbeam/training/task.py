@@ -64,7 +64,12 @@ def read_task(table: Any, recipe: Recipe, keep_table: bool = False) -> Task:
     ]
     columns = None if recipe.features is None else [*recipe.features, *named]
     table, reading = _keeping_label_type(table, str(recipe.target), recipe.reading)
-    frame = read_table(table, reading, columns=columns, drop=recipe.drop)
+    # A dropped column may still be needed for the weights or the folds.
+    needed = list(match_columns(recipe.drop, named))
+    unread = [name for name in recipe.drop if name not in needed]
+    frame = read_table(table, reading, columns=columns, drop=unread)
+    if match_columns([str(recipe.target)], needed):
+        raise InputError(f"The target {quote(recipe.target)} cannot be dropped.")
     target = find_column(str(recipe.target), frame.columns, "target column")
     labels = infer_labels(frame[target])
     kept = _labelled_rows(frame, labels, target)
@@ -73,7 +78,9 @@ def read_task(table: Any, recipe: Recipe, keep_table: bool = False) -> Task:
     aside = {find_column(name, frame.columns): role for role, name in roles.items() if name}
     if recipe.features is not None:
         aside = {name: role for name, role in aside.items() if name not in recipe.features}
-    schema, useless = choose_columns(kept, target, recipe.features, list(aside), reading.missing)
+    schema, useless = choose_columns(
+        kept, target, recipe.features, [*aside, *needed], reading.missing
+    )
     rows = _encode(schema, kept, labels, recipe)
     if keep_table:
         rows = replace(rows, table=kept[find_columns(schema.names, kept.columns)])
