@@ -92,7 +92,7 @@ def test_a_category_that_training_lacked_is_missing_and_not_the_first_level():
 def test_a_dummy_never_takes_another_columns_name():
     features = (FEATURES[0], Feature("Port_Q", "Port_Q"), FEATURES[2])
     after = fit_steps([DummyEncoding()], table([0, 1]), features)[2]
-    assert [feature.name for feature in after] == ["Port_Q", "Class", "Port_Q_"]
+    assert [feature.name for feature in after] == ["Port_Q", "Class", "Port_Q_2"]
 
 
 def test_too_many_dummies_are_refused_before_they_are_made():

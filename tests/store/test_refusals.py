@@ -158,3 +158,13 @@ def test_dummies_cannot_blow_up_a_small_file(name, levels, repeats, message, byt
     header["steps"] = [{"type": "dummies", "levels": np.arange(levels), **arrays}] * repeats
     with pytest.raises(hb.ModelFileError, match=message):
         load_bytes(put_together(header))
+
+
+def test_dummies_that_print_alike_get_short_distinct_names(bytes_of, load_bytes):
+    header, levels = take_apart(bytes_of(forest_model())), 20_000
+    arrays = {"features": np.array([0]), "level_counts": np.array([levels])}
+    header["steps"] = [{"type": "dummies", "levels": 1 + np.arange(levels) * 2.0**-52, **arrays}]
+    header["predictor"]["node_feature"] = np.array([5, -1, 0, -1, -1, 1, -1, 3, -1, -1, -1])
+    names = {feature.name for feature in load_bytes(put_together(header)).features}
+    assert len(names) == 4 + levels - 1
+    assert max(map(len, names)) <= len("age_1.00000000000001_99")

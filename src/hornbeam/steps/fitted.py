@@ -4,6 +4,7 @@
 steps that come from a file.
 """
 
+from collections import Counter
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -144,14 +145,16 @@ class Dummies:
     def features_after(self, features: tuple[Feature, ...]) -> tuple[Feature, ...]:
         after = [features[column] for column in self.kept]
         taken = {feature.name for feature in after}
+        clashes: Counter[str] = Counter()
         for column, levels in self.levels_by_column.items():
             feature = features[column]
             has_missing = feature.has_missing or len(levels) < len(feature.categories or ())
             for level in levels[1:]:
                 text = level_text(feature, level)
-                name = f"{feature.name}_{text}"
+                name = wanted = f"{feature.name}_{text}"
                 while name in taken:
-                    name += "_"
+                    clashes[wanted] += 1
+                    name = f"{wanted}_{clashes[wanted] + 1}"
                 taken.add(name)
                 after.append(Feature(name, feature.source, None, has_missing, indicates=text))
         return tuple(after)
