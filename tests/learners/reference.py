@@ -150,7 +150,7 @@ class Reference:
             present = [label for label, weight in enumerate(weights) if weight]
             heaviest = sorted(present, key=lambda label: -weights[label])[:4]
             for label in present[1:] if len(present) == 2 else heaviest:
-                yield column, sorted(ordered, key=lambda g: self._share(g, label)), []  # noqa: B023
+                yield column, sorted(ordered, key=lambda g: self._share(g, label)), []
 
     def _share(self, rows, label):
         weights = self.class_weights(rows)

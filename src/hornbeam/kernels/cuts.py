@@ -27,8 +27,8 @@ from hornbeam.kernels.pointers import Pointer, ahead
 from hornbeam.kernels.sort import sort_distinct
 from hornbeam.kernels.state import MISSING, Cut, Items, Node, Scratch
 
-MOST_BUCKETS = 2048
-FEW_ROWS = 48
+MOST_BUCKETS = 8192
+_FEW_ROWS = 64
 _FEW_CODES = 16
 _BATCH = 64
 
@@ -48,7 +48,7 @@ def best_cut(
         store(cuts, 0, counting(low))
         store(cuts, LANES, counting(low + LANES))
         compare = True
-    elif items.size <= FEW_ROWS:
+    elif items.size <= _FEW_ROWS:
         cuts, size = items.codes, items.size
         compare = True
     else:

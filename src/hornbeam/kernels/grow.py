@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from hornbeam.kernels.block import copy_block
 from hornbeam.kernels.chance import derive, draw_columns, draw_rows, root_seed
 from hornbeam.kernels.gain import tolerance
 from hornbeam.kernels.jit import inline, kernel
@@ -29,8 +30,9 @@ from hornbeam.kernels.split import Search, Split, best_split
 from hornbeam.kernels.state import MISSING, Node, Ranked, Rules
 
 # The slots of `Grower.progress`.
-PENDING, TREE, END_TREE, NODES, SPLITS, LISTED, LEAVES, VOTES = range(8)
+PENDING, TREE, END_TREE, BLOCK_END, NODES, SPLITS, LISTED, LEAVES, VOTES, SLOTS = range(10)
 PENDING_WIDTH = 4
+_FEWEST_IN_BLOCK = 256
 
 
 class Sample(NamedTuple):
@@ -62,6 +64,7 @@ class Grower(NamedTuple):
 
     search: Search
     output: Output
+    block: Ranked  # the table of the nodes that start before BLOCK_END
     progress: Pointer
     pending: Pointer  # a stack of nodes: start, end, depth, seed
     classes: Pointer  # those in the node
@@ -92,7 +95,15 @@ def _grow(ranked: Ranked, rules: Rules, sample: Sample, grower: Grower, budget: 
             progress[TREE] += 1
             budget -= ranked.n_rows
         else:
-            budget -= _grow_node(ranked, rules, sample, grower) * rules.columns_per_split
+            entry = ahead(grower.pending, (progress[PENDING] - 1) * PENDING_WIDTH)
+            start, size = entry[0], entry[1] - entry[0]
+            if start >= progress[BLOCK_END] and _FEWEST_IN_BLOCK <= size <= grower.block.n_rows:
+                copy_block(ranked, ahead(sample.rows, start), size, grower.block)
+                progress[BLOCK_END] = start + size
+            _grow_node(
+                grower.block if start < progress[BLOCK_END] else ranked, rules, sample, grower
+            )
+            budget -= size * rules.columns_per_split
 
 
 @inline
@@ -118,12 +129,13 @@ def _plant(ranked: Ranked, rules: Rules, sample: Sample, grower: Grower, tree: i
     draw_columns(ranked.n_columns, rules, tree, grower.search.columns)
     for column in range(ranked.n_columns):
         grower.search.constant_until[column] = 0
+    grower.progress[BLOCK_END] = 0
     _push(grower, 0, size, 0, root_seed(rules, tree))
 
 
 @inline
-def _grow_node(ranked: Ranked, rules: Rules, sample: Sample, grower: Grower) -> int:
-    """Make the next pending node a split or a leaf, and say how many rows it has."""
+def _grow_node(ranked: Ranked, rules: Rules, sample: Sample, grower: Grower) -> None:
+    """Make the next pending node a split or a leaf."""
     progress, output = grower.progress, grower.output
     progress[PENDING] -= 1
     entry = ahead(grower.pending, progress[PENDING] * PENDING_WIDTH)
@@ -146,10 +158,9 @@ def _grow_node(ranked: Ranked, rules: Rules, sample: Sample, grower: Grower) -> 
             middle = start + _partition(grower, split, rows, weights, node.n_rows)
             _push(grower, middle, end, depth + 1, derive(seed, 2))
             _push(grower, start, middle, depth + 1, derive(seed, 1))
-            return node.n_rows
+            return
     output.column[index] = -1
     _record_leaf(grower, node)
-    return node.n_rows
 
 
 @inline
@@ -254,8 +265,8 @@ def _record_threshold(
         above = where(codes > cut, lesser(above, keys), above)
     next_up = lowest(above)
     index, output = grower.progress[SPLITS], grower.output
-    output.below[index] = highest(below) & MISSING
-    output.above[index] = next_up & MISSING if next_up >> 32 < MISSING else -1
+    output.below[index] = ranked.origins[highest(below) & MISSING]
+    output.above[index] = ranked.origins[next_up & MISSING] if next_up >> 32 < MISSING else -1
     if split.has_missing:
         output.missing_left[index] = split.place & 1
     else:

@@ -68,6 +68,16 @@ def float_at(typing: Any, address: Any) -> Any:
 
 
 @intrinsic  # type: ignore[untyped-decorator]
+def int32_at(typing: Any, pointer: Any) -> Any:
+    """Read four bytes, whatever the pointer points to."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.load(builder.bitcast(values[0], cgutils.int32_t.as_pointer()), align=1)
+
+    return types.int32(pointer), emit
+
+
+@intrinsic  # type: ignore[untyped-decorator]
 def put_int32(typing: Any, pointer: Any, number: Any) -> Any:
     """Write four bytes, whatever the pointer points to."""
 

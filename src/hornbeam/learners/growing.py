@@ -78,7 +78,8 @@ class Growth:
         for _ in range(4 * threads):
             sizes = [0 if isinstance(piece, Nodes) else piece[1] - piece[0] for piece in pieces]
             largest = int(np.argmax(sizes))
-            if sizes[largest] * (threads + 0.5) <= self.ranked.n_rows:
+            # A node that would be copied to this thread's block cannot be shared out.
+            if sizes[largest] <= max(self.ranked.n_rows / (threads + 0.5), top.block.n_rows):
                 break
             _resume(top, pieces[largest])
             pieces[largest : largest + 1] = [self._advance(sample, top, 1), *_pending(top)]
@@ -124,8 +125,7 @@ class Growth:
         )
 
     def _thresholds(self, columns: Indices, below: Indices, above: Indices) -> Floats:
-        low = self.matrix[self.ranked.origins[below], columns]
-        high = self.matrix[self.ranked.origins[above], columns]
+        low, high = self.matrix[np.where(above < 0, 0, below), columns], self.matrix[above, columns]
         with np.errstate(over="ignore", invalid="ignore", under="ignore"):
             middle = (low + high) / 2
             middle = np.where(np.isfinite(middle), middle, low / 2 + high / 2)
@@ -142,5 +142,5 @@ def _pending(grower: Grower) -> list[Pending]:
 
 def _resume(grower: Grower, node: Nodes | Pending) -> None:
     grower.pending[: grow.PENDING_WIDTH] = node
-    grower.progress[grow.PENDING] = 1
+    grower.progress[[grow.PENDING, grow.BLOCK_END]] = 1, 0
     grower.search.constant_until[:] = 0

@@ -4,13 +4,14 @@ import numpy as np
 
 from hornbeam.kernels.categories import Groups
 from hornbeam.kernels.cuts import MOST_BUCKETS
-from hornbeam.kernels.grow import PENDING_WIDTH, Grower, Output, Sample
+from hornbeam.kernels.grow import PENDING_WIDTH, SLOTS, Grower, Output, Sample
 from hornbeam.kernels.lanes import LANES
 from hornbeam.kernels.pointers import Pointer, allocate
 from hornbeam.kernels.split import Search
 from hornbeam.kernels.state import Items, Ranked, Rules, Scratch
 
 _OUTPUT_NODES = 1 << 15
+_BLOCK_BYTES = 8_000_000
 
 
 def make_sample(ranked: Ranked) -> Sample:
@@ -45,12 +46,31 @@ def make_grower(ranked: Ranked, rules: Rules) -> Grower:
     return Grower(
         search=search,
         output=_make_output(_OUTPUT_NODES + max(n_tallies, n_categories)),
-        progress=np.zeros(8, np.int64),
+        block=_make_block(ranked, rules),
+        progress=np.zeros(SLOTS, np.int64),
         pending=np.empty((n_rows + 1) * PENDING_WIDTH, np.int64),
         classes=allocate(n_tallies, np.int64),
         totals=allocate(n_tallies, np.int64),
         right_rows=allocate(n_rows, np.int32),
         right_weights=allocate(n_rows, np.float64),
+    )
+
+
+def _make_block(ranked: Ranked, rules: Rules) -> Ranked:
+    """Room for no rows, if the table fits the cache or few of its columns are read."""
+    widths = 1 << ranked.shifts
+    n_rows = _BLOCK_BYTES // int(widths.sum())
+    if ranked.n_rows < 2 * n_rows or ranked.n_columns > 10 * rules.columns_per_split:
+        return ranked._replace(n_rows=0)
+    ends = np.cumsum(widths * n_rows + 64)
+    return ranked._replace(
+        n_rows=n_rows,
+        # The last eight rows of a node may run on into rows that still have the table's numbers.
+        codes=np.empty(ends[-1] + 4 * ranked.n_rows, np.uint8),
+        starts=np.r_[0, ends[:-1]],
+        labels=np.empty(n_rows, np.int16),
+        class_ends=np.empty_like(ranked.class_ends),
+        origins=np.empty(n_rows, np.int32),
     )
 
 
