@@ -34,7 +34,7 @@ class Summary:
 def summarise(run: TrainingRun, drivers: Drivers) -> Summary:
     cautions = [str(giveaway) for giveaway in run.giveaways[:MOST_NAMED]]
     if run.evaluation is None:
-        why = "There were too few rows to set any aside, so how well it does is not known."
+        why = "It could not be scored on rows set aside, so how well it does is not known."
         return Summary("This model has not been tested.", [why], [], cautions)
     scores = run.evaluation.test
     low, high = likely_range(scores.accuracy, scores.rows)

@@ -66,7 +66,10 @@ def map_distinct(column: pl.Series, convert: Callable[[Any], Any], dtype: Any) -
 
 
 def count_missing(column: pl.Series) -> int:
-    return column.null_count() + (int(column.is_nan().sum()) if column.dtype.is_float() else 0)
+    if column.dtype.is_float():
+        # Nulls become NaN. On a short column this is many times quicker than asking Polars.
+        return int(np.count_nonzero(np.isnan(column.to_numpy())))
+    return column.null_count()
 
 
 def spread(column: pl.Series, count: int) -> pl.Series:
