@@ -199,7 +199,9 @@ def _survey(
         items.ends[n_classes] = at
     grower.totals[n_classes] = size
     exact = rules.whole_weights and not rules.entropy
-    slack = 0.0 if exact else weight * 2.0**-47 + 64.0 * size
+    slack = 0.0 if exact else weight * 2.0**-47
+    if not rules.whole_weights:  # each row's weight was rounded by up to 1
+        slack += size * (64.0 if rules.entropy else 4.0)
     least = rules.min_weight_share * tree_weight * scale * (1 - 2.0**-44)
     min_weight = max(1, int(min(least, 2.0**62)))
     n_tallies = n_classes + (rules.min_rows_leaf > 1)
