@@ -172,7 +172,7 @@ def test_on_every_day_around_leap_years(engine):
 def test_on_categories_in_another_case_or_type(engine):
     frame = pl.DataFrame({"sex": ["Female", "male"] * 4, "code": ["007", "007", "2", "2"] * 2})
     model = train(frame, [0, 1, 2, 3] * 2, LogisticLearner())
-    agree(engine, model, pl.DataFrame({"sex": ["female", "MALE", "Male"], "code": [7.0, 2, 3]}))
+    agree(engine, model, pl.DataFrame({"sex": ["female", "MALE", "Female."], "code": [7.0, 2, 3]}))
 
 
 def test_on_values_that_training_was_told_are_missing(engine):
@@ -229,6 +229,45 @@ def test_sql_takes_blank_text_in_a_number_column_as_missing(engine):
     assert engine(model, pl.DataFrame({"x": ["", "NA", "0", " 1"]}))[0] == [2, 2, 0, 1]
 
 
+TEXT_ENGINES = ["python", "sqlite", "duckdb", "postgresql"]
+
+
+@cache
+def number_and_date_model():
+    days = [date(2020, 1, 1), date(2024, 6, 1), None]
+    frame = pl.DataFrame([{"x": x, "day": day} for x in (0, 50, None) for day in days])
+    return train(frame, range(9), TreeLearner())
+
+
+@pytest.mark.parametrize("engine", TEXT_ENGINES, indirect=True)
+def test_on_numbers_and_dates_as_text(engine):
+    numbers = ["45", "-4.50", "+.5", "45.", "1e2", " 4.5E-1 ", "1.5e+20", "NA", None]
+    days = ["2024-02-29", "2000-02-29 23:59", "2023-12-31T10:00:00.5", "2023-02-28", "n/a", None]
+    frame = pl.DataFrame([{"x": x, "day": day} for x in numbers for day in days])
+    agree(engine, number_and_date_model(), frame)
+
+
+@pytest.mark.parametrize("engine", TEXT_ENGINES, indirect=True)
+@pytest.mark.parametrize(
+    ("column", "texts"),
+    [
+        ("x", ["45,0x", "1,234", "$45", "high", "E5", "1.2.3", "1..2", "10-20", "+", "4_5"]),
+        ("day", ["3 March 2024", "03/04/2024", "2024-3-4", "2024-03-04 06:30 PM", "soon"]),
+        ("day", ["2023-02-29", "1900-02-29", "2024-04-31", "2024-13-01", "2024-01-01 25:00"]),
+    ],
+)
+def test_text_that_an_export_cannot_read_gets_no_answer(engine, column, texts):
+    for text in texts:
+        frame = pl.DataFrame([{"x": "1", "day": "2024-03-04"} | {column: text}])
+        try:
+            labels, probabilities = engine(number_and_date_model(), frame)
+        except Exception as error:
+            assert text in str(error)
+        else:
+            assert labels == [None], text
+            assert np.isnan(probabilities).all()
+
+
 @pytest.mark.parametrize("engine", ["sqlite", "duckdb", "postgresql"], indirect=True)
 def test_sql_fails_on_a_table_without_a_column(engine):
     model = train(pl.DataFrame({"x": [0, 1]}), [0, 1], TreeLearner())
@@ -238,7 +277,7 @@ def test_sql_fails_on_a_table_without_a_column(engine):
 
 def test_sql_refuses_more_trees_than_a_query_can_hold():
     model = train(pl.DataFrame({"x": [0, 1]}), [0, 1], ForestLearner(n_estimators=1601))
-    with pytest.raises(InputError, match=r"too large for SQL.*1,601"):
+    with pytest.raises(InputError, match=r"too large for SQL.*can hold 1,600"):
         render(model, "sql")
 
 

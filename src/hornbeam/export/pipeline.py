@@ -31,7 +31,8 @@ def spellings(column: Column) -> dict[str, int]:
     known = Categories(column.categories)
     found = {name: code for code, name in enumerate(column.categories)}
     for name in column.categories:
-        others = [fold_word(name), name.lower(), name.upper(), name.title(), f"{name}."]
+        others = [fold_word(name), name.lower(), name.upper(), name.title()]
+        others += [f"{name}.", f"{name.lower()}."]
         with suppress(ValueError):
             number = float(TRUTHS.get(name.lower(), name))
             others += [repr(number), f"{number:.15g}", str(bool(number)).lower()]

@@ -114,6 +114,8 @@ def _read(record: Mapping[str, Any], name: str, kind: str) -> float:
     if isinstance(value, str) and _fold(value) in MODEL.missing[name]:
         return math.nan
     try:
+        if isinstance(value, str) and "_" in value:  # which `float` would pass over
+            raise ValueError(value)
         return float(value) if kind == "number" else _seconds(value)
     except (TypeError, ValueError, OverflowError):
         wanted = "a number" if kind == "number" else "a date as year-month-day"

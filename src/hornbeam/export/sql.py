@@ -4,17 +4,14 @@ import math
 import sys
 from collections import Counter
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from hornbeam.errors import InputError
 from hornbeam.export.expressions import Apply, Expression, Lookup, Read, in_order, translate
-from hornbeam.export.pipeline import (
-    DAY,
-    DAYS_BEFORE_EPOCH,
-    describe,
-    loose_spellings,
-    missing_words,
-)
+from hornbeam.export.pipeline import describe
+from hornbeam.export.sql_columns import read, source
 from hornbeam.export.sql_query import (
+    DOUBLE,
     NULL,
     Query,
     Sql,
@@ -33,7 +30,7 @@ from hornbeam.model import Model
 from hornbeam.predictors.forest import Forest
 from hornbeam.predictors.linear import SCORE_LIMIT, Linear
 from hornbeam.predictors.tree import Tree
-from hornbeam.schema import Column, Label
+from hornbeam.schema import Label
 
 _HEADER = """\
 -- A classifier exported by Hornbeam, for SQLite, DuckDB or PostgreSQL.
@@ -44,7 +41,6 @@ _OPERATORS = {
     "equals": "CASE WHEN {0} = {1} THEN 1 WHEN {0} IS NOT NULL THEN 0 END",
     "fill": "COALESCE({0}, {1})",
 }
-_DOUBLE = "CAST({} AS DOUBLE PRECISION)"
 # PostgreSQL cuts a name to this many bytes.
 _NAME_BYTES = 63
 
@@ -53,19 +49,26 @@ def to_sql(model: Model, table: str, keep: Sequence[str]) -> str:
     """The columns in `keep`, then `prediction`, then a probability for each class."""
     query, predictor = Query(), model.predictor
     _require_distinct(model.schema.names)
-    results = [(name, query.name(_source(name), "kept")) for name in dict.fromkeys(keep)]
+    results = [(name, query.name(source(name), "kept")) for name in dict.fromkeys(keep)]
     if isinstance(predictor, Linear):
-        features = _features(query, model, range(predictor.n_features))
+        features, faults = _features(query, model, range(predictor.n_features))
         chosen, probabilities = _linear(query, predictor, list(features.values()))
     else:
         assert isinstance(predictor, Forest)
-        features = _features(query, model, columns_used(predictor))
+        features, faults = _features(query, model, columns_used(predictor))
         chosen, probabilities = _forest(query, predictor, features)
     labels = [(_whole(place), _label(label)) for place, label in enumerate(model.classes)]
     names = [f"probability_{label}" for label in model.classes]
     if clash := {"prediction", *names}.intersection(keep):
         raise InputError(f"Cannot keep {min(clash)!r}: the query makes a column of that name.")
-    results += [("prediction", case(labels, NULL, chosen)), *zip(names, probabilities, strict=True)]
+    answers = [case(labels, NULL, chosen), *probabilities]
+    if faults:
+        # One formula reads either the table or earlier stages, never both.
+        sorts = [x for x in faults if x.needs], [x for x in faults if not x.needs]
+        merge = partial(join, " OR ")
+        is_unreadable = merge([query.name(_in_groups(query, x, 100, merge)) for x in sorts if x])
+        answers = [combine("CASE WHEN {} THEN NULL ELSE {} END", is_unreadable, x) for x in answers]
+    results += zip(["prediction", *names], answers, strict=True)
     return _HEADER + query.select(results, ".".join(map(identifier, table.split("."))))
 
 
@@ -79,7 +82,11 @@ def _require_distinct(names: Sequence[str]) -> None:
             )
 
 
-def _features(query: Query, model: Model, columns: Sequence[int]) -> dict[int, Sql]:
+def _features(
+    query: Query, model: Model, columns: Sequence[int]
+) -> tuple[dict[int, Sql], list[Sql]]:
+    """The features, and tests for a cell that they cannot be made from."""
+    faults: list[Sql] = []
     described = describe(model)
     wanted = [described[column] for column in columns]
     uses = Counter(x for each in in_order(wanted) for x in each.operands)
@@ -87,69 +94,23 @@ def _features(query: Query, model: Model, columns: Sequence[int]) -> dict[int, S
     def operation(expression: Expression, operands: list[Sql]) -> Sql:
         match expression:
             case Read(column=column):
-                return query.name(_read(query, column))
+                value, fault = read(query, column)
+                faults.extend([fault] if fault else [])
+                return value
             case Lookup(table=table):
                 arms = [(number(key), number(value)) for key, value in table.items()]
-                sql = combine(_DOUBLE, case(arms, NULL, query.name(operands[0])))
+                sql = combine(DOUBLE, case(arms, NULL, query.name(operands[0])))
             case Apply(operator=operator):
                 sql = combine(_OPERATORS.get(operator, f"({{0}} {operator} {{1}})"), *operands)
         # SQLite's parser follows only so many brackets.
         return query.name(sql) if uses[expression] > 1 or sql.text.count("(") > 8 else sql
 
     rendered = translate(wanted, number, operation)
-    return {
-        column: query.name(combine(_DOUBLE, rendered[x]) if x.operands else rendered[x], "x")
+    features = {
+        column: query.name(combine(DOUBLE, rendered[x]) if x.operands else rendered[x], "x")
         for column, x in zip(columns, wanted, strict=True)
     }
-
-
-def _source(name: str) -> Sql:
-    # Unqualified, SQLite would take the name of an absent column for a string.
-    return Sql(f"source.{identifier(name)}")
-
-
-def _read(query: Query, column: Column) -> Sql:
-    raw = _source(column.name)
-    text = combine("CAST({} AS TEXT)", raw)
-    if column.kind == "date":
-        return _seconds(query, query.name(combine("trim({})", text)))
-    if column.kind == "category":
-        return _code(column, query.name(text))
-    # As text, because SQLite reads a blank as zero and the others rank NaN above every number.
-    # DuckDB would plan a join for each IN list, which takes it seconds on a wide table.
-    words = string("|".join(["", *missing_words(column), "-nan", ""]))
-    is_number = combine("replace({0}, '|' || lower(trim({1})) || '|', '') = {0}", words, text)
-    return case([(is_number, combine(_DOUBLE, raw))], NULL)
-
-
-def _code(column: Column, text: Sql) -> Sql:
-    loose = [(string(key), _whole(code)) for key, code in loose_spellings(column).items()]
-    exact = [(string(name), _whole(code)) for code, name in enumerate(column.categories)]
-    is_padded = any(name != name.strip() for name in column.categories)
-    written = text if is_padded else combine("trim({})", text)
-    return case(exact, case(loose, NULL, combine("lower(trim({}))", text)), written)
-
-
-def _seconds(query: Query, text: Sql) -> Sql:
-    """From year-month-day text, which is also what every engine's own dates are cast to."""
-
-    def field(start: int, length: int, shape: str, otherwise: Sql) -> Sql:
-        digits = combine(_DOUBLE, combine(f"substr({{}}, {start}, {length})", text))
-        return query.name(case([(combine(f"{{}} LIKE '{shape}%'", text), digits)], otherwise))
-
-    date = [field(*place, "____-__-__", NULL) for place in ((1, 4), (6, 2), (9, 2))]
-    clock = [field(start, 2, "____-__-_____:__", Sql("0")) for start in (12, 15)]
-    clock.append(field(18, 2, "____-__-_____:__:__", Sql("0")))
-    year = query.name(combine("CASE WHEN {1} > 2 THEN {0} ELSE {0} - 1 END", *date))
-    month = query.name(combine("CASE WHEN {1} > 2 THEN {1} - 3 ELSE {1} + 9 END", *date))
-    days = combine(
-        "365 * {0} + floor({0} / 4) - floor({0} / 100) + floor({0} / 400)"
-        f" + floor((153 * {{1}} + 2) / 5) + {{2}} - {DAYS_BEFORE_EPOCH + 1}",
-        year,
-        month,
-        date[2],
-    )
-    return combine(f"({{}}) * {DAY} + {{}} * 3600 + {{}} * 60 + {{}}", days, *clock)
+    return features, faults
 
 
 def _linear(query: Query, linear: Linear, features: list[Sql]) -> tuple[Sql, list[Sql]]:
@@ -158,7 +119,7 @@ def _linear(query: Query, linear: Linear, features: list[Sql]) -> tuple[Sql, lis
     for weights, intercept in zip(linear.coefficients, linear.intercepts, strict=True):
         terms = [combine("{} * {}", number(w), x) for w, x in zip(weights, features, strict=True)]
         is_baseline = linear.n_classes == 2 and not scores and not weights.any()
-        score = _sum(query, [*([] if is_baseline else terms), combine(_DOUBLE, number(intercept))])
+        score = _sum(query, [*([] if is_baseline else terms), combine(DOUBLE, number(intercept))])
         scores.append(query.name(score, "score"))
     highest = _greatest(query, scores)
     # PostgreSQL takes an underflow for an error.
@@ -180,7 +141,7 @@ def _forest(query: Query, forest: Forest, features: dict[int, Sql]) -> tuple[Sql
         shares = []
         for votes, vote in trees:
             arms = [(_whole(i), number(x)) for i, x in enumerate(votes.shares[:, place]) if x]
-            shares.append(combine(_DOUBLE, case(arms, Sql("0"), vote)))
+            shares.append(combine(DOUBLE, case(arms, Sql("0"), vote)))
         probabilities.append(
             query.name(combine(f"({{}}) / {len(trees)}", _sum(query, shares)), "p")
         )
@@ -241,7 +202,7 @@ def _goes(tree: Tree, node: int, left: bool, value: Sql) -> Sql:
 
 
 def _sum(query: Query, terms: list[Sql]) -> Sql:
-    return _in_groups(query, terms, 100, lambda some: join(" + ", some))
+    return _in_groups(query, terms, 100, partial(join, " + "))
 
 
 def _greatest(query: Query, values: list[Sql]) -> Sql:
@@ -271,4 +232,4 @@ def _whole(value: int) -> Sql:
 def _label(label: Label) -> Sql:
     if isinstance(label, str):
         return string(label)
-    return combine(_DOUBLE, number(label)) if isinstance(label, float) else Sql(str(label).upper())
+    return combine(DOUBLE, number(label)) if isinstance(label, float) else Sql(str(label).upper())

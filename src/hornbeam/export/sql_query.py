@@ -84,6 +84,7 @@ def _needs(parts: Iterable[Sql]) -> frozenset[str]:
 
 
 NULL = Sql("CAST(NULL AS INTEGER)")
+DOUBLE = "CAST({} AS DOUBLE PRECISION)"
 
 
 def number(value: float) -> Sql:
