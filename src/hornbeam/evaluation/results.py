@@ -156,3 +156,4 @@ class Sweep(Result):
     method: str
     points: tuple[SweepPoint, ...]  # by class weight, then by value
     best: SweepPoint
+    sampled: bool = False  # whether it used only some of the rows

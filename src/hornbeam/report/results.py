@@ -181,7 +181,7 @@ def sweep_section(sweep: Sweep) -> Section:
     )
     score = score_text(metric, best.test)
     # Fewer rows teach less, which would otherwise seem to contradict the page's headline.
-    aside = " A sample was used, so scores run lower than the model's." * ("sample" in sweep.method)
+    aside = " A sample was used, so scores run lower than the model's." * sweep.sampled
     if not by_depth:
         intro = (
             "More trees steady the answer, until the curve levels off. "

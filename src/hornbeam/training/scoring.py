@@ -119,7 +119,9 @@ def quick_sweep(pipeline: Pipeline, rows: Rows, metric: Metric, workers: Workers
         found = swept(unpruned, setting="max_depth", values=DEPTHS, class_weights=weights)
     if len(sample) == len(rows):
         return found
-    return replace(found, method=f"{found.method} of a sample of {len(sample):,} rows")
+    return replace(
+        found, method=f"{found.method} of a sample of {len(sample):,} rows", sampled=True
+    )
 
 
 def _quick_folds(rows: Rows) -> list[Fold]:
