@@ -35,6 +35,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
     # load and again on exit, would be a fifth of a short run.
     gc.set_threshold(200_000)
     status = run(sys.argv[1:] if arguments is None else arguments)
+    if status == 130:
+        # After Ctrl-C, an ordinary exit would wait for the folds that other threads are fitting.
+        os._exit(status)
     gc.freeze()
     sys.exit(status)
 
