@@ -49,6 +49,7 @@ class Column:
     has_missing: bool = False
     parts: tuple[DatePart, ...] = ()  # for a date: its features
     missing: tuple[str, ...] = ()  # values, such as -999, that the user declared missing
+    empty: bool = False  # it had no value, so it is a number only in name and takes words too
 
     @property
     def features(self) -> tuple[Feature, ...]:

@@ -108,3 +108,15 @@ def test_a_value_declared_missing_in_training_is_missing_at_prediction(tmp_path,
     capsys.readouterr()
     assert run(["predict", model, str(table)]) == 0
     assert capsys.readouterr().out.splitlines()[3].startswith("high,")
+
+
+@pytest.mark.parametrize("end", ["\n", ",\n"])
+def test_bare_separators_are_a_row_unless_an_id_would_show_one(predict, end):
+    _, spelled, _ = predict(end.join([HEADER, ROW, ",".join(["NA"] * 7), ROW, ""]))
+    _, out, err = predict(end.join([HEADER, ROW, ",,,,,,", ROW, ""]) + "\n" * 300)
+    assert out == spelled
+    assert len(out.splitlines()) == 4
+    assert "Line 3 has only separators" in err
+    _, out, err = predict(f"id,{HEADER}\n1,{ROW}\n,,,,,,,\n2,{ROW}\n")
+    assert len(out.splitlines()) == 3
+    assert "Skipped line 3" in err

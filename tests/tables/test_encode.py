@@ -1,6 +1,7 @@
 import math
 import subprocess
 import sys
+import warnings
 from datetime import UTC, date, datetime
 from decimal import Decimal
 
@@ -200,3 +201,16 @@ def test_an_array_of_floats_is_not_copied():
 def test_duplicate_names_in_a_frame_are_refused():
     with pytest.raises(hb.InputError, match="columns 1 and 2 are both '1'"):
         as_frame(pd.DataFrame([[1, 2]], columns=[1, "1"]))
+
+
+@pytest.mark.parametrize("model", ["tree", "logistic"])
+@pytest.mark.parametrize("value", ["call back", "7", "1,234", "2024-01-31", 3.5, True])
+def test_a_column_that_was_empty_in_training_takes_anything(saved, tmp_path, model, value):
+    table = saved("x,note,y\n" + "1,,a\n2,,a\n8,,b\n9,,b\n" * 3)
+    hb.save(hb.train(table, "y", model=model, features=["x", "note"]), tmp_path / "m.hb")
+    loaded = hb.load(tmp_path / "m.hb")
+    expected = loaded.predict_proba({"x": [9], "note": [None]})
+    assert (loaded.predict_proba({"x": [9], "note": [value]}) == expected).all()
+    assert (loaded.predict_proba(saved(f'x,note\n9,"{value}"\n')) == expected).all()
+    with warnings.catch_warnings(action="ignore", category=hb.HornbeamWarning):
+        assert loaded.predict_one({"x": 9, "note": value}).label == "b"

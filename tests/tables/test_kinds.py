@@ -128,3 +128,8 @@ def test_near_numbers_are_not_numbers(text):
 def test_dates_agree_with_strptime(moment, day, clock):
     text = moment.strftime(day + clock)
     assert parse_date(text, "dmy") == datetime.strptime(text, day + clock)
+
+
+def test_a_trailing_minus_and_a_spreadsheets_errors_are_understood(read):
+    table = read("x,grade\n1.50-,A-\n#DIV/0!,B\n2.25,A\n")
+    assert table == {"x": [-1.5, None, 2.25], "grade": ["A-", "B", "A"]}

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 import hornbeam as hb
 from hornbeam import limits
+from hornbeam.schema import Column, Schema
 
 GOOD = [f"{n}.5,{'abc'[n % 3]},{n % 7}" for n in range(400)]
 
@@ -141,3 +142,9 @@ def test_an_endless_line_is_refused_before_it_is_unpacked(read):
 def test_too_many_columns_are_refused(read):
     with pytest.raises(hb.InputError, match="100,001 columns; the limit is 100,000"):
         read(("1," * limits.MAX_COLUMNS + "1\n") * 2)
+
+
+def test_a_last_row_with_a_known_category_is_no_row_of_totals(read):
+    schema = Schema((Column("knee", "category", ("Partial", "Total")), Column("age", "number")))
+    table = read("Knee,age\nPartial,60\nPartial,71\nTotal,68\n", schema=schema)
+    assert table["age"] == [60, 71, 68]

@@ -30,6 +30,7 @@ class ColumnEntry(Entry):
     has_missing: bool
     date_parts: tuple[Literal["instant", "month", "day", "weekday", "hour"], ...]
     missing_values: tuple[str, ...]
+    empty: bool = False
 
 
 class FillEntry(Entry, tag="fill"):

@@ -84,6 +84,7 @@ def _write_column(column: Column) -> ColumnEntry:
         has_missing=column.has_missing,
         date_parts=column.parts,
         missing_values=column.missing,
+        empty=column.empty,
     )
 
 
@@ -99,6 +100,7 @@ def _read_column(entry: ColumnEntry) -> Column:
         has_missing=entry.has_missing,
         parts=entry.date_parts,
         missing=entry.missing_values,
+        empty=entry.empty,
     )
 
 

@@ -10,6 +10,7 @@ from hornbeam.tables.cells import is_number
 from hornbeam.tables.header import Layout
 from hornbeam.tables.names import fold, quote
 from hornbeam.tables.reading import Reading
+from hornbeam.tables.wishes import Wishes
 
 _TOTALS = {"total", "totals", "grand total", "sum", "summe", "gesamt", "合計", "総計", "計"}
 
@@ -24,7 +25,7 @@ def chunk_of_rows(rows: Iterable[Row], layout: Layout, account: Account) -> Chun
         if len(cells) == layout.length == width and not lone:
             kept.append(row)
             continue
-        if not any(cells) and width > 1:
+        if not any(cells) and width > 1 and (lone or len(cells) < width):
             continue
         is_header = any(cells[:width] == names[:width] for names in layout.header)
         if len(cells) == 1 < width:
@@ -68,20 +69,19 @@ def _refuse_ragged(row: Row, layout: Layout, account: Account) -> None:
 
 
 def data_rows(
-    chunks: Iterable[Chunk], layout: Layout, reading: Reading, account: Account
+    chunks: Iterable[Chunk], layout: Layout, wishes: Wishes, account: Account
 ) -> Iterator[Chunk]:
     """Without blank rows, repeated headers and their titles, a row of totals, and --skip's rows."""
     held = None
     for chunk in chunks:
-        chunk = _without_headers(
-            _without_blanks(without_skipped(chunk, reading), account), layout, account
-        )
+        chunk = _without_blanks(without_skipped(chunk, wishes.reading), wishes, account)
+        chunk = _without_headers(chunk, layout, account)
         if held is not None and held.frame.height and chunk.frame.height:
             yield held
         if held is None or chunk.frame.height:
             held = chunk
     if held is not None:
-        yield _without_totals(held, account)
+        yield _without_totals(held, wishes, account)
 
 
 def without_skipped(chunk: Chunk, reading: Reading) -> Chunk:
@@ -100,7 +100,7 @@ def _without(chunk: Chunk, places: list[int]) -> Chunk:
     return Chunk(frame, pl.Series(chunk.lines).filter(mask))
 
 
-def _without_blanks(chunk: Chunk, account: Account) -> Chunk:
+def _without_blanks(chunk: Chunk, wishes: Wishes, account: Account) -> Chunk:
     frame = chunk.frame
     # In a table of one column, a blank row is a missing value.
     if frame.width == 1:
@@ -118,7 +118,15 @@ def _without_blanks(chunk: Chunk, account: Account) -> Chunk:
             return chunk
         blank = empty.arg_true() if blank is None else blank.filter(empty)
     places = [] if blank is None else blank.to_list()
-    account.skip("no values", [chunk.lines[place] for place in places])
+    lines = [chunk.lines[place] for place in places]
+    # With no id or label to tell it from a gap, this is how a record without values is written.
+    if lines and account.format == "csv" and wishes.are_all_read(frame.columns):
+        account.note(
+            f"Line {lines[0]} has only separators. Such a line is read as a row of missing values; "
+            "if it is not one, leave it out with --skip."
+        )
+        return chunk
+    account.skip("no values", lines)
     return _without(chunk, places)
 
 
@@ -145,7 +153,7 @@ def _without_headers(chunk: Chunk, layout: Layout, account: Account) -> Chunk:
     return _without(chunk, [*repeats, *titles])
 
 
-def _without_totals(chunk: Chunk, account: Account) -> Chunk:
+def _without_totals(chunk: Chunk, wishes: Wishes, account: Account) -> Chunk:
     last = chunk.frame.height - 1
     if last < 2:
         return chunk
@@ -155,7 +163,9 @@ def _without_totals(chunk: Chunk, account: Account) -> Chunk:
     words = [(place, cell) for place, cell in enumerate(cells) if cell and not is_number(cell)]
     if len(words) > 1:
         return chunk
-    if (chunk.frame.to_series(words[0][0]).cast(pl.String) == words[0][1]).sum() > 1:
+    column, word = chunk.frame.to_series(words[0][0]), words[0][1]
+    is_category = fold(word) in map(fold, wishes.categories(column.name))
+    if is_category or (column.cast(pl.String) == word).sum() > 1:
         return chunk
     account.skip("a row of totals", [chunk.lines[last]])
     return _without(chunk, [last])

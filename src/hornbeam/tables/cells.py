@@ -20,6 +20,7 @@ from hornbeam.tables.names import by_folded, fold_word, quote
 MISSING = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", "?", "\\n"})
 # Missing among numbers and dates, but real categories among text.
 NO_NUMBER = MISSING | {"none", "nil", "nat", "n.a.", "-", "--", "---", "–", "—", "−", "."}
+NO_NUMBER |= {"#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}  # as in a workbook
 TRUTHS = {"true": True, "false": False}
 
 # 1,234 and 1.234: a number with either decimal mark.
@@ -56,6 +57,8 @@ def parse_number(text: str, decimal: str = ".") -> float | None:
         text = unicodedata.normalize("NFKC", text).translate(_SIGNS)
     if text.startswith("(") and text.endswith(")"):  # an accountant's minus
         text = f"-{text[1:-1]}"
+    elif text.endswith("-") and text[-2:-1].isdigit():  # a ledger's
+        text = f"-{text[:-1]}"
     if not (dressed := _DRESSED.fullmatch(text)):
         return float(text) if _INFINITY.fullmatch(text) else None
     outer, inner, body, exponent = dressed.groups("")

@@ -45,7 +45,7 @@ def read_delimited(
     else:
         body = b"".join(head.split(b"\n", layout.first_line - 1)[layout.first_line - 1 :])
         chunks = _in_blocks(chain([body], blocks), bulk)
-    yield from data_rows(chunks, layout, reading, account)
+    yield from data_rows(chunks, layout, wishes, account)
 
 
 def _first_lines(blocks: Iterator[bytes], reading: Reading) -> tuple[bytes, list[str]]:

@@ -12,7 +12,7 @@ from hornbeam.schema import Column, Floats, Matrix, Schema
 from hornbeam.tables.cells import Categories
 from hornbeam.tables.names import find_columns
 from hornbeam.tables.read import read_table
-from hornbeam.tables.series import map_distinct, moments_of, numbers_of, texts_of
+from hornbeam.tables.series import kind_of, map_distinct, moments_of, numbers_of, texts_of
 from hornbeam.tables.unseen import EXAMPLES, Unseen
 
 
@@ -64,7 +64,9 @@ def _encoded(schema: Schema, frame: pl.DataFrame) -> tuple[Matrix, Unseen]:
 
 
 def _features(column: Column, values: pl.Series, unseen: Unseen) -> Iterator[Floats]:
-    if column.kind == "number":
+    if column.empty and kind_of(values) != "number":
+        yield texts_of(values).cast(pl.Float64, strict=False).to_numpy()
+    elif column.kind == "number":
         yield numbers_of(values).to_numpy()
     elif column.kind == "category":
         yield _codes(column, texts_of(values), unseen)

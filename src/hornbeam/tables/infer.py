@@ -121,9 +121,10 @@ def _counts_rows(column: pl.Series) -> bool:
 
 
 def _describe(column: pl.Series) -> Column:
-    kind, has_missing = require_kind(column), count_missing(column) > 0
-    if kind == "number" or column.null_count() == len(column):
-        return Column(column.name, "number", has_missing=has_missing)
+    kind, missing = require_kind(column), count_missing(column)
+    has_missing, empty = missing > 0, missing == len(column)
+    if kind == "number" or empty:
+        return Column(column.name, "number", has_missing=has_missing, empty=empty)
     if kind == "date":
         parts: tuple[DatePart, ...] = ("instant", "month", "day", "weekday")
         if moments_of(column).dt.hour().max():

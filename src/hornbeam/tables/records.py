@@ -109,6 +109,8 @@ def _numbers(column: Column, value: Any, row: int) -> list[float]:
         moment = _moment(value)
         return [date_part(moment, part) for part in column.parts]
     except (ValueError, OverflowError) as error:
+        if column.empty:
+            return [math.nan]
         problem = "is too large" if isinstance(error, OverflowError) else error
         shown = "the number" if isinstance(error, OverflowError) else quote(value)
         raise InputError(f"Row {row}, column {quote(column.name)}: {shown} {problem}.") from None

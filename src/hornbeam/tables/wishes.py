@@ -32,6 +32,15 @@ class Wishes:
     def expected(self) -> Sequence[str]:
         return self.schema.names if self.schema else self.columns or ()
 
+    def are_all_read(self, present: Sequence[str]) -> bool:
+        """Whether a model reads each of these columns."""
+        return self.schema is not None and len(present) == len(self.schema.columns)
+
+    def categories(self, name: str) -> Sequence[str]:
+        """Those that a model knows for one of the table's columns."""
+        columns = self.schema.columns if self.schema else ()
+        return next((c.categories for c in columns if match_columns([c.name], [name])), ())
+
     def plan(self, present: Sequence[str]) -> Plan:
         reading = self.reading
         kinds: dict[str, Kind] = {}
@@ -51,7 +60,9 @@ class Wishes:
         if self.schema:
             found = find_columns(self.schema.names, present)
             for name, column in zip(found, self.schema.columns, strict=True):
-                known[name], kinds[name] = column.name, column.kind
+                known[name] = column.name
+                if not column.empty:
+                    kinds[name] = column.kind
                 if column.missing:
                     missing.setdefault(name, []).extend(column.missing)
         names = {name: known.get(name, name) for name in present if name in kept or name in known}

@@ -40,7 +40,7 @@ def read_workbook(file: Path | BytesIO, wishes: Wishes, account: Account) -> Ite
     layout = find_layout(sample, reading, wishes.expected, account)
     body = (row for row in rows if row.line >= layout.first_line and not reading.skips(row.line))
     numeric = wishes.may_be_typed(layout.names)
-    for chunk in data_rows([chunk_of_rows(body, layout, account)], layout, reading, account):
+    for chunk in data_rows([chunk_of_rows(body, layout, account)], layout, wishes, account):
         # A sheet's numbers have no decimal mark to guess.
         typed = {c.name: plain_numbers(c) if c.name in numeric else None for c in chunk.frame}
         columns = [chunk.frame[name] if new is None else new for name, new in typed.items()]
