@@ -102,3 +102,10 @@ def test_a_report_on_another_table_does_not_claim_that_its_rows_were_held_out(
     html = saved["forest"].with_suffix(".html").read_text()
     assert "hold only if the table is new to the model" in html
     assert "kept out of training" not in html
+
+
+def test_show_names_only_the_settings_that_a_reader_needs(hornbeam, saved, penguins_csv, tmp_path):
+    assert "Settings" not in hornbeam("show", saved["tree"])
+    changed = hb.train(penguins_csv, target="sex", model="forest", max_depth=2, voting="hard")
+    changed.save(tmp_path / "changed.hb")
+    assert "Settings: voting=hard, max_depth=2 (" in hornbeam("show", tmp_path / "changed.hb")

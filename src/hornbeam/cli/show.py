@@ -14,6 +14,9 @@ if TYPE_CHECKING:
     from hornbeam.explain.outline import Outline
     from hornbeam.model import Model
 
+# Those that change how the numbers below are to be read, or say why a tree stops.
+_TELLING_SETTINGS = ("class_weight", "voting", "C", "max_depth", "max_leaf_nodes", "ccp_alpha")
+
 
 def show(
     model: ModelArgument,
@@ -77,7 +80,9 @@ def _print_summary(model: "Model") -> None:
     say(f"Columns: {listed([printable(name) for name in model.schema.names], 30)}")
     if isinstance(model.predictor, Forest):
         say(f"Size: {shape_of(model.predictor)}")
-    say(f"Settings: {settings_text(model)}")
+    settings = model.provenance.settings
+    if telling := {name: settings[name] for name in _TELLING_SETTINGS if settings.get(name)}:
+        say(f"Settings: {settings_text(telling)} (--json has them all)")
     for note in step_notes(model):
         say(note)
 

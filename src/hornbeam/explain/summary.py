@@ -1,5 +1,6 @@
 """A model as a whole: what it is, what it does to a table first, and its trees."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from numbers import Integral
 
@@ -47,10 +48,8 @@ def headline(model: Model) -> str:
     )
 
 
-def settings_text(model: Model) -> str:
-    return printable(
-        ", ".join(f"{key}={value}" for key, value in model.provenance.settings.items())
-    )
+def settings_text(settings: Mapping[str, object]) -> str:
+    return printable(", ".join(f"{key}={value}" for key, value in settings.items()))
 
 
 def shape_of(forest: Forest) -> Shape:

@@ -135,7 +135,7 @@ def provenance_section(model: Model, left_out: Mapping[str, str]) -> Section:
         ("Columns used", listed([name(each) for each in model.schema.names], 40)),
         ("Left out", listed([f"{name(column)} ({why})" for column, why in left_out.items()], 40)),
         ("Preparation", " ".join(step_notes(model))),
-        ("Settings", settings_text(model)),
+        ("Settings", settings_text(model.provenance.settings)),
         ("Seed", str(made.seed)),
         ("Data fingerprint", printable(made.data_hash)),
         ("Made with", f"Hornbeam {printable(made.version)}"),
