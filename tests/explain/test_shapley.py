@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import hornbeam as hb
-from hornbeam.explain.explanations import explain_encoded
+from hornbeam.explain.explanations import Explanations
 from hornbeam.schema import Column
 from hornbeam.steps.plans import DummyEncoding
 from tests.explain.exact import expectation, shapley_values
@@ -36,7 +36,7 @@ def test_contributions_equal_brute_force_shapley_values(data, n_classes, hard):
     cells = st.sampled_from([0, 1, 2, 3, 4, math.nan])
     rows = data.draw(st.lists(st.lists(cells, min_size=4, max_size=4), min_size=1, max_size=2))
     model = tree_model(COLUMNS, *roots, classes=range(n_classes), voting="hard" if hard else "soft")
-    explained = explain_encoded(model, np.array(rows, float))
+    explained = Explanations(model, np.array(rows, float))
     for row, found in zip(rows, explained.by_class, strict=True):
         for label in range(n_classes):
 
@@ -55,7 +55,7 @@ def test_the_dummies_of_a_column_are_one_player():
     rows = np.array([[0.0, 0], [1, 1], [1, 2], [0, 2]])
     dummies = DummyEncoding().fit(rows, tuple(f for c in columns for f in c.features))
     root = Split(1, 0.5, Split(0, 0.5, [3, 1], Split(2, 0.5, [0, 4], [5, 1])), [1, 2])
-    found = explain_encoded(tree_model(columns, root, steps=[dummies]), rows).by_class[:, :, 1]
+    found = Explanations(tree_model(columns, root, steps=[dummies]), rows).by_class[:, :, 1]
     for row, amounts in zip(dummies.apply(rows), found, strict=True):
 
         def worth(known, row=row):
@@ -105,6 +105,6 @@ def test_a_row_gets_the_same_bits_alone_in_a_batch_and_on_any_threads():
     random = np.random.default_rng(0)
     rows = random.normal(size=(3000, 5))
     model = hb.RandomForestClassifier(n_estimators=25).fit(rows, random.integers(0, 2, 3000)).model_
-    together = explain_encoded(model, rows[:150], n_jobs=3).by_class
-    assert np.array_equal(together, explain_encoded(model, rows[:150], n_jobs=1).by_class)
-    assert np.array_equal(together[140:141], explain_encoded(model, rows[140:141]).by_class)
+    together = Explanations(model, rows[:150], n_jobs=3).by_class
+    assert np.array_equal(together, Explanations(model, rows[:150], n_jobs=1).by_class)
+    assert np.array_equal(together[140:141], Explanations(model, rows[140:141]).by_class)

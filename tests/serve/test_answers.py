@@ -4,6 +4,7 @@ from dataclasses import replace
 import pytest
 
 import hornbeam as hb
+from hornbeam.explain import shapley
 from hornbeam.schema import Column, Schema
 from hornbeam.serve.answers import Answerer
 from hornbeam.serve.refusals import Refusal
@@ -116,3 +117,19 @@ def test_a_value_that_the_model_cannot_read_is_named():
         Answerer(linear_model()).predict(json.dumps(RECORDS[0] | {"sailed": "soon"}).encode())
     assert refusal.value.reply.status_code == 422
     assert b"'sailed'" in refusal.value.reply.body
+
+
+def test_a_bad_date_in_a_list_is_located():
+    model = hb.train({"day": ["2024-01-01", "2024-06-01"] * 5, "y": [0, 1] * 5}, "y", model="tree")
+    with pytest.raises(Refusal) as refused:
+        Answerer(model).predict(b'[{"day": null}, {"day": "soon"}, {"day": null}]')
+    assert json.loads(refused.value.reply.body)["detail"][0]["loc"] == ["body", 1]
+
+
+def test_warming_up_does_not_prepare_a_whole_forest_for_explaining(penguins_csv):
+    model = hb.train(penguins_csv, target="species", model="forest", n_estimators=3)
+    answerer = Answerer(model)
+    answerer.warm_up()
+    assert model not in shapley._GAMES
+    answerer.explain(json.dumps(answerer.example).encode())
+    assert model in shapley._GAMES

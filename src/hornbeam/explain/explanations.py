@@ -115,11 +115,19 @@ class Explanations(Viewable):
         self._outlines = {} if tree is None else {tree: outline_of(model, tree)}
         self.scale = self._game.scale
         self.baselines = self._game.baselines.copy()  # for each class
-        self.probabilities = model.predictor.predict_proba(self._matrix, n_jobs)
-        self._chosen = model.predictor.choose(self._matrix, self.probabilities)
-        self._toward = self._chosen
-        if toward is not None:
-            self._toward = np.full(len(encoded), _position(toward, model.classes))
+        self._asked = None if toward is None else _position(toward, model.classes)
+
+    @cached_property
+    def probabilities(self) -> Floats:
+        return self._model.predictor.predict_proba(self._matrix, self._n_jobs)
+
+    @cached_property
+    def _chosen(self) -> Indices:
+        return self._model.predictor.choose(self._matrix, self.probabilities)
+
+    @cached_property
+    def _toward(self) -> Indices:
+        return self._chosen if self._asked is None else np.full(len(self), self._asked)
 
     @property
     def labels(self) -> list[Label]:
@@ -149,10 +157,11 @@ class Explanations(Viewable):
     @cached_property
     def by_class(self) -> Floats:
         """Rows by `columns` by `classes`: the contributions to every class."""
-        if len(self.classes) == 2:
-            second = self._game.contributions(self._matrix, range(1, 2), self._n_jobs)
-            return np.concatenate([0 - second, second]).T
-        return self._game.contributions(self._matrix, range(len(self.classes)), self._n_jobs).T
+        # Probabilities, or two log-odds, have a fixed sum: the other classes settle the first.
+        is_settled = self.scale != "score"
+        labels = range(is_settled, len(self.classes))
+        found = self._game.contributions(self._matrix, labels, self._n_jobs)
+        return (np.concatenate([0 - found.sum(0, keepdims=True), found]) if is_settled else found).T
 
     def __len__(self) -> int:
         return len(self._encoded)
@@ -240,10 +249,6 @@ def explain(
     is_record = isinstance(table, Mapping) and not any(map(np.ndim, table.values()))
     encoded = model.records.encode([table]) if is_record else model.encode(table)
     return Explanations(model, encoded, toward, tree)
-
-
-def explain_encoded(model: Model, encoded: Matrix, n_jobs: int | None = None) -> Explanations:
-    return Explanations(model, encoded, n_jobs=n_jobs)
 
 
 def _position(label: Label, classes: tuple[Label, ...]) -> int:

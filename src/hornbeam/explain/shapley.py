@@ -4,6 +4,7 @@ The features made from one column (its dummies, the parts of a date) are a singl
 """
 
 from functools import cache
+from threading import Lock
 from typing import Literal, TypeAlias
 from weakref import WeakKeyDictionary
 
@@ -65,8 +66,8 @@ class ForestGame:
             node, label, value = leaves, nodes.label[leaves], np.ones(len(leaves))
         value = value / len(forest)
 
-        player = np.where(is_leaf, LEAF, players[nodes.column]).astype(np.int64)
-        right = np.zeros(len(is_leaf), np.int64)
+        player = np.where(is_leaf, LEAF, players.astype(np.int32)[nodes.column])
+        right = np.zeros(len(is_leaf), np.int32)
         distinct, deepest = link(player, right, weight, n_players)
         self._layout = forest.walker.layout
         roots = self._layout.roots.astype(np.int64)
@@ -79,7 +80,8 @@ class ForestGame:
         self.baselines: Floats = np.bincount(label, value * reach, forest.n_classes).astype(float)
 
         order = np.argsort(label, kind="stable")
-        fields = label.astype(np.int64), node, value, roots[tree], points[tree]
+        root, points = roots.astype(np.int32)[tree], points.astype(np.int32)[tree]
+        fields = label.astype(np.int32), node.astype(np.int32), value, root, points
         self._leaves = Leaves._make(field[order] for field in fields)
         self._starts = self._leaves.label.searchsorted(range(forest.n_classes + 1)).tolist()
         self._n_players = n_players
@@ -120,20 +122,24 @@ class ForestGame:
 Game: TypeAlias = LinearGame | ForestGame
 
 _GAMES: WeakKeyDictionary[Model, Game] = WeakKeyDictionary()
+_PREPARING = Lock()
 
 
 def game_of(model: Model) -> Game:
-    """Prepared once for each model, so that a server pays for it once."""
+    """Prepared once for each model, also when a server's threads ask at the same time."""
     if model not in _GAMES:
-        places = {name: place for place, name in enumerate(model.schema.names)}
-        players = np.array([places[feature.source] for feature in model.features], np.int64)
-        predictor = model.predictor
-        if isinstance(predictor, Forest):
-            _GAMES[model] = ForestGame(predictor, players, len(places))
-        else:
-            assert isinstance(predictor, Linear)
-            _GAMES[model] = LinearGame(predictor, players, len(places))
+        with _PREPARING:
+            _GAMES[model] = _GAMES.get(model) or _prepare(model)
     return _GAMES[model]
+
+
+def _prepare(model: Model) -> Game:
+    places = {name: place for place, name in enumerate(model.schema.names)}
+    players = np.array([places[feature.source] for feature in model.features], np.int64)
+    if isinstance(model.predictor, Forest):
+        return ForestGame(model.predictor, players, len(places))
+    assert isinstance(model.predictor, Linear)
+    return LinearGame(model.predictor, players, len(places))
 
 
 def _quadrature_rules(sizes: Indices) -> Floats:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hornbeam.evaluation.results import Scores
-from hornbeam.explain.explanations import explain_encoded
+from hornbeam.explain.explanations import Explanations
 from hornbeam.training.run import TrainingRun
 
 _Z = 1.96  # standard errors in a 95% interval
@@ -28,7 +28,7 @@ def find_drivers(run: TrainingRun) -> Drivers:
     if needed or not (run.evaluation and beats_guessing(run.evaluation.test)):
         return Drivers(needed, True)
     matrix = run.data.matrix
-    explained = explain_encoded(run.model, matrix[:: len(matrix) // _EXPLAINED_ROWS + 1])
+    explained = Explanations(run.model, matrix[:: len(matrix) // _EXPLAINED_ROWS + 1])
     sizes = np.abs(explained.contributions).mean(axis=0)
     order = np.argsort(-sizes, kind="stable")
     return Drivers({explained.columns[i]: float(sizes[i]) for i in order if sizes[i] > 0}, False)

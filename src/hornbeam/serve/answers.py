@@ -1,14 +1,17 @@
 """A model's answers to a request's body, as JSON. Nothing here waits on the network."""
 
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from operator import length_hint
 from typing import Any, TypeAlias
 
 import msgspec
 
 from hornbeam.errors import InputError
-from hornbeam.explain.explanations import explain_encoded
+from hornbeam.explain.explanations import Explanations
 from hornbeam.limits import MAX_EXPLAINED_RECORDS, MAX_REQUEST_CELLS, MAX_REQUEST_RECORDS
 from hornbeam.model import Model
+from hornbeam.predictors.forest import Forest
 from hornbeam.schema import Matrix
 from hornbeam.serve.fields import Field
 from hornbeam.serve.records import Record, RecordReader
@@ -40,8 +43,10 @@ class Answerer:
 
     def warm_up(self) -> None:
         """Compile or load every kernel that a request can reach."""
-        one = self.model.records.encode([self.example])
-        list(self._explanations(one))
+        model, one = self.model, self.model.records.encode([self.example])
+        if isinstance(model.predictor, Forest):
+            # Preparing a whole forest takes time and memory, so it waits for a request to explain.
+            Explanations(replace(model, predictor=model.predictor.first(1)), one).to_json()
         list(self._predictions(one.repeat(min(_WARM_UP_ROWS, self.most_predicted), axis=0)))
 
     def _answer(self, body: bytes, most: int, work: Callable[[Matrix], Iterable[Answer]]) -> bytes:
@@ -49,9 +54,14 @@ class Answerer:
         records = content if isinstance(content, list) else [content]
         if not records:
             return b"[]"
-        unseen = Unseen()
+        unseen, unread = Unseen(), iter(records)
         try:
-            answers = work(self.model.records.encode(records, unseen))
+            encoded = self.model.records.encode(unread, unseen)
+        except InputError as error:
+            place = (len(records) - length_hint(unread) - 1,) if records is content else ()
+            raise invalid(place, "value_error", str(error)) from None
+        try:
+            answers = work(encoded)
             if unseen.counts:
                 answers = self._flagged(answers, records, unseen)
             texts = [msgspec.json.encode(answer) for answer in answers]
@@ -68,7 +78,7 @@ class Answerer:
             yield {"label": classes[position], "probabilities": shares}
 
     def _explanations(self, encoded: Matrix) -> Iterator[Answer]:
-        explanations = explain_encoded(self.model, encoded, _ALL_CORES_BUT_ONE).to_json()
+        explanations = Explanations(self.model, encoded, n_jobs=_ALL_CORES_BUT_ONE).to_json()
         for explanation, prediction in zip(explanations, self._predictions(encoded), strict=True):
             yield explanation | prediction
 
