@@ -70,6 +70,11 @@ def test_tables_that_need_buckets(seed):
     check_random_tree(seed, 300, 3, 5)
 
 
+@pytest.mark.parametrize("case", [(1066, 200, 2, 3), (1315, 200, 2, 3), (1329, 71, 3, None)])
+def test_balanced_classes_tie_for_ordering_categories(case):
+    check_random_tree(*case)
+
+
 @pytest.mark.parametrize("seed", range(8))
 def test_tables_that_need_sorting_and_threads(seed):
     check_random_tree(seed, 5000, 2, 2)

@@ -26,6 +26,7 @@ class Groups(NamedTuple):
     items: Items  # their codes are ranks in the current order
     categories: Pointer  # of each item
     present: Pointer  # the categories in the node
+    untried: Pointer  # for each class, its weight until it has given an order
     # For each category. The first four are all zero between uses.
     weight: Pointer
     rows: Pointer
@@ -60,17 +61,19 @@ def count_orders(node: Node) -> int:
 
 
 @inline
-def next_class(node: Node, previous: int) -> int:
-    """The class to order by after `previous` (-1 at first): by weight, then by position."""
+def next_class(node: Node, groups: Groups, order: int) -> int:
+    """The class that gives this order: the heaviest not yet tried, and the first of equals."""
     if node.n_classes == 2:
         return 1
-    ceiling = node.totals[previous] if previous >= 0 else node.weight
-    chosen, heaviest = 0, 0
+    heaviest = 0
     for tally in range(node.n_classes):
-        weight = node.totals[tally]
-        untried = weight < ceiling or (weight == ceiling and tally > previous)
-        if untried and weight > heaviest:
-            chosen, heaviest = tally, weight
+        if order == 0:
+            groups.untried[tally] = node.totals[tally]
+        heaviest = max(heaviest, groups.untried[tally])
+    chosen = 0
+    while groups.untried[chosen] < max(1, heaviest - int(node.slack)):
+        chosen += 1
+    groups.untried[chosen] = 0
     return chosen
 
 

@@ -235,8 +235,12 @@ def count(builder: Any, flags: Any) -> Any:
 @_operation(lambda lanes, flags: [lanes, lanes, _FLAGS])
 def packed(builder: Any, lanes: Any, flags: Any) -> Any:
     """The flagged lanes moved to the front, then zeros."""
-    name = f"llvm.experimental.vector.compress.{_suffix(lanes)}"
-    return _call(builder, name, lanes.type, lanes, flags, lanes.type(None))
+    # LLVM aborts on compressing floats for a processor without AVX-512, so move their bits.
+    bits = same_bits(builder, lanes) if _is_float(lanes) else lanes
+    name = f"llvm.experimental.vector.compress.{_suffix(bits)}"
+    return builder.bitcast(
+        _call(builder, name, bits.type, bits, flags, bits.type(None)), lanes.type
+    )
 
 
 @_operation(lambda pointer, index: [_Lanes(pointer.dtype), pointer, types.int64])

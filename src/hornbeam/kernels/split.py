@@ -129,11 +129,10 @@ def _try_column(
         if cost < least or (best.column >= 0 and cost - handicap < best.score):
             return best
     items = merge_rows(node, rows, groups, n_categories) if n_categories else rows
-    sides, own_class, present = 1 + has_missing, -1, 0
-    for _ in range(count_orders(node) if n_categories else 1):
+    sides, present = 1 + has_missing, 0
+    for order in range(count_orders(node) if n_categories else 1):
         if n_categories:
-            own_class = next_class(node, own_class)
-            present = order_by(own_class, items, groups, search.scratch)
+            present = order_by(next_class(node, groups, order), items, groups, search.scratch)
             low, high, sides = 0, present - 1, 1
         floor = least
         if best.column >= 0:  # a tie keeps the earlier

@@ -28,6 +28,7 @@ def make_grower(ranked: Ranked, rules: Rules) -> Grower:
             items=_make_items(min(n_rows, n_tallies * n_categories), n_tallies),
             categories=allocate(min(n_rows, n_tallies * n_categories), np.int32),
             present=allocate(n_categories, np.int32),
+            untried=allocate(n_tallies, np.int64),
             weight=allocate(n_categories, np.int64),
             rows=allocate(n_categories, np.int64),
             own_weight=allocate(n_categories, np.int64),
