@@ -214,3 +214,8 @@ def test_a_column_that_was_empty_in_training_takes_anything(saved, tmp_path, mod
     assert (loaded.predict_proba(saved(f'x,note\n9,"{value}"\n')) == expected).all()
     with warnings.catch_warnings(action="ignore", category=hb.HornbeamWarning):
         assert loaded.predict_one({"x": 9, "note": value}).label == "b"
+
+
+def test_a_list_of_lists_is_matched_by_position():
+    schema = Schema((Column("age", "number"), Column("sex", "category", ("f", "m"))))
+    assert_array_equal(encode_table(schema, [[30, "m"], [None, "f"]]), [[30, 1], [np.nan, 0]])

@@ -86,3 +86,8 @@ def test_flags_override_the_guess(read):
     assert list(read("a b,c\n1 2,3\n", separator="whitespace")) == ["a", "b,c"]
     with pytest.raises(hb.InputError, match="2 names, but the table has 3"):
         read(content, names=["a", "b"])
+
+
+@pytest.mark.parametrize("top", ["Sales report, north region\n\n", "# made by us, for you\n"])
+def test_a_title_with_a_comma_is_not_the_header(read, top):
+    assert read(top + "a,b\n1,2\n3,4\n5,6\n") == {"a": [1, 3, 5], "b": [2, 4, 6]}

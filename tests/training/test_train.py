@@ -157,3 +157,20 @@ def test_one_weighted_row_is_learned_but_cannot_be_scored(name):
 def test_mistakes_are_named(penguins, options, message):
     with pytest.raises(hb.InputError, match=message):
         hb.train(penguins, **{"target": "species", **options})
+
+
+SMALL = {"x": [1.0, None, 8.0, 9.0], "word": list("pqpq"), "y": list("aabb")}
+
+
+def test_words_are_refused_as_weights():
+    with pytest.raises(hb.InputError, match="weight column 'word' must hold numbers"):
+        hb.train(SMALL, "y", model="tree", weights="word")
+
+
+def test_labels_given_in_place_of_the_targets_name_are_refused():
+    with pytest.raises(hb.InputError, match="must be the name of"):
+        hb.train(SMALL, SMALL["y"])
+
+
+def test_one_step_needs_no_list():
+    assert len(hb.train(SMALL, "y", model="tree", steps=hb.MeanImputer()).steps) == 1

@@ -21,8 +21,11 @@ def encode_table(schema: Schema, table: Any, unseen: Unseen | None = None) -> Ma
 
     Unseen categories are counted in `unseen`; without one, they give a warning.
     """
-    if isinstance(table, list | tuple) and not table:
-        return np.empty((0, len(schema.features)))
+    if isinstance(table, list | tuple):
+        if not table:
+            return np.empty((0, len(schema.features)))
+        if isinstance(table[0], list | tuple):
+            table = np.array(table, dtype=object)
     if isinstance(table, np.ndarray) and table.ndim == 2:
         if table.shape[1] != len(schema.columns):
             raise InputError(

@@ -11,6 +11,8 @@ import polars as pl
 
 from hornbeam.errors import InputError
 from hornbeam.forks import survives_fork
+from hornbeam.limits import MAX_ABSENT_KEYS
+from hornbeam.tables.account import check_width
 from hornbeam.tables.cells import as_text, is_absent
 from hornbeam.tables.dates import as_moment
 from hornbeam.tables.names import quote, require_distinct
@@ -30,6 +32,12 @@ def as_frame(table: Any) -> pl.DataFrame:
         return pl.DataFrame(table)
     if isinstance(table, list | tuple) and all(isinstance(row, Mapping) for row in table):
         keys = dict.fromkeys(key for record in table for key in record)
+        check_width(len(keys))
+        if len(keys) * len(table) - sum(map(len, table)) > MAX_ABSENT_KEYS:
+            raise InputError(
+                f"{len(table):,} records have {len(keys):,} different keys, which leaves more "
+                f"than the limit of {MAX_ABSENT_KEYS:,} cells empty. Keys must be column names."
+            )
         return _from_columns([(str(key), [record.get(key) for record in table]) for key in keys])
     array = np.array(table, dtype=object) if isinstance(table, list | tuple) else np.asarray(table)
     if array.dtype.names:

@@ -185,13 +185,18 @@ class _Top:
 
     def _best_names(self, rows: Sequence[Row]) -> int | None:
         """The fullest row that could be names; the first among equals."""
+        lines = {row.line for row in self.rows}
 
         def rank(place: int) -> tuple[int, ...]:
             cells = rows[place].cells
             distinct = len(set(cells) - {""}) + (not cells[0])
             filled = min(_filled(cells) + (not cells[0]), self.width)
             fits = len(cells) == self.width
-            return distinct > 1, filled, fits, distinct if self.valued else 0, -place
+            if not self.valued:
+                return distinct > 1, filled, fits, -place
+            # A separator in a title or a comment can give it as many cells as the names have.
+            is_apart = _line_after(rows[place]) not in lines or cells[0].startswith("# ")
+            return distinct > 1, filled, fits, distinct, not is_apart, -place
 
         def could_be(row: Row) -> bool:
             if self._is_title(row):

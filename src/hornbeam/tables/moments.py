@@ -6,7 +6,7 @@ import polars as pl
 
 from hornbeam.schema import EPOCH
 from hornbeam.tables.dates import parse_date
-from hornbeam.tables.series import map_distinct
+from hornbeam.tables.series import map_distinct, on_all_cores
 
 # Day, month and year in digits, with the year not plainly first.
 OPEN_ORDER = r"^\D*\d\d?[-/.]\d\d?[-/.]\d\d"
@@ -28,10 +28,12 @@ def plain_moments(texts: pl.Series) -> pl.Series | None:
     ):
         return None
     if length == 10:
-        moments = texts.str.to_date("%Y-%m-%d", strict=False)
+        parse = pl.first().str.to_date("%Y-%m-%d", strict=False, cache=False)
+        moments = on_all_cores(texts, parse)
     else:
         spelling = f"%Y-%m-%d{'T' if 'T' in texts.drop_nulls()[0] else ' '}%H:%M:%S"
-        moments = as_days(texts.str.to_datetime(spelling, time_unit="us", strict=False))
+        parse = pl.first().str.to_datetime(spelling, time_unit="us", strict=False, cache=False)
+        moments = as_days(on_all_cores(texts, parse))
     return moments if moments.null_count() == texts.null_count() else None
 
 

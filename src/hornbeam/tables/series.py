@@ -65,6 +65,11 @@ def map_distinct(column: pl.Series, convert: Callable[[Any], Any], dtype: Any) -
     return column.replace_strict(distinct, converted, default=None, return_dtype=dtype)
 
 
+def on_all_cores(column: pl.Series, expression: pl.Expr) -> pl.Series:
+    """An expression of `pl.first()`. A Series' own methods use one core."""
+    return column.to_frame().lazy().select(expression).collect(engine="streaming").to_series()
+
+
 def count_missing(column: pl.Series) -> int:
     if column.dtype.is_float():
         # Nulls become NaN. On a short column this is many times quicker than asking Polars.

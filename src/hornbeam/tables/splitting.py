@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from hornbeam.errors import InputError
 from hornbeam.limits import MAX_CELL_LENGTH
-from hornbeam.tables.account import Row
+from hornbeam.tables.account import Row, check_width
 from hornbeam.tables.reading import ALIGNED, WHITESPACE, Reading
 
 # Among equals the first wins: commas and spaces are the likeliest to stand inside cells.
@@ -45,6 +45,9 @@ def split_rows(
                     taken = _quoted_row(lines, place, separator, first_line + place)[1]
             place += taken
             continue
+        if len(line) > MAX_CELL_LENGTH:  # count the cells before making millions of them
+            gap = f"{separator}+" if separator in (WHITESPACE, ALIGNED) else re.escape(separator)
+            check_width(len(re.findall(gap, re.sub('"[^"]*"', "", line))) + 1)
         if separator == ALIGNED:
             cells = _GAP.split(line.strip())
         elif '"' in line:

@@ -8,7 +8,7 @@ import polars as pl
 
 from hornbeam.tables.cells import MISSING
 from hornbeam.tables.names import fold_word
-from hornbeam.tables.series import spread
+from hornbeam.tables.series import on_all_cores, spread
 
 # As programs write them. "Na" and "Nan" are an element and a name.
 _MISSING = {*MISSING, *map(str.upper, MISSING), "NaN", "Null", "N/a"}
@@ -44,7 +44,8 @@ def tidy_words(
 ) -> tuple[pl.Series, list[str]]:
     """The tidy column, and the spellings of one category that it merged, if any."""
     if distinct is None:
-        return without(texts.str.strip_chars(), _MISSING.difference(not_missing)), []
+        stripped = on_all_cores(texts, pl.first().str.strip_chars())
+        return without(stripped, _MISSING.difference(not_missing)), []
     if len(distinct) > 500 and _are_tidy(distinct):
         return texts, []
     tidy = {

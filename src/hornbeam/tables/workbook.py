@@ -5,6 +5,7 @@ import zipfile
 from collections.abc import Iterator
 from io import BytesIO
 from pathlib import Path
+from typing import IO
 
 import fastexcel
 import polars as pl
@@ -89,10 +90,23 @@ def _check_size(file: Path | BytesIO) -> None:
             if not re.fullmatch(r"xl/worksheets/[^/]+\.xml", name):
                 continue
             with archive.open(name) as sheet:
-                corner = re.search(rb'<dimension ref="\w+:([A-Z]{1,3})(\d+)"', sheet.read(4096))
-            columns = sum((c - 64) * 26**n for n, c in enumerate(corner[1][::-1])) if corner else 0
-            if corner and columns * int(corner[2]) > MAX_WORKBOOK_CELLS:
+                letters, rows = _corner(sheet)
+            columns = sum((c - 64) * 26**n for n, c in enumerate(letters[::-1]))
+            if columns * rows > MAX_WORKBOOK_CELLS:
                 raise InputError(
-                    f"A sheet reaches to cell {(corner[1] + corner[2]).decode()}, past the limit "
+                    f"A sheet reaches to cell {letters.decode()}{rows}, past the limit "
                     f"of {MAX_WORKBOOK_CELLS:,} cells. Delete its unused rows and columns."
                 )
+
+
+def _corner(sheet: IO[bytes]) -> tuple[bytes, int]:
+    """A sheet's last column and row. Programs that stream their output do not declare them."""
+    text = sheet.read(4096)
+    if declared := re.search(rb'<dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"', text):
+        return declared[1], int(declared[2])
+    columns, rows = {b""}, 0
+    while text:
+        columns.update(re.findall(rb' r="([A-Z]{1,3})\d', text))
+        rows = max([rows, *map(int, re.findall(rb' r="(\d{1,9})"', text))])
+        text = (more := sheet.read(1 << 22)) and text[-16:] + more
+    return max(columns, key=lambda letters: (len(letters), letters)), rows

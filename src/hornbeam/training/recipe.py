@@ -1,7 +1,7 @@
 """Every choice that a run makes, apart from its table."""
 
 import tomllib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
@@ -70,7 +70,8 @@ class Recipe:
             if (names := getattr(self, name)) is not None:
                 names = [names] if isinstance(names, str) else names
                 object.__setattr__(self, name, tuple(map(str, names)))
-        object.__setattr__(self, "steps", tuple(self.steps or ()))
+        steps = self.steps or ()
+        object.__setattr__(self, "steps", tuple(steps) if isinstance(steps, Iterable) else (steps,))
         require_known(self.settings, SETTINGS, "setting")
 
     @classmethod

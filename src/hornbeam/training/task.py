@@ -56,6 +56,8 @@ def read_task(table: Any, recipe: Recipe, keep_table: bool = False) -> Task:
     """For learning: the schema and the classes come from the table."""
     if recipe.target is None:
         raise InputError("Name the column to predict, with --target (or target=).")
+    if np.ndim(recipe.target):
+        raise InputError("The target must be the name of one of the table's columns, not values.")
     weights = recipe.weights if isinstance(recipe.weights, str) else None
     named = [
         str(name)
@@ -169,7 +171,9 @@ def _weights(frame: pl.DataFrame, recipe: Recipe, labelled: Flags) -> "Floats | 
             checked_weights(weights, len(labelled), "weights")[labelled], len(frame), "weights"
         )
     column = frame[find_column(weights, frame.columns, "weight column")]
-    values = _numbers(_typed(column, recipe))
+    if kind_of(column := _typed(column, recipe)) != "number" and column.dtype != pl.Boolean:
+        raise InputError(f"The weight column {quote(column.name)} must hold numbers.")
+    values = _numbers(column)
     if len(bad := np.flatnonzero(~np.isfinite(values) | (values < 0))):
         found = "nothing" if np.isnan(values[bad[0]]) else values[bad[0]]
         raise InputError(
