@@ -281,6 +281,14 @@ def test_sql_refuses_more_trees_than_a_query_can_hold():
         render(model, "sql")
 
 
+def test_sql_says_how_many_trees_of_too_large_a_forest_would_fit(monkeypatch):
+    learner = ForestLearner(n_estimators=10, bootstrap=False)
+    model = train(pl.DataFrame({"x": [0, 1]}), [0, 1], learner)
+    monkeypatch.setattr("hornbeam.export.sql.MAX_SQL_NODES", 13)
+    with pytest.raises(InputError, match=r"30 nodes.*about 4 such trees"):
+        render(model, "sql")
+
+
 @pytest.mark.parametrize("names", [("age", "Age"), ("長" * 21 + "a", "長" * 21 + "b")])
 def test_sql_refuses_columns_that_an_engine_would_confuse(names):
     model = train(pl.DataFrame({name: [0, 1] for name in names}), [0, 1], TreeLearner())

@@ -128,6 +128,12 @@ def test_a_model_no_better_than_guessing_is_not_praised():
     assert "It often misses y = True" in html
 
 
+def test_a_missed_class_that_is_a_number_is_named_with_its_target():
+    table = {"x": np.arange(300) % 2, "grade": np.arange(300) % 3}
+    html = hb.train_and_score(table, target="grade", model="tree")._repr_html_()
+    assert "It often misses grade = " in html
+
+
 def test_a_model_that_trades_accuracy_for_a_rare_class_gets_the_credit():
     random = np.random.default_rng(0)
     rare = random.random(1000) < 0.04

@@ -133,8 +133,12 @@ def _linear(query: Query, linear: Linear, features: list[Sql]) -> tuple[Sql, lis
 
 
 def _forest(query: Query, forest: Forest, features: dict[int, Sql]) -> tuple[Sql, list[Sql]]:
-    if len(forest.nodes.column) > MAX_SQL_NODES:
-        raise too_large(f"it has {len(forest.nodes.column):,} nodes, past {MAX_SQL_NODES:,}")
+    if (nodes := len(forest.nodes.column)) > MAX_SQL_NODES:
+        fewer = len(forest) * MAX_SQL_NODES // nodes
+        raise too_large(
+            f"it has {nodes:,} nodes, and past {MAX_SQL_NODES:,} a database takes gigabytes to "
+            "plan the query" + f" (about {fewer:,} such trees would fit)" * (fewer > 1)
+        )
     trees = [(votes, query.name(_tree(votes, features), "tree")) for votes in votes_of(forest)]
     probabilities = []
     for place in range(forest.n_classes):

@@ -181,5 +181,6 @@ def _band_labels(feature: Feature, values: Floats, groups: Indices, count: int) 
             break
     if feature.part == "instant" and len({text[:10] for text in texts}) > count:
         texts = [text[:10] for text in texts]
+    gap = "\n" if feature.part == "instant" else " "  # or a line would break inside a date
     for low, high in zip(texts[::2], texts[1::2], strict=True):
-        yield low if low == high else f"{low} to {high}"
+        yield low if low == high else f"{low} to{gap}{high}"

@@ -109,7 +109,8 @@ def _rarest_class(scores: Scores, target: str) -> str:
 
 def _weaknesses(scores: Scores, target: str) -> list[str]:
     notes = []
-    target = target if len(scores.per_class) == 2 else ""
+    if len(scores.per_class) > 2 and isinstance(scores.per_class[0].label, str):
+        target = ""  # a list of names reads well enough alone
     weak = [each for each in scores.per_class if each.rows and (each.recall or 0) < _WEAK_RECALL]
     if weak:
         cases = [
