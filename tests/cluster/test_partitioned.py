@@ -132,6 +132,8 @@ def test_files_may_order_and_type_their_columns_differently(table, client, tmp_p
     second[second.columns[::-1]].write_parquet(folder / "part.1.parquet")
     cluster.predict(model, folder, tmp_path / "out.parquet", client=client, keep=None)
     assert pl.read_parquet(tmp_path / "out.parquet")[table.columns].equals(table)
+    with pytest.raises(hb.InputError, match="any file in"):
+        cluster.predict(model, folder, folder / "out.parquet", client=client)
 
 
 def test_a_table_of_three_times_a_workers_memory(client, tmp_path):

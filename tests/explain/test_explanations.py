@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import hornbeam as hb
 from hornbeam.errors import HornbeamWarning, InputError
 from hornbeam.schema import Column
 from hornbeam.steps.fitted import Fill
@@ -105,3 +106,8 @@ def test_explaining_imports_no_learner_table_or_plotting_library(tmp_path):
         "print({'sklearn', 'hornbeam.learners', 'polars', 'matplotlib'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script, tmp_path / "m.hb"]) == b"set()\n"
+
+
+def test_a_boolean_class_can_be_named_as_a_table_spells_it():
+    model = hb.train({"x": [0, 1] * 5, "y": [False, True] * 5}, target="y", model="tree")
+    assert model.explain([{"x": 0}], toward="true").toward == [True]

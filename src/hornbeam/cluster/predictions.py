@@ -1,6 +1,7 @@
 """A model's answers for partitioned Parquet, worked out on a cluster a partition at a time."""
 
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import polars as pl
@@ -39,6 +40,9 @@ def predict(
     request = Request(model, reading or Reading(), [keep] if isinstance(keep, str) else keep)
     if request.reading.skip:
         raise InputError("--skip names lines of one file, so it does not apply on a cluster.")
+    folder = Path(source).expanduser().resolve()
+    if output not in (None, "-") and folder in Path(str(output)).expanduser().resolve().parents:
+        raise InputError(f"Cannot write {output}: any file in {source} is also an input.")
     partitions, workers, unseen = find_partitions(source), ClusterWorkers(client), Unseen()
 
     def in_order() -> Iterator[pl.DataFrame]:

@@ -18,6 +18,7 @@ from hornbeam.model import Model
 from hornbeam.notebook import Viewable
 from hornbeam.predictors.forest import Forest
 from hornbeam.schema import Floats, Indices, Label, Matrix
+from hornbeam.tables.cells import Categories
 from hornbeam.text import format_table
 
 
@@ -256,8 +257,8 @@ def _position(label: Label, classes: tuple[Label, ...]) -> int:
     names = [str(each) for each in classes]
     if label in classes:
         return classes.index(label)
-    if str(label) in names:
-        return names.index(str(label))
+    if (code := Categories(names).code(label)) is not None and not math.isnan(code):
+        return int(code)
     raise InputError(f"The model has no class {label!r}." + suggest(str(label), names))
 
 
