@@ -50,6 +50,7 @@ class Column:
     parts: tuple[DatePart, ...] = ()  # for a date: its features
     missing: tuple[str, ...] = ()  # values, such as -999, that the user declared missing
     empty: bool = False  # it had no value, so it is a number only in name and takes words too
+    decimal_comma: bool = False  # training was told so, and 1.234 must not pass for a fraction
 
     @property
     def features(self) -> tuple[Feature, ...]:

@@ -219,3 +219,13 @@ def test_a_column_that_was_empty_in_training_takes_anything(saved, tmp_path, mod
 def test_a_list_of_lists_is_matched_by_position():
     schema = Schema((Column("age", "number"), Column("sex", "category", ("f", "m"))))
     assert_array_equal(encode_table(schema, [[30, "m"], [None, "f"]]), [[30, 1], [np.nan, 0]])
+
+
+def test_a_declared_decimal_comma_is_not_forgotten_at_prediction(saved, tmp_path):
+    table = saved("x,y\n" + "900,a\n1.200,b\n" * 5)
+    hb.save(hb.train(table, "y", model="tree", decimal=","), tmp_path / "m.hb")
+    model = hb.load(tmp_path / "m.hb")
+    with pytest.raises(hb.InputError, match="--decimal"):
+        model.predict(table)
+    assert model.predict(hb.read_table(table, decimal=",")).tolist() == ["a", "b"] * 5
+    assert model.predict(saved("x\n1200.5\n")).tolist() == ["b"]

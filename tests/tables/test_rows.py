@@ -148,3 +148,9 @@ def test_a_last_row_with_a_known_category_is_no_row_of_totals(read):
     schema = Schema((Column("knee", "category", ("Partial", "Total")), Column("age", "number")))
     table = read("Knee,age\nPartial,60\nPartial,71\nTotal,68\n", schema=schema)
     assert table["age"] == [60, 71, 68]
+
+
+@pytest.mark.parametrize("pack", [str.encode, lambda text: gzip.compress(text.encode())])
+def test_totals_are_skipped_without_a_final_line_end(read, small_blocks, pack):
+    table = read(pack("k,n\n" + "a,1\n" * 5000 + "Total,5000"))
+    assert table == {"k": ["a"] * 5000, "n": [1] * 5000}

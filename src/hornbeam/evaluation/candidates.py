@@ -44,8 +44,8 @@ class Fitted:
         if not self.predictor.takes_missing and not (finite := np.isfinite(matrix)).all():
             raise Unscorable(
                 f"In held-out rows, column {self.features[finite.all(axis=0).argmin()].source!r} "
-                "has a gap or an unseen category, which this model cannot take. "
-                "Train with an imputer step for it."
+                "has a gap or an unseen category, or an infinite value, which this model cannot "
+                "take. Replace it, or train with an imputer step for gaps."
             )
         return matrix
 

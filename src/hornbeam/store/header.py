@@ -31,6 +31,7 @@ class ColumnEntry(Entry):
     date_parts: tuple[Literal["instant", "month", "day", "weekday", "hour"], ...]
     missing_values: tuple[str, ...]
     empty: bool = False
+    decimal_comma: bool = False
 
 
 class FillEntry(Entry, tag="fill"):

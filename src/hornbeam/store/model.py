@@ -85,6 +85,7 @@ def _write_column(column: Column) -> ColumnEntry:
         date_parts=column.parts,
         missing_values=column.missing,
         empty=column.empty,
+        decimal_comma=column.decimal_comma,
     )
 
 
@@ -101,6 +102,7 @@ def _read_column(entry: ColumnEntry) -> Column:
         parts=entry.date_parts,
         missing=entry.missing_values,
         empty=entry.empty,
+        decimal_comma=entry.decimal_comma,
     )
 
 

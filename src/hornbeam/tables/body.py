@@ -8,6 +8,7 @@ import polars as pl
 from hornbeam.tables.account import Account, Chunk, Row
 from hornbeam.tables.cells import is_number
 from hornbeam.tables.header import Layout
+from hornbeam.tables.joining import join_chunks
 from hornbeam.tables.names import fold, quote
 from hornbeam.tables.reading import Reading
 from hornbeam.tables.wishes import Wishes
@@ -76,10 +77,13 @@ def data_rows(
     for chunk in chunks:
         chunk = _without_blanks(without_skipped(chunk, wishes.reading), wishes, account)
         chunk = _without_headers(chunk, layout, account)
-        if held is not None and held.frame.height and chunk.frame.height:
-            yield held
-        if held is None or chunk.frame.height:
+        if held is None or (chunk.frame.height and not held.frame.height):
             held = chunk
+        elif chunk.frame.height > 2:
+            yield held
+            held = chunk
+        elif chunk.frame.height:  # such as a last line with no line end, which may hold totals
+            held = join_chunks([held, chunk])
     if held is not None:
         yield _without_totals(held, wishes, account)
 

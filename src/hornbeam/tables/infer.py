@@ -50,10 +50,11 @@ def choose_columns(
     features: Sequence[str] | None = None,
     drop: Sequence[str] = (),
     missing: Sequence[str] = (),
+    decimal: str | None = None,
 ) -> Choice:
     """Exactly `features`, in their order; or else all but the target, `drop` and the useless.
 
-    `missing` is the reading's, which the schema keeps so that prediction reads values alike.
+    `missing` and `decimal` are the reading's, kept so that prediction reads values alike.
     """
     barred = set(find_columns([*drop, *([] if target is None else [target])], frame.columns))
     left_out = {}
@@ -80,7 +81,14 @@ def choose_columns(
         raise InputError(f"No column is left to learn from{mend}.")
     declared = declared_missing(missing, frame.columns, strict=False)
     described = infer_schema(frame[names]).columns
-    kept = (replace(c, missing=tuple(sorted(set(declared.get(c.name, ()))))) for c in described)
+    kept = (
+        replace(
+            column,
+            missing=tuple(sorted(set(declared.get(column.name, ())))),
+            decimal_comma=decimal == "," and column.kind == "number",
+        )
+        for column in described
+    )
     return Choice(Schema(tuple(kept)), left_out)
 
 

@@ -106,7 +106,8 @@ class ColumnTyper:
         place = texts.str.contains("[.,]").arg_true()[0]
         if texts.str.contains(POINT_CURRENCY).any():
             return "."
-        if self.account.separator == ";":
+        known = self.plan.known.get(texts.name)
+        if self.account.separator == ";" or (known and known.decimal_comma):
             self.account.refuse(
                 f"{self._where(texts, place)} could have a decimal mark or a thousands separator. "
                 "Say which is the decimal mark: --decimal . or --decimal ,"

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from hornbeam.errors import InputError
-from hornbeam.schema import Kind, Schema
+from hornbeam.schema import Column, Kind, Schema
 from hornbeam.tables.names import find_columns, match_columns, quote, require_distinct
 from hornbeam.tables.reading import Reading
 
@@ -15,7 +15,7 @@ class Plan(NamedTuple):
 
     names: dict[str, str]  # the columns to keep, and what to call each
     kinds: dict[str, Kind]  # where it is not left to the cells
-    known: set[str]  # the model's columns
+    known: dict[str, Column]  # the model's columns
     untouched: set[str]  # handed over as written
     missing: dict[str, list[str]]  # the user's spellings of a missing value
 
@@ -56,19 +56,20 @@ class Wishes:
         kept = set(present if self.columns is None else find_columns(self.columns, present))
         kept -= set(find_columns(self.drop, present))
         missing = declared_missing(reading.missing, present)
-        known: dict[str, str] = {}
+        known: dict[str, Column] = {}
         if self.schema:
             found = find_columns(self.schema.names, present)
             for name, column in zip(found, self.schema.columns, strict=True):
-                known[name] = column.name
+                known[name] = column
                 if not column.empty:
                     kinds[name] = column.kind
                 if column.missing:
                     missing.setdefault(name, []).extend(column.missing)
-        names = {name: known.get(name, name) for name in present if name in kept or name in known}
+        kept |= known.keys()
+        names = {n: known[n].name if n in known else n for n in present if n in kept}
         require_distinct(list(names.values()))
         untouched = names.keys() - kinds.keys() if self.schema else set()
-        return Plan(names, kinds, set(known), untouched, missing)
+        return Plan(names, kinds, known, untouched, missing)
 
     def may_be_typed(self, present: Sequence[str]) -> set[str]:
         """The columns whose plain numbers need not stay text."""

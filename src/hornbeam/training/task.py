@@ -81,7 +81,7 @@ def read_task(table: Any, recipe: Recipe, keep_table: bool = False) -> Task:
     if recipe.features is not None:
         aside = {name: role for name, role in aside.items() if name not in recipe.features}
     schema, useless = choose_columns(
-        kept, target, recipe.features, [*aside, *needed], reading.missing
+        kept, target, recipe.features, [*aside, *needed], reading.missing, reading.decimal
     )
     rows = _encode(schema, kept, labels, recipe)
     if keep_table:
