@@ -53,3 +53,8 @@ def test_an_impossible_place_is_refused_early(tmp_path):
         check_output(tmp_path)
     with pytest.raises(hb.InputError, match="not a folder"):
         check_output(tmp_path / "file" / "out")
+
+
+def test_an_output_inside_an_input_folder_is_refused(tmp_path):
+    with pytest.raises(hb.InputError, match="is also an input"):
+        check_output(tmp_path / "new" / "model.hb", [tmp_path])

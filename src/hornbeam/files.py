@@ -14,12 +14,15 @@ FilePath: TypeAlias = str | os.PathLike[str]
 
 def check_output(path: FilePath, inputs: Iterable[FilePath | None] = ()) -> None:
     """Refuse, before any long work, an output that is one of `inputs` or cannot be written."""
-    output = Path(path).expanduser()
+    output, inputs = Path(path).expanduser(), list(inputs)
     with _naming_failures(path):
         if output.is_dir() or os.fspath(path).endswith(("/", os.sep)):
             raise InputError(f"Cannot write {path}: it is a folder. Give a file's name.")
         if output.is_file() and any(_is_same(output, source) for source in inputs if source):
             raise InputError(f"Cannot write {path}: it is also an input. Choose another name.")
+        for source in inputs:
+            if source and Path(source).expanduser().resolve() in output.resolve().parents:
+                raise InputError(f"Cannot write {path}: any file in {source} is also an input.")
         if output.exists() and not os.access(output, os.W_OK):
             raise InputError(f"Cannot write {path}: it is read-only.")
         if _is_stream(output):

@@ -80,7 +80,8 @@ class Schema:
 
     @cached_property
     def is_numeric(self) -> bool:
-        return all(column.kind == "number" for column in self.columns)
+        """Whether an array of numbers is its matrix already."""
+        return all(column.kind == "number" and not column.missing for column in self.columns)
 
     @cached_property
     def features(self) -> tuple[Feature, ...]:

@@ -229,3 +229,14 @@ def test_a_declared_decimal_comma_is_not_forgotten_at_prediction(saved, tmp_path
         model.predict(table)
     assert model.predict(hb.read_table(table, decimal=",")).tolist() == ["a", "b"] * 5
     assert model.predict(saved("x\n1200.5\n")).tolist() == ["b"]
+
+
+@given(st.lists(st.sampled_from(["b", "a", "c", "B", "new", None]), min_size=1))
+def test_a_categorical_column_encodes_as_its_text_does(cells):
+    schema = Schema((Column("kind", "category", ("a", "b", "c")),))
+    text = pl.DataFrame({"kind": cells}, schema={"kind": pl.String})
+    for dtype in (pl.Categorical, pl.Enum(["new", "c", "unused", "B", "b", "a"])):
+        frame, found, expected = text.cast(dtype), Unseen(), Unseen()
+        assert_array_equal(encode_frame(schema, frame, found), encode_frame(schema, text, expected))
+        assert found.counts == expected.counts
+        assert infer_schema(frame) == infer_schema(text)

@@ -1,7 +1,6 @@
 """A model's answers for partitioned Parquet, worked out on a cluster a partition at a time."""
 
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import polars as pl
@@ -9,7 +8,7 @@ import polars as pl
 from hornbeam.cluster.partitions import Partition, find_partitions
 from hornbeam.cluster.workers import ClusterWorkers
 from hornbeam.errors import InputError
-from hornbeam.files import FilePath
+from hornbeam.files import FilePath, check_output
 from hornbeam.model import Model
 from hornbeam.predictions import Predictions
 from hornbeam.tables.reading import Reading
@@ -40,9 +39,8 @@ def predict(
     request = Request(model, reading or Reading(), [keep] if isinstance(keep, str) else keep)
     if request.reading.skip:
         raise InputError("--skip names lines of one file, so it does not apply on a cluster.")
-    folder = Path(source).expanduser().resolve()
-    if output not in (None, "-") and folder in Path(str(output)).expanduser().resolve().parents:
-        raise InputError(f"Cannot write {output}: any file in {source} is also an input.")
+    if output not in (None, "-"):
+        check_output(str(output), [source])
     partitions, workers, unseen = find_partitions(source), ClusterWorkers(client), Unseen()
 
     def in_order() -> Iterator[pl.DataFrame]:

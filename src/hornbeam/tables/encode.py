@@ -12,7 +12,14 @@ from hornbeam.schema import Column, Floats, Matrix, Schema
 from hornbeam.tables.cells import Categories
 from hornbeam.tables.names import find_columns
 from hornbeam.tables.read import read_table
-from hornbeam.tables.series import kind_of, map_distinct, moments_of, numbers_of, texts_of
+from hornbeam.tables.series import (
+    kind_of,
+    levels_of,
+    map_distinct,
+    moments_of,
+    numbers_of,
+    texts_of,
+)
 from hornbeam.tables.unseen import EXAMPLES, Unseen
 
 
@@ -32,9 +39,7 @@ def encode_table(schema: Schema, table: Any, unseen: Unseen | None = None) -> Ma
                 f"The array has {table.shape[1]} columns, but the model reads "
                 f"{len(schema.columns)}. Pass a data frame to match columns by name."
             )
-        if table.dtype.kind in "biuf" and all(
-            c.kind == "number" and not c.missing for c in schema.columns
-        ):
+        if table.dtype.kind in "biuf" and schema.is_numeric:
             return np.asarray(table, dtype=np.float64)
         table = dict(zip(schema.names, table.T, strict=True))
     return encode_frame(schema, read_table(table, schema=schema), unseen)
@@ -72,7 +77,7 @@ def _features(column: Column, values: pl.Series, unseen: Unseen) -> Iterator[Flo
     elif column.kind == "number":
         yield numbers_of(values).to_numpy()
     elif column.kind == "category":
-        yield _codes(column, texts_of(values), unseen)
+        yield _codes(column, values, unseen)
     else:
         clock = moments_of(values).dt
         for part in column.parts:
@@ -80,7 +85,15 @@ def _features(column: Column, values: pl.Series, unseen: Unseen) -> Iterator[Flo
             yield numbers.cast(pl.Float64).to_numpy()
 
 
-def _codes(column: Column, texts: pl.Series, unseen: Unseen) -> Floats:
+def _codes(column: Column, values: pl.Series, unseen: Unseen) -> Floats:
+    if levels := levels_of(values):
+        names, numbers = levels
+        exact = Categories(column.categories).exact
+        if all(name in exact for name in names.values()):
+            lookup = np.full(max(names, default=0) + 1, np.nan)
+            lookup[list(names)] = [exact[name] for name in names.values()]
+            return lookup[numbers]
+    texts = texts_of(values)
     codes = texts.cast(pl.Enum(column.categories), strict=False).to_physical().cast(pl.Float64)
     if codes.null_count() > texts.null_count():
         places = (codes.is_null() & texts.is_not_null()).arg_true()

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from hornbeam.errors import InputError
-from hornbeam.schema import Kind
+from hornbeam.schema import Indices, Kind
 from hornbeam.tables.cells import as_text
 from hornbeam.tables.names import quote
 
@@ -63,6 +63,25 @@ def map_distinct(column: pl.Series, convert: Callable[[Any], Any], dtype: Any) -
     if distinct.is_empty():
         return converted.extend_constant(None, len(column)).alias(column.name)
     return column.replace_strict(distinct, converted, default=None, return_dtype=dtype)
+
+
+def levels_of(column: pl.Series) -> tuple[dict[int, str], Indices] | None:
+    """A categorical column's texts by their numbers, and each row's number, which is 0 for a gap.
+
+    None for any other column, and where the numbers are too sparse to index an array.
+    """
+    if not isinstance(column.dtype, pl.Categorical | pl.Enum):
+        return None
+    physical = column.to_physical()
+    if physical.null_count():
+        physical = physical.cast(pl.Int64).fill_null(-1)
+    numbers = np.add(physical.to_numpy(), 1, dtype=np.intp)
+    if (last := numbers.max(initial=0)) > len(column) + 2**16:
+        return None
+    rows = np.full(last + 1, -1)
+    rows[numbers] = np.arange(len(column))
+    used = np.flatnonzero(rows[1:] >= 0) + 1
+    return dict(zip(used.tolist(), column.gather(rows[used]).to_list(), strict=True)), numbers
 
 
 def on_all_cores(column: pl.Series, expression: pl.Expr) -> pl.Series:
