@@ -152,5 +152,5 @@ def require_finite(matrix: Matrix, features: tuple[Feature, ...]) -> None:
         row, column = np.argwhere(~finite)[0]
         raise InputError(
             f"Column {features[column].source!r} has a missing (NaN) or infinite value in row "
-            f"{row + 1}, which this model cannot take. Fill it, or train with an imputer step."
+            f"{row + 1}, which this model cannot take. Replace it; an imputer step can fill gaps."
         )

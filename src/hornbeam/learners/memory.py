@@ -57,6 +57,11 @@ def make_grower(ranked: Ranked, rules: Rules) -> Grower:
     )
 
 
+def _seldom_used(size: int) -> Pointer:
+    """Not zeroed, so the part that is never reached takes no memory."""
+    return np.empty(size + 2 * LANES, np.int64)
+
+
 def _make_block(ranked: Ranked, rules: Rules) -> Ranked:
     """Room for no rows, if the table fits the cache or few of its columns are read."""
     widths = 1 << ranked.shifts
@@ -80,7 +85,7 @@ def _make_items(size: int, n_tallies: int) -> Items:
         size=0,
         codes=allocate(size, np.int32),
         weights=allocate(size, np.int64),
-        rows=allocate(size, np.int64),
+        rows=_seldom_used(size),
         ends=allocate(n_tallies, np.int64),
     )
 
@@ -102,8 +107,8 @@ def _make_scratch(n_rows: int, n_tallies: int) -> Scratch:
         cuts=allocate(most_cuts, np.int32),
         gains=allocate(most_cuts, np.float64),
         live=allocate(most_cuts, np.int32),
-        keys=allocate(n_rows, np.int64),
-        spare_keys=allocate(n_rows, np.int64),
+        keys=_seldom_used(n_rows),
+        spare_keys=_seldom_used(n_rows),
     )
 
 

@@ -105,7 +105,7 @@ def _numbers(column: Column, value: Any, row: int) -> list[float]:
         return [math.nan] * (len(column.parts) or 1)
     try:
         if column.kind == "number":
-            return [_number(column.name, value)]
+            return [_number(column, value)]
         moment = _moment(value)
         return [date_part(moment, part) for part in column.parts]
     except (ValueError, OverflowError) as error:
@@ -116,14 +116,16 @@ def _numbers(column: Column, value: Any, row: int) -> list[float]:
         raise InputError(f"Row {row}, column {quote(column.name)}: {shown} {problem}.") from None
 
 
-def _number(column: str, value: Any) -> float:
+def _number(column: Column, value: Any) -> float:
     if isinstance(value, Real | Decimal | np.bool_):
         return float(value)
     if isinstance(value, timedelta):
         return value.total_seconds()
     if isinstance(value, str):
+        if column.decimal_comma and re.match(EITHER_MARK, value):
+            raise ValueError("could hold a decimal mark or a thousands mark. Give it as a number")
         if "," in value and re.match(EITHER_MARK, value) and not re.search(POINT_CURRENCY, value):
-            warnings.warn(thousands_note(column, value), HornbeamWarning, stacklevel=2)
+            warnings.warn(thousands_note(column.name, value), HornbeamWarning, stacklevel=2)
         for number in (parse_number(value), parse_number(value, ","), TRUTHS.get(fold(value))):
             if number is not None:
                 return float(number)
