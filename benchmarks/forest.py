@@ -1,5 +1,7 @@
 """Fitting a forest and predicting a batch, beside every peer."""
 
+from functools import partial
+
 import numpy as np
 
 from benchmarks import _tables
@@ -50,9 +52,18 @@ def _predictors(models, split):
     return {
         name: lambda model=model: model.predict_proba(split.test) for name, model in models.items()
     } | {
-        "YDF": lambda: models["YDF"].predict(columns, num_threads=THREADS),
+        "YDF": _ydf_predictor(models["YDF"], columns),
         "onnxruntime": lambda: session.run(["probabilities"], {"X": narrow})[0],
     }
+
+
+def _ydf_predictor(model, columns):
+    predict = partial(model.predict, columns, num_threads=THREADS)
+    try:
+        predict()
+    except ValueError:  # its fast engine refuses very large trees
+        return partial(predict, use_slow_engine=True)
+    return predict
 
 
 def _accuracy(probabilities, split):
