@@ -165,16 +165,29 @@ def ints(builder: Any, lanes: Any) -> Any:
     return lanes
 
 
-@_operation(lambda lanes: [_INTS if lanes == _FLOATS else _FLOATS, lanes])
-def same_bits(builder: Any, lanes: Any) -> Any:
-    """Floats as the integers with their bits, and back."""
-    element = ir.IntType(64) if _is_float(lanes) else ir.DoubleType()
-    return builder.bitcast(lanes, ir.VectorType(element, LANES))
+_TWINS = {_FLOATS: _INTS, _INTS: _FLOATS, types.float64: types.int64, types.int64: types.float64}
 
 
-@_operation(lambda flags, *kinds: [_common(*kinds), _FLAGS, *_alike(*kinds)[1:]])
+@_operation(lambda kind: [_TWINS[kind], kind])
+def same_bits(builder: Any, numbers: Any) -> Any:
+    """Floats as the integers with their bits, and back; lanes or one number."""
+    is_lanes = isinstance(numbers.type, ir.VectorType)
+    own = numbers.type.element if is_lanes else numbers.type
+    other = ir.IntType(64) if isinstance(own, ir.DoubleType) else ir.DoubleType()
+    return builder.bitcast(numbers, ir.VectorType(other, LANES) if is_lanes else other)
+
+
+def _chosen_types(flags: Any, *kinds: Any) -> Any:
+    kind = _common(*kinds) if flags == _FLAGS else types.unliteral(kinds[0])
+    return [kind, flags, kind, kind]
+
+
+@_operation(_chosen_types)
 def where(builder: Any, flags: Any, if_set: Any, otherwise: Any) -> Any:
-    return builder.select(flags, if_set, otherwise)
+    """Lanes or one number, with no branch for the processor to guess wrongly."""
+    chosen = builder.select(flags, if_set, otherwise)
+    chosen.set_metadata("unpredictable", builder.module.add_metadata([]))
+    return chosen
 
 
 @_operation(_alike)

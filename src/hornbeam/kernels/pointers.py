@@ -129,15 +129,3 @@ def prefetch(typing: Any, pointer: Any) -> Any:
         return context.get_dummy_value()
 
     return types.void(pointer), emit
-
-
-@intrinsic  # type: ignore[untyped-decorator]
-def pick(typing: Any, condition: Any, if_true: Any, otherwise: Any) -> Any:
-    """One of two integers, with no branch for the processor to guess wrongly."""
-
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        chosen = builder.select(*values)
-        chosen.set_metadata("unpredictable", builder.module.add_metadata([]))
-        return chosen
-
-    return types.int64(types.boolean, types.int64, types.int64), emit

@@ -1,7 +1,7 @@
 """Sending rows down trees.
 
-Many walks advance together, a level at a time and without branches, so the processor overlaps
-their waits for memory.
+Many walks advance together, a level at a time and in short loops without branches, so the processor
+overlaps their waits for memory.
 """
 
 from typing import NamedTuple
@@ -9,7 +9,18 @@ from typing import NamedTuple
 import numpy as np
 
 from hornbeam.kernels.jit import inline, kernel
-from hornbeam.kernels.pointers import Pointer, ahead, bare, float_at, on_stack, pick, prefetch
+from hornbeam.kernels.lanes import (
+    LANES,
+    Lanes,
+    count,
+    counting,
+    load,
+    packed,
+    same_bits,
+    store,
+    where,
+)
+from hornbeam.kernels.pointers import Pointer, ahead, bare, float_at, on_stack, prefetch
 
 # Probabilities this close to a row's highest are tied with it: only rounding parts them.
 TIE_TOLERANCE = 2.0**-44
@@ -21,7 +32,8 @@ TIE_TOLERANCE = 2.0**-44
 _MISSING_RIGHT, _MASK, _LIST = 1, 2, 4
 _COUNT = (1 << 24) - 1
 _WALKS = 256
-_MEMORY = 5 * _WALKS
+_SLOTS = _WALKS + LANES
+_MEMORY = 5 * _SLOTS
 
 
 class Layout(NamedTuple):
@@ -93,33 +105,35 @@ def is_leaf(layout: Layout, node: int) -> bool:
 def next_node(layout: Layout, node: int, value: float, has_categories: bool) -> int:
     """The child of a split that a value of its column goes to."""
     test, link = layout.words[2 * node], layout.words[2 * node + 1]
-    threshold = np.int64(test).view(np.float64)
-    right = link >> 32
-    distance = pick(
-        value <= threshold,
-        1,
-        pick(link & _MISSING_RIGHT != 0, right, pick(value > threshold, right, 1)),
-    )
-    if has_categories:
-        if link & _LIST:
-            listed = _is_listed(ahead(layout.categories, test >> 24), test & _COUNT, value)
-            distance = pick(listed, 1, right)
-        # Adding 2**52 puts a whole number in the last bits; a mask's last bit is never set.
-        code = np.float64((value if value < 63 else 63.0) + 2.0**52).view(np.int64) & 63
-        distance = pick(link & _MASK != 0, pick((test >> code) & 1 != 0, 1, right), distance)
-    child: int = node + distance
+    if has_categories and link & _LIST:
+        value = _listed_side(layout, test, value)
+    child: int = node + _distance(test, link, value, has_categories)
     return child
 
 
 @inline
-def _is_listed(codes: Pointer, size: int, code: float) -> bool:
-    at = 0
+def _distance(test: Lanes, link: Lanes, value: Lanes, has_categories: bool) -> Lanes:
+    """How far on the child is, for one walk or for eight."""
+    threshold, right = same_bits(test), link >> 32
+    beyond = where(link & _MISSING_RIGHT != 0, right, where(value > threshold, right, 1))
+    distance = where(value <= threshold, 1, beyond)
+    if has_categories:
+        # Adding 2**52 puts a whole number in the last bits; a mask's last bit is never set.
+        code = same_bits(where(value < 63, value, 63.0) + 2.0**52) & 63
+        distance = where(link & _MASK != 0, where((test >> code) & 1 != 0, 1, right), distance)
+    return distance
+
+
+@inline
+def _listed_side(layout: Layout, test: int, code: float) -> float:
+    """A number that goes the category's way when the test is read as a threshold."""
+    codes, size, at = ahead(layout.categories, test >> 24), test & _COUNT, 0
     while size > 1:
         half = size >> 1
-        at = pick(codes[at + half] <= code, at + half, at)
+        at = where(codes[at + half] <= code, at + half, at)
         size -= half
-    listed: bool = codes[at] == code
-    return listed
+    side: float = where(codes[at] == code, -np.inf, np.inf)
+    return side
 
 
 @inline
@@ -137,19 +151,31 @@ def _descend(
     layout: Layout, memory: Pointer, active: int, column_step: int, has_categories: bool
 ) -> None:
     """Take each walk, slot << 32 | node, to a leaf, and put the leaf in its slot."""
-    walks, cells, leaves = memory, ahead(memory, _WALKS), ahead(memory, 2 * _WALKS)
+    walks, cells, leaves = memory, ahead(memory, _SLOTS), ahead(memory, 2 * _SLOTS)
+    tests, links, values = on_stack(_SLOTS), on_stack(_SLOTS), on_stack(_SLOTS)
+    ended, n_ended = on_stack(_SLOTS), 0
     while active:
+        for at in range(active):
+            node = walks[at] & 0xFFFFFFFF
+            tests[at], links[at] = layout.words[2 * node], layout.words[2 * node + 1]
+            prefetch(ahead(layout.words, 2 * (node + (links[at] >> 32))))  # the left child is near
+        for at in range(active):
+            value = float_at(cells[at] + ((links[at] & 0xFFFFFFFF) >> 8) * column_step)
+            if has_categories and links[at] & _LIST:
+                value = _listed_side(layout, tests[at], value)
+            values[at] = same_bits(value)
         walking = 0
-        for position in range(active):
-            walk = walks[position]
-            slot, node = walk >> 32, walk & 0xFFFFFFFF
-            value = float_at(cells[slot] + column_of(layout, node) * column_step)
-            child = next_node(layout, node, value, has_categories)
-            goes_on = not is_leaf(layout, node)
-            prefetch(ahead(layout.words, 2 * child))
-            leaves[slot], walks[walking] = node, walk + (child - node)
-            walking += goes_on
+        for at in range(0, active, LANES):
+            walk, link, inside = load(walks, at), load(links, at), counting(at) < active
+            distance = _distance(load(tests, at), link, same_bits(load(values, at)), has_categories)
+            goes_on, ends = inside & (link != 0), inside & (link == 0)
+            store(cells, walking, packed(load(cells, at), goes_on))
+            store(walks, walking, packed(walk + distance, goes_on))
+            store(ended, n_ended, packed(walk, ends))
+            walking, n_ended = walking + count(goes_on), n_ended + count(ends)
         active = walking
+    for at in range(n_ended):
+        leaves[ended[at] >> 32] = ended[at] & 0xFFFFFFFF
 
 
 @kernel
@@ -170,23 +196,25 @@ def walk(
     forest, n_trees = bare(layout), len(layout.roots)
     address, row_step, column_step = matrix
     memory, sums, n_classes = on_stack(_MEMORY), bare(probabilities), probabilities.shape[1]
-    rows, trees = ahead(memory, 3 * _WALKS), ahead(memory, 4 * _WALKS)
+    rows, trees = ahead(memory, 3 * _SLOTS), ahead(memory, 4 * _SLOTS)
     tree, row = 0, start
     # One tree takes all the rows before the next, so it stays in cache.
     while tree < n_trees and start < end:
         active = 0
         while active < _WALKS and tree < n_trees:
-            memory[active] = active << 32 | forest.roots[tree]
-            memory[_WALKS + active] = address + row * row_step
-            rows[active], trees[active] = row, tree
-            active += (voters[tree, row >> 3] >> (row & 7)) & 1 if voters.size else 1
-            tree, row = (tree + 1, start) if row + 1 == end else (tree, row + 1)
+            root, stop = forest.roots[tree], min(end, row + _WALKS - active)
+            for own in range(row, stop):
+                memory[active] = active << 32 | root
+                memory[_SLOTS + active] = address + own * row_step
+                rows[active], trees[active] = own, tree
+                active += (voters[tree, own >> 3] >> (own & 7)) & 1 if voters.size else 1
+            tree, row = (tree + 1, start) if stop == end else (tree, stop)
         if forest.has_categories:
             _descend(forest, memory, active, column_step, True)
         else:
             _descend(forest, memory, active, column_step, False)
         for slot in range(active):
-            leaf = memory[2 * _WALKS + slot]
+            leaf = memory[2 * _SLOTS + slot]
             add_votes(forest, leaf, ahead(sums, rows[slot] * n_classes))
             if leaves.size:
                 leaves[rows[slot], trees[slot]] = leaf - forest.roots[trees[slot]]

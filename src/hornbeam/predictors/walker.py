@@ -17,9 +17,9 @@ if TYPE_CHECKING:
 
 _ALL_VOTE = np.empty((0, 0), np.uint8)
 _NO_LEAVES = np.empty((0, 0), np.int32)
-_WALKS_PER_THREAD = 10_000  # fewer do not repay starting a thread
+_WALKS_PER_THREAD = 4_000  # fewer do not repay starting a thread
 _WALKS_PER_CALL = 4_000_000
-_CELLS_PER_CALL = 500_000  # every tree reads them again, so they should stay in cache
+_CELLS_PER_CALL = 1_500_000  # every tree reads them again, so they should stay in cache
 
 
 class Walker:
