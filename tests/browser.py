@@ -6,6 +6,8 @@ from urllib.parse import urlsplit
 
 import pytest
 
+from tests.requirements import unavailable
+
 QUIET = [
     "--disable-background-networking",
     "--disable-component-update",
@@ -21,7 +23,7 @@ def browser():
     """Chromium from PATH, or from the path in the CHROMIUM variable."""
     found = os.environ.get("CHROMIUM") or shutil.which("chromium")
     if not found:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not installed")
+        unavailable("Chromium is not installed")
     from playwright.sync_api import sync_playwright
 
     # Playwright runs an event loop in this thread, so it must stop before other modules' tests.

@@ -8,14 +8,17 @@ from hornbeam import RandomForestClassifier as Forest
 X, Y = make_classification(600, 9, n_informative=5, n_classes=3, flip_y=0.2, random_state=0)
 
 
-@pytest.mark.parametrize("fitter", [Forest(20), Forest(1), Tree(max_features=4)], ids=str)
-def test_any_number_of_threads_gives_the_same_bits(fitter):
-    table, labels = make_classification(8000, 12, flip_y=0.3, random_state=0)
+@pytest.mark.parametrize("fitter", [Forest(3), Forest(1), Tree(max_features=4)], ids=str)
+def test_any_number_of_threads_gives_the_same_bits(fitter, threaded):
+    stages = "hornbeam.learners.ranking", "hornbeam.learners.growing", "hornbeam.predictors.walker"
+    shared = list(map(threaded, stages))
+    table, labels = make_classification(100_000, 20, flip_y=0.3, random_state=0)
     results = set()
-    for n_jobs in (1, 2, 7):
-        fitter.set_params(n_jobs=n_jobs).fit(table, labels, np.linspace(0.1, 1, 8000))
+    for n_jobs in (1, 2, 7, 7, 7):
+        fitter.set_params(n_jobs=n_jobs).fit(table, labels, np.linspace(0.1, 1, len(labels)))
         arrays = *fitter.model_.predictor.nodes, fitter.predict_proba(table + 0.1)
         results.add(b"".join(array.tobytes() for array in arrays))
+    assert list(map(len, shared)) == [4, 4, 4]
     assert len(results) == 1
 
 

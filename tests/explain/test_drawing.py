@@ -12,6 +12,7 @@ from hornbeam.explain.style import fonts_for
 from hornbeam.explain.summary import outline_of
 from hornbeam.schema import Column
 from tests.explain.handmade import Split, staircase, tree_model
+from tests.requirements import unavailable
 
 NAMES = ["<script>&amp;", r"$x^2$ $\oops$", 'a"b\\N', "年齢"]
 
@@ -36,8 +37,9 @@ def test_names_stay_text_in_svg_and_a_rerun_gives_the_same_bytes(model, tmp_path
     assert svg == (tmp_path / "b.svg").read_bytes()
 
 
-@pytest.mark.skipif(not shutil.which("dot"), reason="Graphviz is not installed")
 def test_graphviz_reads_the_dot_file_and_shows_the_same_names(model, tmp_path):
+    if not shutil.which("dot"):
+        unavailable("Graphviz is not installed")
     model.draw(tmp_path / "tree.dot")
     svg = subprocess.check_output(["dot", "-Tsvg", tmp_path / "tree.dot"])
     assert {f"{name} > 1.5000" for name in NAMES} <= texts_in(svg)

@@ -101,10 +101,12 @@ def test_a_staircase_of_one_column_gives_it_all_the_credit():
     assert len(explained[1].path) == 1099
 
 
-def test_a_row_gets_the_same_bits_alone_in_a_batch_and_on_any_threads():
+def test_a_row_gets_the_same_bits_alone_in_a_batch_and_on_any_threads(threaded):
+    shared = threaded("hornbeam.explain.shapley")
     random = np.random.default_rng(0)
     rows = random.normal(size=(3000, 5))
     model = hb.RandomForestClassifier(n_estimators=25).fit(rows, random.integers(0, 2, 3000)).model_
     together = Explanations(model, rows[:150], n_jobs=3).by_class
+    assert shared == [3]
     assert np.array_equal(together, Explanations(model, rows[:150], n_jobs=1).by_class)
     assert np.array_equal(together[140:141], Explanations(model, rows[140:141]).by_class)

@@ -19,6 +19,8 @@ import polars as pl
 import psycopg
 import pytest
 
+from tests.requirements import unavailable
+
 SQL_TYPES = {
     pl.Float64: "DOUBLE PRECISION",
     pl.Int64: "BIGINT",
@@ -40,7 +42,7 @@ def postgresql():
     debian = sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)
     initdb = shutil.which("initdb", path=os.pathsep.join([*map(str, debian), *os.get_exec_path()]))
     if initdb is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("PostgreSQL is not installed")
+        unavailable("PostgreSQL is not installed")
     user = "nobody" if os.geteuid() == 0 else None  # the server refuses to run as root
     with tempfile.TemporaryDirectory() as folder:
         if user:

@@ -76,18 +76,20 @@ def test_balanced_classes_tie_for_ordering_categories(case):
 
 
 @pytest.mark.parametrize("seed", range(8))
-def test_tables_that_need_sorting_and_threads(seed):
+def test_tables_that_need_sorting(seed):
     check_random_tree(seed, 5000, 2, 2)
 
 
 @pytest.mark.parametrize("seed", range(8))
 @pytest.mark.parametrize("n_jobs", [1, 3])
-def test_copying_subtrees_into_blocks_changes_nothing(seed, n_jobs, monkeypatch):
+def test_copying_subtrees_into_blocks_changes_nothing(seed, n_jobs, monkeypatch, threaded):
+    shared = threaded("hornbeam.learners.growing")
     matrix, labels, counts = random_table(np.random.default_rng(seed), 70_000, 5)
     data, learner = dataset(matrix, labels, counts), TreeLearner(ties="first_seen", n_jobs=n_jobs)
     expected = replace(learner, n_jobs=1).fit(data)
     monkeypatch.setattr("hornbeam.learners.memory._BLOCK_BYTES", 50_000)
     assert all(map(np.array_equal, learner.fit(data).nodes, expected.nodes))
+    assert bool(shared) == (n_jobs > 1)
 
 
 def test_a_column_with_four_byte_codes():

@@ -155,11 +155,13 @@ def test_a_class_without_rows_gets_probability_zero(present, classes):
     assert linear.is_sound()
 
 
-def test_the_same_bits_on_any_number_of_threads_and_from_several_at_once():
+def test_the_same_bits_on_any_number_of_threads_and_from_several_at_once(threaded):
+    shared = threaded("hornbeam.learners.softmax.objective")
     data = dataset(*sample(80_000, 12, 3))
     before = threadpool_info()
     fits = list(in_threads(lambda n: LogisticLearner(n_jobs=n).fit(data), [1, 2, 5], 3))
     assert len({linear.coefficients.tobytes() for linear in fits}) == 1
+    assert set(shared) == {2, 5}
     assert threadpool_info() == before
 
 

@@ -85,5 +85,12 @@ def test_a_fitted_estimator_is_saved_with_its_labels(name, dtype, path):
 
 @pytest.mark.parametrize("name", ["auto", "forest", "logistic"])
 def test_the_same_data_and_settings_give_the_same_bytes(name, penguins_csv, bytes_of):
-    one, two = (hb.train(penguins_csv, "species", model=name, n_jobs=jobs) for jobs in (1, 2))
+    one, two = (hb.train(penguins_csv, "species", model=name) for _ in range(2))
     assert bytes_of(one) == bytes_of(two)
+
+
+def test_the_number_of_threads_changes_no_byte(penguins_csv, bytes_of, threaded):
+    shared = list(map(threaded, ("hornbeam.evaluation.workers", "hornbeam.learners.growing")))
+    one, two = (hb.train(penguins_csv, "species", n_jobs=jobs) for jobs in (1, 2))
+    assert bytes_of(one) == bytes_of(two)
+    assert all(shared)

@@ -84,12 +84,14 @@ class Growth:
             _resume(top, pieces[largest])
             pieces[largest : largest + 1] = [self._advance(sample, top, 1), *_pending(top)]
         own_grower = per_thread(lambda: make_grower(self.ranked, self.rules), callers=top)
+        # A copy, because `top` shuffles its own list while it searches a node.
+        columns = top.search.columns.copy()
 
         def grow_subtree(piece: Nodes | Pending) -> list[Nodes]:
             if isinstance(piece, Nodes):
                 return [piece]
             grower = own_grower()
-            grower.search.columns[:] = top.search.columns
+            grower.search.columns[:] = columns
             _resume(grower, piece)
             return self._finish(sample, grower)
 
