@@ -8,7 +8,7 @@ import numpy as np
 
 from benchmarks._tables import HELD_OUT
 from benchmarks._timing import print_header, print_row
-from hornbeam.threads import count_threads
+from hornbeam.core.threads import count_threads
 
 THREADS = count_threads(None)
 US = "Hornbeam"

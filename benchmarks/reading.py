@@ -10,8 +10,8 @@ import polars as pl
 import hornbeam as hb
 from benchmarks import _tables
 from benchmarks._timing import print_header, print_row, race
-from hornbeam.tables.encode import encode_table
-from hornbeam.tables.infer import infer_schema
+from hornbeam.tables.encoding.encode import encode_table
+from hornbeam.tables.encoding.infer import infer_schema
 
 LARGE = ["flights_late", "military_branch", "continuous_100000x28", "wide_5000x2000"]
 ORDERS = "orders_500000"  # identifiers, quoted text, codes, dates and gaps

@@ -11,7 +11,7 @@ import numpy as np
 import hornbeam as hb
 from benchmarks import _tables
 from benchmarks._timing import print_header, print_row, race
-from hornbeam.threads import count_threads
+from hornbeam.core.threads import count_threads
 
 TREES = 100
 TRAINING_ROWS = 5_000

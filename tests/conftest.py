@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-from hornbeam.threads import in_threads
+from hornbeam.core.threads import in_threads
 from tests.requirements import unavailable
 
 pytest_plugins = ["tests.browser"]

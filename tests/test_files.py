@@ -4,7 +4,7 @@ import os
 import pytest
 
 import hornbeam as hb
-from hornbeam.files import check_output, write_atomically
+from hornbeam.core.files import check_output, write_atomically
 
 
 def test_missing_folders_are_made(tmp_path):

@@ -5,9 +5,9 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import hornbeam as hb
-from hornbeam.tables.encode import encode_table
-from hornbeam.tables.infer import choose_columns
-from hornbeam.tables.labels import infer_labels
+from hornbeam.tables.encoding.encode import encode_table
+from hornbeam.tables.encoding.infer import choose_columns
+from hornbeam.tables.encoding.labels import infer_labels
 
 
 def table_work(path):

@@ -2,7 +2,7 @@ import threading
 
 import pytest
 
-from hornbeam.threads import count_threads, in_threads
+from hornbeam.core.threads import count_threads, in_threads
 
 
 def test_results_come_in_order_from_nested_calls():

@@ -3,14 +3,21 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from hornbeam import forks  # noqa: F401 - it must be watching before any fork
-from hornbeam.provenance import VERSION as __version__  # noqa: F401
+from hornbeam.core import forks  # noqa: F401 - it must be watching before any fork
+from hornbeam.core.provenance import VERSION as __version__  # noqa: F401
 
 if TYPE_CHECKING:
-    from hornbeam.errors import HornbeamError as HornbeamError
-    from hornbeam.errors import HornbeamWarning as HornbeamWarning
-    from hornbeam.errors import InputError as InputError
-    from hornbeam.errors import ModelFileError as ModelFileError
+    from hornbeam.api.assess import assess as assess
+    from hornbeam.api.assess import permutation_importance as permutation_importance
+    from hornbeam.api.experiments import compare as compare
+    from hornbeam.api.experiments import evaluate as evaluate
+    from hornbeam.api.experiments import sweep as sweep
+    from hornbeam.api.train import train as train
+    from hornbeam.api.train import train_and_score as train_and_score
+    from hornbeam.core.errors import HornbeamError as HornbeamError
+    from hornbeam.core.errors import HornbeamWarning as HornbeamWarning
+    from hornbeam.core.errors import InputError as InputError
+    from hornbeam.core.errors import ModelFileError as ModelFileError
     from hornbeam.estimators.logistic import LogisticRegression as LogisticRegression
     from hornbeam.estimators.steps import DummyEncoder as DummyEncoder
     from hornbeam.estimators.steps import GroupMedianImputer as GroupMedianImputer
@@ -20,18 +27,11 @@ if TYPE_CHECKING:
     from hornbeam.estimators.trees import DecisionTreeClassifier as DecisionTreeClassifier
     from hornbeam.estimators.trees import RandomForestClassifier as RandomForestClassifier
     from hornbeam.model import Model as Model
-    from hornbeam.report import figures as figures
-    from hornbeam.report import write_report as write_report
+    from hornbeam.render.report import figures as figures
+    from hornbeam.render.report import write_report as write_report
     from hornbeam.store import load as load
     from hornbeam.store import save as save
     from hornbeam.tables.read import read_table as read_table
-    from hornbeam.training.assess import assess as assess
-    from hornbeam.training.assess import permutation_importance as permutation_importance
-    from hornbeam.training.experiments import compare as compare
-    from hornbeam.training.experiments import evaluate as evaluate
-    from hornbeam.training.experiments import sweep as sweep
-    from hornbeam.training.scoring import train_and_score as train_and_score
-    from hornbeam.training.train import train as train
 
 # Names load on first use, so that predicting never pays for importing what training needs.
 _HOMES = {
@@ -43,23 +43,23 @@ _HOMES = {
     "LogisticRegression": "estimators.logistic",
     "DecisionTreeClassifier": "estimators.trees",
     "RandomForestClassifier": "estimators.trees",
-    "HornbeamError": "errors",
-    "HornbeamWarning": "errors",
-    "InputError": "errors",
+    "HornbeamError": "core.errors",
+    "HornbeamWarning": "core.errors",
+    "InputError": "core.errors",
     "Model": "model",
-    "ModelFileError": "errors",
+    "ModelFileError": "core.errors",
     "read_table": "tables.read",
-    "figures": "report",
-    "write_report": "report",
+    "figures": "render.report",
+    "write_report": "render.report",
     "load": "store",
     "save": "store",
-    "assess": "training.assess",
-    "permutation_importance": "training.assess",
-    "compare": "training.experiments",
-    "evaluate": "training.experiments",
-    "sweep": "training.experiments",
-    "train_and_score": "training.scoring",
-    "train": "training.train",
+    "assess": "api.assess",
+    "permutation_importance": "api.assess",
+    "compare": "api.experiments",
+    "evaluate": "api.experiments",
+    "sweep": "api.experiments",
+    "train_and_score": "api.train",
+    "train": "api.train",
 }
 __all__ = list(_HOMES)
 

@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hornbeam.errors import InputError
-from hornbeam.notebook import Viewable
+from hornbeam.core.display import Viewable
+from hornbeam.core.errors import InputError
+from hornbeam.core.provenance import Provenance
+from hornbeam.core.schema import Feature, Floats, Indices, Label, Matrix, Schema
 from hornbeam.predictors.base import Predictor
-from hornbeam.provenance import Provenance
-from hornbeam.schema import Feature, Floats, Indices, Label, Matrix, Schema
 from hornbeam.steps.base import Step, apply_steps
-from hornbeam.tables.records import RecordEncoder
+from hornbeam.tables.encoding.records import RecordEncoder
 
 if TYPE_CHECKING:
     from hornbeam.explain.coefficients import Odds
@@ -76,8 +76,8 @@ class Model(Viewable):
 
     def to_text(self, *, tree: int = 0, max_depth: int | None = None, fold: bool = False) -> str:
         """A tree as indented text. `fold` hides the splits whose sides agree."""
-        from hornbeam.explain.summary import outline_of
-        from hornbeam.explain.text import outline_text
+        from hornbeam.explain.outline import outline_of
+        from hornbeam.render.models import outline_text
 
         return outline_text(outline_of(self, tree, max_depth, fold))
 
@@ -85,8 +85,8 @@ class Model(Viewable):
         self, *, tree: int = 0, max_depth: int | None = None, fold: bool = False
     ) -> "list[Rule]":
         """One rule for each leaf of a tree."""
+        from hornbeam.explain.outline import outline_of
         from hornbeam.explain.rules import leaf_rules
-        from hornbeam.explain.summary import outline_of
 
         return leaf_rules(outline_of(self, tree, max_depth, fold))
 
@@ -99,8 +99,8 @@ class Model(Viewable):
         fold: bool = False,
     ) -> None:
         """Draw a tree to a .svg, .png or .dot file."""
-        from hornbeam.explain.drawing import draw
-        from hornbeam.explain.summary import outline_of
+        from hornbeam.explain.outline import outline_of
+        from hornbeam.render.drawing import draw
 
         draw(outline_of(self, tree, max_depth, fold), path)
 
@@ -118,7 +118,7 @@ class Model(Viewable):
 
     def encode(self, table: Any) -> Matrix:
         """The table as a matrix of the schema's features."""
-        from hornbeam.tables.encode import encode_table
+        from hornbeam.tables.encoding.encode import encode_table
 
         return encode_table(self.schema, table)
 

@@ -7,9 +7,9 @@ import polars as pl
 import pytest
 
 import hornbeam as hb
-from hornbeam import predictions
+from hornbeam.api import predict as predictions
 from hornbeam.cli.app import run
-from hornbeam.tables import sources
+from hornbeam.tables.formats import sources
 
 
 @pytest.fixture(scope="module")

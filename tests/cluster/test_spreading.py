@@ -78,13 +78,13 @@ def test_a_mistake_found_on_a_worker_stays_a_clear_error(client, penguins_csv):
 
 
 def test_another_version_on_a_worker_is_refused(client, monkeypatch):
-    monkeypatch.setattr("hornbeam.cluster.workers.VERSION", "99")
+    monkeypatch.setattr("hornbeam.cluster.executor.VERSION", "99")
     with pytest.raises(hb.HornbeamError, match="Install version 99 on every worker"):
         ClusterWorkers(client)
 
 
 def test_an_absent_scheduler_is_a_clear_error(penguins_csv, monkeypatch, capsys):
-    monkeypatch.setattr("hornbeam.cluster.workers._SECONDS_TO_CONNECT", 0.2)
+    monkeypatch.setattr("hornbeam.cluster.executor._SECONDS_TO_CONNECT", 0.2)
     with socket.socket() as ours:
         ours.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{ours.getsockname()[1]}"

@@ -10,7 +10,11 @@ X, Y = make_classification(600, 9, n_informative=5, n_classes=3, flip_y=0.2, ran
 
 @pytest.mark.parametrize("fitter", [Forest(3), Forest(1), Tree(max_features=4)], ids=str)
 def test_any_number_of_threads_gives_the_same_bits(fitter, threaded):
-    stages = "hornbeam.learners.ranking", "hornbeam.learners.growing", "hornbeam.predictors.walker"
+    stages = (
+        "hornbeam.learners.trees.ranking",
+        "hornbeam.learners.trees.growing",
+        "hornbeam.predictors.walker",
+    )
     shared = list(map(threaded, stages))
     table, labels = make_classification(100_000, 20, flip_y=0.3, random_state=0)
     results = set()

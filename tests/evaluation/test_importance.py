@@ -5,12 +5,12 @@ from sklearn.metrics import log_loss
 
 import hornbeam as hb
 from hornbeam.evaluation import importance
-from hornbeam.evaluation.candidates import Pipeline
+from hornbeam.evaluation.cross_validation import voters
 from hornbeam.evaluation.importance import Shuffling, score_drops
-from hornbeam.evaluation.trials import voters
-from hornbeam.learners.forest import ForestLearner
-from hornbeam.training.recipe import Recipe
-from hornbeam.training.task import read_task
+from hornbeam.fitting.pipeline import Pipeline
+from hornbeam.fitting.recipe import Recipe
+from hornbeam.fitting.task import read_task
+from hornbeam.learners.trees.forest import ForestLearner
 
 
 def mixed_table(rows, seed):

@@ -6,9 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn import metrics
 
-from hornbeam.errors import InputError
+from hornbeam.core.errors import InputError
+from hornbeam.evaluation.metrics import checked_metric, score
 from hornbeam.evaluation.results import Answers
-from hornbeam.evaluation.scores import checked_metric, score
 
 
 @settings(max_examples=30)

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hornbeam.core.provenance import Provenance
+from hornbeam.core.schema import Feature, Schema
 from hornbeam.model import Model
 from hornbeam.predictors.forest import Forest
 from hornbeam.predictors.nodes import LEAF, Nodes
-from hornbeam.provenance import Provenance
-from hornbeam.schema import Feature, Schema
 
 
 class Split(NamedTuple):

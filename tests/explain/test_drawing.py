@@ -6,11 +6,11 @@ from xml.etree import ElementTree
 import pytest
 from matplotlib.image import imread
 
-from hornbeam.errors import HornbeamWarning, InputError
-from hornbeam.explain.drawing import tree_figure
-from hornbeam.explain.style import fonts_for
-from hornbeam.explain.summary import outline_of
-from hornbeam.schema import Column
+from hornbeam.core.errors import HornbeamWarning, InputError
+from hornbeam.core.schema import Column
+from hornbeam.explain.outline import outline_of
+from hornbeam.render.drawing import tree_figure
+from hornbeam.render.style import fonts_for
 from tests.explain.handmade import Split, staircase, tree_model
 from tests.requirements import unavailable
 

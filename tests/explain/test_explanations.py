@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 
 import hornbeam as hb
-from hornbeam.errors import HornbeamWarning, InputError
-from hornbeam.schema import Column
+from hornbeam.core.errors import HornbeamWarning, InputError
+from hornbeam.core.schema import Column
 from hornbeam.steps.fitted import Fill
 from tests.explain.handmade import Split, tree_model
 

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import hornbeam as hb
-from hornbeam.schema import Column
-from hornbeam.steps.plans import DummyEncoding
+from hornbeam.core.schema import Column
+from hornbeam.steps.specs import DummyEncoding
 from tests.explain.handmade import Split, staircase, tree_model
 
 

@@ -7,9 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import hornbeam as hb
+from hornbeam.core.schema import Column
 from hornbeam.explain.explanations import Explanations
-from hornbeam.schema import Column
-from hornbeam.steps.plans import DummyEncoding
+from hornbeam.steps.specs import DummyEncoding
 from tests.explain.exact import expectation, shapley_values
 from tests.explain.handmade import Split, from_scikit_learn, staircase, tree_model
 

@@ -4,11 +4,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hornbeam.errors import InputError
+from hornbeam.core.errors import InputError
+from hornbeam.core.schema import Feature
+from hornbeam.core.wording import percent
 from hornbeam.explain.outline import Outline
-from hornbeam.explain.text import outline_text, tree_text
-from hornbeam.explain.wording import percent, threshold_texts
-from hornbeam.schema import Feature
+from hornbeam.explain.wording import threshold_texts
+from hornbeam.render.models import outline_text, tree_text
 from tests.explain.handmade import Split, category, number, staircase, tree_of
 
 

@@ -10,27 +10,27 @@ import numpy as np
 import polars as pl
 import pytest
 
-from hornbeam.errors import InputError
+from hornbeam.core.errors import InputError
+from hornbeam.core.limits import MAX_SQL_NESTING
+from hornbeam.core.schema import Schema
 from hornbeam.export import render
 from hornbeam.export.sql_query import number
-from hornbeam.learners.base import Dataset
-from hornbeam.learners.forest import ForestLearner
-from hornbeam.learners.logistic import LogisticLearner
-from hornbeam.learners.tree import TreeLearner
-from hornbeam.limits import MAX_SQL_NESTING
+from hornbeam.learners.data import Dataset
+from hornbeam.learners.linear.logistic import LogisticLearner
+from hornbeam.learners.trees.forest import ForestLearner
+from hornbeam.learners.trees.tree import TreeLearner
 from hornbeam.model import Model
-from hornbeam.schema import Schema
 from hornbeam.steps.base import fit_steps
 from hornbeam.steps.defaults import logistic_steps
-from hornbeam.steps.plans import (
+from hornbeam.steps.specs import (
     DummyEncoding,
     GroupMedianImputation,
     MeanImputation,
     MostFrequentImputation,
     Standardization,
 )
-from hornbeam.tables.encode import encode_frame
-from hornbeam.tables.infer import infer_schema
+from hornbeam.tables.encoding.encode import encode_frame
+from hornbeam.tables.encoding.infer import infer_schema
 
 pytestmark = pytest.mark.filterwarnings("ignore::hornbeam.HornbeamWarning")
 

@@ -4,8 +4,8 @@ from fractions import Fraction
 
 import numpy as np
 
-from hornbeam.learners.base import Dataset
-from hornbeam.schema import Feature
+from hornbeam.core.schema import Feature
+from hornbeam.learners.data import Dataset
 
 EXTREMES = [-np.inf, -1.7e308, -1, -0.0, 0, 5e-324, 1, np.nextafter(1, 2), 1e308, 1.7e308, np.inf]
 

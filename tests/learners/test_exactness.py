@@ -7,8 +7,8 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from hornbeam.learners.forest import ForestLearner
-from hornbeam.learners.tree import TreeLearner
+from hornbeam.learners.trees.forest import ForestLearner
+from hornbeam.learners.trees.tree import TreeLearner
 from tests.learners.reference import Reference
 from tests.learners.tables import dataset, random_table, random_weights
 
@@ -83,11 +83,11 @@ def test_tables_that_need_sorting(seed):
 @pytest.mark.parametrize("seed", range(8))
 @pytest.mark.parametrize("n_jobs", [1, 3])
 def test_copying_subtrees_into_blocks_changes_nothing(seed, n_jobs, monkeypatch, threaded):
-    shared = threaded("hornbeam.learners.growing")
+    shared = threaded("hornbeam.learners.trees.growing")
     matrix, labels, counts = random_table(np.random.default_rng(seed), 70_000, 5)
     data, learner = dataset(matrix, labels, counts), TreeLearner(ties="first_seen", n_jobs=n_jobs)
     expected = replace(learner, n_jobs=1).fit(data)
-    monkeypatch.setattr("hornbeam.learners.memory._BLOCK_BYTES", 50_000)
+    monkeypatch.setattr("hornbeam.kernels.growing.memory._BLOCK_BYTES", 50_000)
     assert all(map(np.array_equal, learner.fit(data).nodes, expected.nodes))
     assert bool(shared) == (n_jobs > 1)
 

@@ -9,11 +9,11 @@ from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from hornbeam.errors import HornbeamWarning, InputError
-from hornbeam.learners.base import Dataset
-from hornbeam.learners.logistic import LogisticLearner
-from hornbeam.schema import Feature
-from hornbeam.threads import in_threads
+from hornbeam.core.errors import HornbeamWarning, InputError
+from hornbeam.core.schema import Feature
+from hornbeam.core.threads import in_threads
+from hornbeam.learners.data import Dataset
+from hornbeam.learners.linear.logistic import LogisticLearner
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -156,7 +156,7 @@ def test_a_class_without_rows_gets_probability_zero(present, classes):
 
 
 def test_the_same_bits_on_any_number_of_threads_and_from_several_at_once(threaded):
-    shared = threaded("hornbeam.learners.softmax.objective")
+    shared = threaded("hornbeam.learners.linear.objective")
     data = dataset(*sample(80_000, 12, 3))
     before = threadpool_info()
     fits = list(in_threads(lambda n: LogisticLearner(n_jobs=n).fit(data), [1, 2, 5], 3))

@@ -4,8 +4,8 @@ from dataclasses import replace
 import pytest
 
 import hornbeam as hb
+from hornbeam.core.schema import Column, Schema
 from hornbeam.explain import shapley
-from hornbeam.schema import Column, Schema
 from hornbeam.serve.answers import Answerer
 from hornbeam.serve.refusals import Refusal
 from tests.store.samples import RECORDS, linear_model

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 from playwright.sync_api import expect
 
-from hornbeam.schema import Schema
+from hornbeam.core.schema import Schema
 from tests.store.samples import forest_model
 
 MARKUP = "<img src=x onerror=alert(1)>"

@@ -10,7 +10,7 @@ import httpx
 import pytest
 
 from hornbeam.cli.app import run
-from hornbeam.limits import MAX_REQUEST_BYTES, MAX_REQUESTS_AT_ONCE
+from hornbeam.core.limits import MAX_REQUEST_BYTES, MAX_REQUESTS_AT_ONCE
 from hornbeam.serve import create_app
 from hornbeam.serve.answers import Answerer
 

@@ -9,11 +9,11 @@ from numpy import nan
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.preprocessing import scale
 
-from hornbeam.errors import InputError
-from hornbeam.schema import Feature
+from hornbeam.core.errors import InputError
+from hornbeam.core.schema import Feature
 from hornbeam.steps.base import apply_steps, fit_steps
 from hornbeam.steps.defaults import logistic_steps
-from hornbeam.steps.plans import (
+from hornbeam.steps.specs import (
     DummyEncoding,
     GroupMedianImputation,
     MeanImputation,

@@ -6,12 +6,12 @@ import struct
 import numpy as np
 import xxhash
 
+from hornbeam.core.provenance import Provenance
+from hornbeam.core.schema import Column, Schema
 from hornbeam.model import Model
 from hornbeam.predictors.forest import Forest
 from hornbeam.predictors.linear import Linear
 from hornbeam.predictors.nodes import Nodes
-from hornbeam.provenance import Provenance
-from hornbeam.schema import Column, Schema
 from hornbeam.steps.fitted import Dummies, Fill, GroupFill, Rescale
 
 SCHEMA = Schema(

@@ -90,7 +90,7 @@ def test_the_same_data_and_settings_give_the_same_bytes(name, penguins_csv, byte
 
 
 def test_the_number_of_threads_changes_no_byte(penguins_csv, bytes_of, threaded):
-    shared = list(map(threaded, ("hornbeam.evaluation.workers", "hornbeam.learners.growing")))
+    shared = list(map(threaded, ("hornbeam.fitting.executors", "hornbeam.learners.trees.growing")))
     one, two = (hb.train(penguins_csv, "species", n_jobs=jobs) for jobs in (1, 2))
     assert bytes_of(one) == bytes_of(two)
     assert all(shared)

@@ -3,7 +3,7 @@ import warnings
 import pytest
 
 import hornbeam as hb
-from hornbeam.tables import sources
+from hornbeam.tables.formats import sources
 
 
 @pytest.fixture

@@ -15,12 +15,12 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
 import hornbeam as hb
-from hornbeam.schema import Column, Schema
-from hornbeam.tables.encode import encode_frame, encode_table
-from hornbeam.tables.frames import as_frame
-from hornbeam.tables.infer import choose_columns, infer_schema
-from hornbeam.tables.records import RecordEncoder
-from hornbeam.tables.unseen import Unseen
+from hornbeam.core.schema import Column, Schema
+from hornbeam.tables.encoding.encode import encode_frame, encode_table
+from hornbeam.tables.encoding.infer import choose_columns, infer_schema
+from hornbeam.tables.encoding.records import RecordEncoder
+from hornbeam.tables.encoding.unseen import Unseen
+from hornbeam.tables.formats.frames import as_frame
 
 NAN = math.nan
 SCHEMA = Schema(
@@ -170,9 +170,10 @@ def test_pandas_needs_no_pyarrow_and_records_no_polars():
     script = f"""
 import sys
 sys.modules["pyarrow"] = None
-import hornbeam.tables.records
+import hornbeam.tables.encoding.records
 assert "polars" not in sys.modules
-from hornbeam.tables import encode, frames, infer
+from hornbeam.tables.encoding import encode, infer
+from hornbeam.tables.formats import frames
 {PANDAS}
 print(encode.encode_table(infer.infer_schema(frames.as_frame(frame)), frame).tolist()[2])
 """

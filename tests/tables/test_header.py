@@ -1,7 +1,7 @@
 import pytest
 
 import hornbeam as hb
-from hornbeam.schema import Column, Schema
+from hornbeam.core.schema import Column, Schema
 
 NUMBERS = "".join(f"{n * 7 % 5}.5,{n % 3},{'ab'[n % 2]}\n" for n in range(12))
 WORDS = "".join(f"{'pq'[n % 2]},{'rst'[n % 3]},{'uv'[n // 6]}\n" for n in range(12))

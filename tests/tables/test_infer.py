@@ -5,10 +5,10 @@ import polars as pl
 import pytest
 
 import hornbeam as hb
-from hornbeam.limits import MAX_CLASSES
-from hornbeam.tables.encode import encode_table
-from hornbeam.tables.infer import choose_columns, infer_schema, why_useless
-from hornbeam.tables.labels import infer_labels, match_labels
+from hornbeam.core.limits import MAX_CLASSES
+from hornbeam.tables.encoding.encode import encode_table
+from hornbeam.tables.encoding.infer import choose_columns, infer_schema, why_useless
+from hornbeam.tables.encoding.labels import infer_labels, match_labels
 
 COUNT = list(range(100))
 

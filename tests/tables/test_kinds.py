@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import hornbeam as hb
-from hornbeam.tables.cells import parse_number
-from hornbeam.tables.dates import parse_date
+from hornbeam.tables.values.cells import parse_number
+from hornbeam.tables.values.dates import parse_date
 
 
 @pytest.fixture

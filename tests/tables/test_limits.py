@@ -10,7 +10,7 @@ import zipfile
 import pytest
 import xlsxwriter
 
-from hornbeam import limits
+from hornbeam.core import limits
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's RLIMIT_DATA")
 

@@ -6,8 +6,8 @@ from collections import Counter
 import pytest
 
 import hornbeam as hb
-from hornbeam.tables.infer import choose_columns
-from hornbeam.tables.series import count_missing, kind_of
+from hornbeam.tables.encoding.infer import choose_columns
+from hornbeam.tables.values.series import count_missing, kind_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::hornbeam.HornbeamWarning")
 

@@ -1,7 +1,7 @@
 import pytest
 
-from hornbeam.schema import Column, Schema
-from hornbeam.tables.records import RecordEncoder
+from hornbeam.core.schema import Column, Schema
+from hornbeam.tables.encoding.records import RecordEncoder
 
 
 @pytest.mark.parametrize("text", ["1.234", "1,234"])

@@ -10,8 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import hornbeam as hb
-from hornbeam import limits
-from hornbeam.schema import Column, Schema
+from hornbeam.core import limits
+from hornbeam.core.schema import Column, Schema
 
 GOOD = [f"{n}.5,{'abc'[n % 3]},{n % 7}" for n in range(400)]
 

@@ -12,8 +12,8 @@ from typing import Annotated, Any
 import typer
 
 from hornbeam.cli.output import notice
-from hornbeam.errors import HornbeamError, HornbeamWarning
-from hornbeam.provenance import VERSION
+from hornbeam.core.errors import HornbeamError, HornbeamWarning
+from hornbeam.core.provenance import VERSION
 
 # Each is a function of that name, in the module of that name. Listed in the order of --help.
 COMMANDS = [

@@ -8,9 +8,9 @@ import typer
 from hornbeam.cli.options import JsonFlag, TableArgument, split_names
 from hornbeam.cli.output import print_json, progress, say
 from hornbeam.cli.recipe_flags import MODELS, Folds, Scheduler, TestSize, connected, takes_recipe
-from hornbeam.errors import InputError
-from hornbeam.limits import MAX_SWEEP_VALUES
-from hornbeam.training.recipe import Recipe
+from hornbeam.core.errors import InputError
+from hornbeam.core.limits import MAX_SWEEP_VALUES
+from hornbeam.fitting.recipe import Recipe
 
 
 @takes_recipe
@@ -56,7 +56,7 @@ def compare(
     else:
         options["models"] = names or None
 
-    from hornbeam.training import experiments
+    from hornbeam.api import experiments
 
     work = experiments.sweep if is_sweep else experiments.compare
     with connected(scheduler) as client, progress("Comparing") as advance:

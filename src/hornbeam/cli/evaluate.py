@@ -7,8 +7,8 @@ import typer
 from hornbeam.cli.options import JsonFlag
 from hornbeam.cli.output import print_json, progress, say
 from hornbeam.cli.recipe_flags import MODELS, Folds, Scheduler, TestSize, connected, takes_recipe
-from hornbeam.errors import InputError
-from hornbeam.training.recipe import Recipe
+from hornbeam.core.errors import InputError
+from hornbeam.fitting.recipe import Recipe
 
 
 @takes_recipe
@@ -32,7 +32,7 @@ def evaluate(
         raise InputError("Give a saved model and a table, or a table and --model.")
 
     from hornbeam import store
-    from hornbeam.training import experiments
+    from hornbeam.api import experiments
 
     options: dict[str, Any] = vars(recipe) | {"model": model or recipe.model}
     if len(files) == 2:

@@ -6,9 +6,9 @@ import typer
 
 from hornbeam.cli.options import JsonFlag, ModelArgument, TableArgument, reads_tables, split_names
 from hornbeam.cli.output import notice, print_json, progress, say
-from hornbeam.errors import InputError
-from hornbeam.files import check_output
-from hornbeam.tables.reading import Reading
+from hornbeam.core.errors import InputError
+from hornbeam.core.files import check_output
+from hornbeam.tables.options import Reading
 
 _PRINTED_ROWS = 5
 
@@ -62,8 +62,8 @@ def explain(
     if output not in (None, "-"):
         check_output(str(output), [model, table])
 
+    from hornbeam.core.wording import counted
     from hornbeam.explain.batches import ExplainedTable
-    from hornbeam.explain.wording import counted
     from hornbeam.store import load
     from hornbeam.tables.write import write_table
 

@@ -7,8 +7,8 @@ import typer
 
 from hornbeam.cli.options import ModelArgument, split_names
 from hornbeam.cli.output import notice, say
-from hornbeam.errors import InputError
-from hornbeam.files import check_output, write_atomically
+from hornbeam.core.errors import InputError
+from hornbeam.core.files import check_output, write_atomically
 
 
 def export(

@@ -6,7 +6,7 @@ import typer
 
 from hornbeam.cli.options import JsonFlag, TableArgument, reads_tables
 from hornbeam.cli.output import notice, print_json, print_table, say
-from hornbeam.tables.reading import SEPARATORS, Reading
+from hornbeam.tables.options import SEPARATORS, Reading
 
 _SEPARATOR_NAMES = {separator: name for name, separator in SEPARATORS.items()}
 _SHOWN_CLASSES = 50

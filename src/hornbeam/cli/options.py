@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
-from hornbeam.tables.reading import FORMATS, SEPARATORS, Reading
+from hornbeam.tables.options import FORMATS, SEPARATORS, Reading
 
 TableArgument = Annotated[
     str,

@@ -11,8 +11,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from hornbeam.text import format_table as format_table
-from hornbeam.text import plain as plain
+from hornbeam.core.wording import format_table, plain
 
 _BAR_WIDTH = 24
 

@@ -6,8 +6,8 @@ import typer
 
 from hornbeam.cli.options import JsonFlag, ModelArgument, TableArgument, reads_tables, split_names
 from hornbeam.cli.output import notice
-from hornbeam.files import check_output
-from hornbeam.tables.reading import Reading
+from hornbeam.core.files import check_output
+from hornbeam.tables.options import Reading
 
 
 @reads_tables
@@ -45,7 +45,7 @@ def predict(
     if output not in (None, "-"):
         check_output(str(output), [model, table])
 
-    from hornbeam.predictions import Predictions
+    from hornbeam.api.predict import Predictions
     from hornbeam.store import load
     from hornbeam.tables.write import write_table
 

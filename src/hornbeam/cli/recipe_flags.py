@@ -9,10 +9,11 @@ from typing import Annotated, Any
 
 import typer
 
+from hornbeam.api.recipe_files import read_recipe, step_from_dict
 from hornbeam.cli.options import reads_tables, split_names
-from hornbeam.errors import InputError
-from hornbeam.tables.reading import Reading
-from hornbeam.training.recipe import SETTINGS, Recipe, read_recipe, step_from_dict
+from hornbeam.core.errors import InputError
+from hornbeam.fitting.recipe import SETTINGS, Recipe
+from hornbeam.tables.options import Reading
 
 
 def flag(kind: Any, names: str, metavar: str | None, help: str) -> Any:

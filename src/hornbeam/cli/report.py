@@ -6,8 +6,8 @@ import typer
 
 from hornbeam.cli.options import ModelArgument, TableArgument, reads_tables
 from hornbeam.cli.output import notice, progress
-from hornbeam.files import check_output
-from hornbeam.tables.reading import Reading
+from hornbeam.core.files import check_output
+from hornbeam.tables.options import Reading
 
 
 @reads_tables
@@ -31,9 +31,9 @@ def report(
     output = output or f"{model.removesuffix('.hb')}.html"
     check_output(output, [model, table])
 
-    from hornbeam.report import write_report
+    from hornbeam.api.assess import assess
+    from hornbeam.render.report import write_report
     from hornbeam.store import load
-    from hornbeam.training.assess import assess
 
     with progress("Scoring") as show_progress:
         run = assess(load(model), table, progress=show_progress, reading=reading)

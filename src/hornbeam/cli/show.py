@@ -7,7 +7,7 @@ import typer
 
 from hornbeam.cli.options import JsonFlag, ModelArgument
 from hornbeam.cli.output import notice, print_json, print_table, say
-from hornbeam.files import check_output
+from hornbeam.core.files import check_output
 
 if TYPE_CHECKING:
     from hornbeam.explain.coefficients import Odds
@@ -41,8 +41,8 @@ def show(
 ) -> None:
     """Show a model's tree, rules or coefficients."""
     from hornbeam.explain.coefficients import coefficients
-    from hornbeam.explain.drawing import draw
-    from hornbeam.explain.summary import outline_of
+    from hornbeam.explain.outline import outline_of
+    from hornbeam.render.drawing import draw
     from hornbeam.store import load
 
     if output is not None:
@@ -71,9 +71,9 @@ def show(
 
 
 def _print_summary(model: "Model") -> None:
-    from hornbeam.explain.summary import headline, settings_text, shape_of, step_notes
-    from hornbeam.explain.wording import listed, printable
+    from hornbeam.core.wording import listed, printable
     from hornbeam.predictors.forest import Forest
+    from hornbeam.render.models import headline, settings_text, shape_of, step_notes
 
     say(headline(model))
     say(f"Classes: {listed([printable(label) for label in model.classes], 30)}")
@@ -89,7 +89,7 @@ def _print_summary(model: "Model") -> None:
 
 def _print_tree(outline: "Outline", rules: bool, counts: bool) -> None:
     from hornbeam.explain.rules import leaf_rules
-    from hornbeam.explain.text import outline_text
+    from hornbeam.render.models import outline_text
 
     say("\n".join(map(str, leaf_rules(outline))) if rules else outline_text(outline, counts=counts))
 
@@ -102,8 +102,8 @@ def _print_odds(odds: "Odds") -> None:
 
 def _as_json(model: "Model", outline: "Outline | None", odds: "list[Odds]") -> dict[str, Any]:
     from hornbeam.explain.rules import leaf_rules
-    from hornbeam.explain.summary import shape_of, step_notes
     from hornbeam.predictors.forest import Forest
+    from hornbeam.render.models import shape_of, step_notes
 
     shown: dict[str, Any] = {
         "model": model.provenance.learner,

@@ -7,12 +7,13 @@ from typing import Annotated
 
 import typer
 
+from hornbeam.api.recipe_files import write_recipe
 from hornbeam.cli.options import JsonFlag, TableArgument
 from hornbeam.cli.output import notice, print_json, progress, say
 from hornbeam.cli.recipe_flags import MODELS, Scheduler, connected, takes_recipe
-from hornbeam.errors import InputError
-from hornbeam.files import check_output
-from hornbeam.training.recipe import Recipe, write_recipe
+from hornbeam.core.errors import InputError
+from hornbeam.core.files import check_output
+from hornbeam.fitting.recipe import Recipe
 
 
 @takes_recipe
@@ -50,8 +51,8 @@ def train(
     if sample_rows is not None:
         recipe = replace(recipe, sample_rows=sample_rows)
 
-    from hornbeam.training.giveaways import MOST_NAMED
-    from hornbeam.training.scoring import run_recipe
+    from hornbeam.api.train import run_recipe
+    from hornbeam.selection.leakage import MOST_NAMED
 
     with connected(scheduler) as client, progress("Training") as advance:
         run = run_recipe(table, recipe, report is not None, client, advance)
@@ -61,7 +62,7 @@ def train(
     if save_recipe is not None:
         write_recipe(recipe, save_recipe)
     if report is not None:
-        from hornbeam.report import write_report
+        from hornbeam.render.report import write_report
 
         write_report(run, report)
     if json:

@@ -10,10 +10,10 @@ from urllib.parse import unquote
 import numpy as np
 import polars as pl
 
-from hornbeam.errors import InputError
-from hornbeam.files import FilePath
-from hornbeam.schema import Floats
-from hornbeam.tables.names import listing
+from hornbeam.core.errors import InputError
+from hornbeam.core.files import FilePath
+from hornbeam.core.schema import Floats
+from hornbeam.core.wording import listing
 
 _CELLS = 1 << 21
 _NO_KEY = "__HIVE_DEFAULT_PARTITION__"

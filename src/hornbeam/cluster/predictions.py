@@ -5,14 +5,14 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
+from hornbeam.api.predict import Predictions
+from hornbeam.cluster.executor import ClusterWorkers
 from hornbeam.cluster.partitions import Partition, find_partitions
-from hornbeam.cluster.workers import ClusterWorkers
-from hornbeam.errors import InputError
-from hornbeam.files import FilePath, check_output
+from hornbeam.core.errors import InputError
+from hornbeam.core.files import FilePath, check_output
 from hornbeam.model import Model
-from hornbeam.predictions import Predictions
-from hornbeam.tables.reading import Reading
-from hornbeam.tables.unseen import Unseen
+from hornbeam.tables.encoding.unseen import Unseen
+from hornbeam.tables.options import Reading
 from hornbeam.tables.write import write_table
 
 

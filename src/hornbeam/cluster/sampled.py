@@ -9,28 +9,28 @@ import numpy as np
 import polars as pl
 import xxhash
 
+from hornbeam.cluster.executor import ClusterWorkers, split_trees
 from hornbeam.cluster.partitions import Partition, count_rows, find_partitions
-from hornbeam.cluster.survey import Encoding, Survey, survey
-from hornbeam.cluster.workers import ClusterWorkers, split_trees
-from hornbeam.errors import HornbeamWarning, InputError
-from hornbeam.evaluation.candidates import Fitted, Pipeline
+from hornbeam.cluster.profile import Encoding, Survey, survey
+from hornbeam.core.checks import is_whole, require
+from hornbeam.core.errors import HornbeamWarning, InputError
+from hornbeam.core.files import FilePath
+from hornbeam.core.limits import MAX_MODEL_BYTES
+from hornbeam.core.progress import Progress, reporting
+from hornbeam.core.schema import Label
 from hornbeam.evaluation.importance import score_drops, summarise
+from hornbeam.evaluation.metrics import checked_metric, score
 from hornbeam.evaluation.results import Evaluation
-from hornbeam.evaluation.scores import checked_metric, score
-from hornbeam.evaluation.trials import reporting
-from hornbeam.files import FilePath
-from hornbeam.learners.base import Dataset, Progress
-from hornbeam.learners.checks import is_whole, require
-from hornbeam.learners.forest import ForestLearner
-from hornbeam.limits import MAX_MODEL_BYTES
+from hornbeam.fitting.pipeline import Fitted, Pipeline
+from hornbeam.fitting.recipe import Recipe
+from hornbeam.learners.data import Dataset
+from hornbeam.learners.trees.forest import ForestLearner
 from hornbeam.model import Model
 from hornbeam.predictors.forest import Forest
-from hornbeam.schema import Label
-from hornbeam.training.giveaways import find_giveaways
-from hornbeam.training.models import check_recipe, model_name, own_candidate
-from hornbeam.training.recipe import Recipe
-from hornbeam.training.run import TrainingRun
-from hornbeam.training.scoring import quick_shuffling
+from hornbeam.selection.candidates import check_recipe, model_name, own_candidate
+from hornbeam.selection.leakage import find_giveaways
+from hornbeam.selection.run import TrainingRun
+from hornbeam.selection.scoring import quick_shuffling
 
 # What a worker holds before any work, and the share of the rest that its samples may take.
 _IDLE_BYTES = 300 * 2**20

@@ -10,12 +10,13 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import check_random_state
 
-from hornbeam.errors import InputError
+from hornbeam.core.errors import InputError
+from hornbeam.core.schema import Feature, Floats, Matrix
 from hornbeam.estimators.inputs import as_array, is_frame, learn_classes, learn_schema
-from hornbeam.learners.base import Dataset, Learner
+from hornbeam.learners.base import Learner
+from hornbeam.learners.data import Dataset
 from hornbeam.learners.weights import checked_weights
 from hornbeam.model import Model
-from hornbeam.schema import Feature, Floats, Matrix
 from hornbeam.steps.base import StepPlan, fit_steps
 
 

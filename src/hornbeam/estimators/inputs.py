@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, column_or_1d
 
-from hornbeam.errors import InputError
-from hornbeam.schema import Column, Indices, Matrix, Schema
+from hornbeam.core.errors import InputError
+from hornbeam.core.schema import Column, Indices, Matrix, Schema
 
 _SMALL_LABELS = 1 << 16
 
@@ -36,9 +36,9 @@ def learn_schema(table: Any, takes_missing: bool) -> tuple[Schema, Matrix]:
             has_missing = takes_missing and np.isnan(table.min())
             gaps = np.isnan(table).any(axis=0) if has_missing else np.zeros(table.shape[1], bool)
             return _numbered_schema(gaps.tobytes()), table
-    from hornbeam.tables.encode import encode_frame
-    from hornbeam.tables.frames import as_frame
-    from hornbeam.tables.infer import infer_schema
+    from hornbeam.tables.encoding.encode import encode_frame
+    from hornbeam.tables.encoding.infer import infer_schema
+    from hornbeam.tables.formats.frames import as_frame
 
     frame = as_frame(table)
     schema = infer_schema(frame)

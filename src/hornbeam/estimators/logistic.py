@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from hornbeam.core.schema import Feature, Floats
 from hornbeam.estimators.base import Classifier
-from hornbeam.learners.logistic import LogisticLearner
+from hornbeam.learners.linear.logistic import LogisticLearner
 from hornbeam.learners.weights import ClassWeight
 from hornbeam.predictors.linear import Linear
-from hornbeam.schema import Feature, Floats
 from hornbeam.steps.base import StepPlan
 from hornbeam.steps.defaults import logistic_steps
 

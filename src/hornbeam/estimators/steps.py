@@ -9,14 +9,14 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from hornbeam.errors import InputError
+from hornbeam.core.errors import InputError
+from hornbeam.core.schema import Feature, Floats, Matrix, Schema
 from hornbeam.estimators.inputs import as_array, is_frame, learn_schema
-from hornbeam.schema import Feature, Floats, Matrix, Schema
-from hornbeam.steps import plans
+from hornbeam.steps import specs as plans
 from hornbeam.steps.base import StepPlan
 from hornbeam.steps.fitted import Dummies, Fill, GroupFill, Rescale
-from hornbeam.steps.plans import Columns
-from hornbeam.tables.encode import encode_table
+from hornbeam.steps.specs import Columns
+from hornbeam.tables.encoding.encode import encode_table
 from hornbeam.tables.names import find_columns
 
 

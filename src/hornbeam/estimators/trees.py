@@ -7,17 +7,17 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.utils import Bunch
 
-from hornbeam.errors import InputError
+from hornbeam.core.errors import InputError
+from hornbeam.core.schema import Floats, Indices
 from hornbeam.estimators.base import Classifier
 from hornbeam.explain.nodes import TreeNode, describe_nodes
-from hornbeam.explain.text import tree_text
-from hornbeam.learners.base import Dataset
-from hornbeam.learners.forest import Bag, ForestLearner
-from hornbeam.learners.tree import MaxFeatures, TreeLearner
+from hornbeam.learners.data import Dataset
+from hornbeam.learners.trees.forest import Bag, ForestLearner
+from hornbeam.learners.trees.tree import MaxFeatures, TreeLearner
 from hornbeam.learners.weights import ClassWeight
 from hornbeam.predictors.forest import Forest, Ties, Voting
 from hornbeam.predictors.tree import Criterion, Tree
-from hornbeam.schema import Floats, Indices
+from hornbeam.render.models import tree_text
 
 
 class _Trees(Classifier):

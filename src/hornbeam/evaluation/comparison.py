@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from hornbeam.errors import InputError
+from hornbeam.core.errors import InputError
+from hornbeam.evaluation.cross_validation import Trial
+from hornbeam.evaluation.metrics import METRICS, guesses, mean_and_spread, merit
 from hornbeam.evaluation.results import Answers, Comparison, Metric, Standing
-from hornbeam.evaluation.scores import METRICS, guesses, mean_and_spread, merit
-from hornbeam.evaluation.splits import DEFAULT_FOLDS, Fold, deal_rows
-from hornbeam.evaluation.trials import Trial
+from hornbeam.fitting.folds import DEFAULT_FOLDS, Fold, deal_rows
 
 
 def rank(

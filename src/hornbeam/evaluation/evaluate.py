@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from hornbeam.evaluation.candidates import Candidate, Fitted
+from hornbeam.core.progress import Progress
+from hornbeam.evaluation.cross_validation import cross_validate
 from hornbeam.evaluation.importance import Shuffling, score_drops, summarise
+from hornbeam.evaluation.metrics import mean_and_spread, score
 from hornbeam.evaluation.results import Answers, Evaluation, Importances
-from hornbeam.evaluation.rows import Rows
-from hornbeam.evaluation.scores import mean_and_spread, score
-from hornbeam.evaluation.splits import Fold
-from hornbeam.evaluation.trials import cross_validate
-from hornbeam.evaluation.workers import HERE, Workers
-from hornbeam.learners.base import Progress
+from hornbeam.fitting.dataset import Rows
+from hornbeam.fitting.executors import HERE, Workers
+from hornbeam.fitting.folds import Fold
+from hornbeam.fitting.pipeline import Candidate, Fitted
 from hornbeam.model import Model
 
 

@@ -5,18 +5,18 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from hornbeam.evaluation.candidates import Answerer, Fitted, answers_of
+from hornbeam.core.checks import is_whole, require
+from hornbeam.core.limits import MAX_ROWS
+from hornbeam.core.schema import Feature, Flags, Floats, Indices, Matrix
+from hornbeam.core.threads import count_threads, in_threads
+from hornbeam.evaluation.metrics import METRICS, merit
 from hornbeam.evaluation.results import Answers, Importance, Importances, Metric
-from hornbeam.evaluation.rows import Rows
-from hornbeam.evaluation.scores import METRICS, merit
-from hornbeam.evaluation.splits import Unscorable
-from hornbeam.learners.checks import is_whole, require
-from hornbeam.limits import MAX_ROWS
+from hornbeam.fitting.dataset import Rows
+from hornbeam.fitting.folds import Unscorable
+from hornbeam.fitting.pipeline import Answerer, Fitted, answers_of
 from hornbeam.predictors.forest import Forest
 from hornbeam.predictors.linear import Linear
-from hornbeam.schema import Feature, Flags, Floats, Indices, Matrix
 from hornbeam.steps.fitted import GroupFill
-from hornbeam.threads import count_threads, in_threads
 
 _CELLS_AT_ONCE = 1 << 22
 _ROWS_PER_CALL = 512
@@ -141,8 +141,8 @@ def _shuffled_probabilities(
     leaves: Indices,
     n_jobs: int | None,
 ) -> Floats:
-    from hornbeam.kernels.pointers import locate
-    from hornbeam.kernels.shuffle import Shuffles, shuffle_columns
+    from hornbeam.kernels.predicting.shuffle import Shuffles, shuffle_columns
+    from hornbeam.kernels.runtime.pointers import locate
 
     group_of = np.full(forest.n_features, -1)
     for group, places in enumerate(groups):

@@ -7,8 +7,8 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from hornbeam.notebook import Viewable
-from hornbeam.schema import Floats, Indices, Label
+from hornbeam.core.display import Viewable
+from hornbeam.core.schema import Floats, Indices, Label
 
 Metric: TypeAlias = Literal["accuracy", "balanced_accuracy", "f1", "roc_auc", "log_loss"]
 
@@ -20,7 +20,7 @@ class Result(Viewable):
         return plain
 
     def __str__(self) -> str:
-        from hornbeam.evaluation.text import as_text
+        from hornbeam.render.results import as_text
 
         return as_text(self)
 

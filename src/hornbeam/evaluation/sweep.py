@@ -6,22 +6,22 @@ from typing import Any, Literal
 
 import numpy as np
 
-from hornbeam.errors import InputError
-from hornbeam.evaluation.candidates import Pipeline, answers_of
+from hornbeam.core.errors import InputError
+from hornbeam.core.progress import Progress, stage
 from hornbeam.evaluation.comparison import measure
-from hornbeam.evaluation.results import Answers, Metric, Sweep, SweepPoint
-from hornbeam.evaluation.rows import Rows
-from hornbeam.evaluation.scores import (
+from hornbeam.evaluation.cross_validation import Trial, on_folds
+from hornbeam.evaluation.metrics import (
     FROM_PROBABILITIES,
     METRICS,
     class_scores,
     mean_and_spread,
     merit,
 )
-from hornbeam.evaluation.splits import Fold
-from hornbeam.evaluation.trials import Trial, on_folds, stage
-from hornbeam.evaluation.workers import HERE, Workers
-from hornbeam.learners.base import Progress
+from hornbeam.evaluation.results import Answers, Metric, Sweep, SweepPoint
+from hornbeam.fitting.dataset import Rows
+from hornbeam.fitting.executors import HERE, Workers
+from hornbeam.fitting.folds import Fold
+from hornbeam.fitting.pipeline import Pipeline, answers_of
 from hornbeam.learners.weights import ClassWeight
 from hornbeam.predictors.forest import Forest
 

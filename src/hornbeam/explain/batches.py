@@ -5,13 +5,13 @@ from typing import Any
 
 import polars as pl
 
+from hornbeam.core.schema import Label
 from hornbeam.explain.explanations import Explanation, Explanations
 from hornbeam.model import Model
-from hornbeam.schema import Label
-from hornbeam.tables.encode import encode_frame
+from hornbeam.tables.encoding.encode import encode_frame
 from hornbeam.tables.names import find_column
+from hornbeam.tables.options import Reading
 from hornbeam.tables.read import read_table
-from hornbeam.tables.reading import Reading
 
 _BATCH_ROWS = 1024
 

@@ -4,12 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hornbeam.errors import InputError
+from hornbeam.core.errors import InputError
+from hornbeam.core.schema import Label
+from hornbeam.core.wording import printable
 from hornbeam.explain.origins import dummy_levels, subject
-from hornbeam.explain.wording import category_name, printable
+from hornbeam.explain.wording import category_name
 from hornbeam.model import Model
 from hornbeam.predictors.linear import ABSENT, Linear
-from hornbeam.schema import Label
 
 _SECONDS_A_DAY = 86_400
 

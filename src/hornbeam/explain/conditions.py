@@ -7,10 +7,11 @@ from typing import NamedTuple, Self, TypeAlias
 
 import numpy as np
 
+from hornbeam.core.schema import Feature, spell_instant
+from hornbeam.core.wording import printable
 from hornbeam.explain.origins import Levels, in_own_units, subject
-from hornbeam.explain.wording import category_list, category_name, printable, threshold_texts
+from hornbeam.explain.wording import category_list, category_name, threshold_texts
 from hornbeam.predictors.tree import Tree
-from hornbeam.schema import Feature, spell_instant
 
 _BRIEF_CATEGORIES = 8
 

@@ -8,18 +8,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hornbeam.errors import InputError, suggest
+from hornbeam.core.display import Viewable
+from hornbeam.core.errors import InputError, suggest
+from hornbeam.core.schema import Floats, Indices, Label, Matrix
+from hornbeam.core.wording import format_table, percent, printable
 from hornbeam.explain.origins import own_value, subject
-from hornbeam.explain.outline import Outline
+from hornbeam.explain.outline import Outline, outline_of
 from hornbeam.explain.shapley import Scale, game_of
-from hornbeam.explain.summary import outline_of
-from hornbeam.explain.wording import percent, printable, value_text
+from hornbeam.explain.wording import value_text
 from hornbeam.model import Model
-from hornbeam.notebook import Viewable
 from hornbeam.predictors.forest import Forest
-from hornbeam.schema import Floats, Indices, Label, Matrix
-from hornbeam.tables.cells import Categories
-from hornbeam.text import format_table
+from hornbeam.tables.values.cells import Categories
 
 
 class Contribution(NamedTuple):

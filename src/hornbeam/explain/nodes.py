@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from hornbeam.core.schema import Feature, Label
 from hornbeam.predictors.tree import Tree
-from hornbeam.schema import Feature, Label
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Iterator, Mapping
 from typing import TypeAlias
 
-from hornbeam.schema import Feature, spell_instant
+from hornbeam.core.schema import Feature, spell_instant
 from hornbeam.steps.base import Step
 from hornbeam.steps.fitted import Dummies, level_text
 

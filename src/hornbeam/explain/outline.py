@@ -2,16 +2,19 @@
 
 from collections.abc import Iterator, Sequence
 from copy import copy
+from numbers import Integral
 from typing import NamedTuple
 
 import numpy as np
 
-from hornbeam.errors import InputError
+from hornbeam.core.errors import InputError
+from hornbeam.core.schema import Feature, Indices, Label
+from hornbeam.core.wording import counted, percent, printable
 from hornbeam.explain.conditions import Condition, Conditions
-from hornbeam.explain.origins import Levels
-from hornbeam.explain.wording import counted, percent, printable
+from hornbeam.explain.origins import Levels, dummy_levels
+from hornbeam.model import Model
+from hornbeam.predictors.forest import Forest
 from hornbeam.predictors.tree import Tree
-from hornbeam.schema import Feature, Indices, Label
 
 
 class Branch(NamedTuple):
@@ -97,3 +100,20 @@ class Outline:
                 ]
                 verdicts[agree] = verdicts[agree + 1]
         return verdicts
+
+
+def outline_of(
+    model: Model, tree: int = 0, max_depth: int | None = None, fold: bool = False
+) -> Outline:
+    forest = model.predictor
+    if not isinstance(forest, Forest):
+        raise InputError("A logistic regression has coefficients, not a tree.")
+    if not (isinstance(tree, Integral) and 0 <= tree < len(forest)):
+        raise InputError(
+            f"There is no tree {tree}: the model has {counted(len(forest), 'tree')}, "
+            "numbered from 0."
+        )
+    levels = dummy_levels(model.steps, model.schema.features)
+    return Outline(
+        forest.tree(tree), model.features, model.classes, levels, max_depth=max_depth, fold=fold
+    )

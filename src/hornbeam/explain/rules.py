@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from hornbeam.core.schema import Label
+from hornbeam.core.wording import counted, percent, printable
 from hornbeam.explain.conditions import Condition
 from hornbeam.explain.outline import Outline
-from hornbeam.explain.wording import counted, percent, printable
-from hornbeam.schema import Label
 
 
 @dataclass(frozen=True)

@@ -10,12 +10,12 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from hornbeam.core.schema import Floats, Indices, Matrix
+from hornbeam.core.threads import count_threads, in_threads
 from hornbeam.model import Model
 from hornbeam.predictors.forest import Forest
 from hornbeam.predictors.linear import Linear
 from hornbeam.predictors.nodes import LEAF
-from hornbeam.schema import Floats, Indices, Matrix
-from hornbeam.threads import count_threads, in_threads
 
 Scale: TypeAlias = Literal["probability", "log-odds", "score"]
 
@@ -54,7 +54,7 @@ class ForestGame:
     scale: Scale = "probability"
 
     def __init__(self, forest: Forest, players: Indices, n_players: int) -> None:
-        from hornbeam.kernels.shapley import Leaves, Splits, link
+        from hornbeam.kernels.predicting.shapley import Leaves, Splits, link
 
         nodes = forest.nodes
         is_leaf = nodes.column == LEAF
@@ -88,7 +88,7 @@ class ForestGame:
 
     def contributions(self, matrix: Matrix, labels: range, n_jobs: int | None = None) -> Floats:
         """Classes by columns by rows."""
-        from hornbeam.kernels.shapley import Leaves, Path, add_contributions
+        from hornbeam.kernels.predicting.shapley import Leaves, Path, add_contributions
 
         per_row = (self._splits.deepest + 1) * self._splits.width + matrix.shape[1]
         step = min(_BLOCK_ROWS, max(1, _BLOCK_CELLS // per_row))

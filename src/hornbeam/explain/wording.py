@@ -3,34 +3,11 @@
 import math
 from collections.abc import Iterable, Sequence
 
-from hornbeam.text import plain
+from hornbeam.core.wording import printable
 
 _DECIMALS = 4
 # A number with no more digits than this was recorded rather than computed.
 _RECORDED_DIGITS = 10
-
-
-def printable(value: object) -> str:
-    """A name on one line, with nothing in it that a terminal would obey."""
-    return plain(value).replace("\n", "\\n")
-
-
-def shortened(text: str, length: int) -> str:
-    """Cut in the middle, since long names often differ only at their ends."""
-    tail = length // 3
-    return text if len(text) <= length else f"{text[: length - tail - 1]}…{text[-tail:]}"
-
-
-def counted(count: int, noun: str, plural: str | None = None) -> str:
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
-
-
-def percent(share: float, decimals: int = 0) -> str:
-    """A share that is never rounded up to all or down to none."""
-    text, step = f"{share:.{decimals}%}", 10.0 ** -(decimals + 2)
-    if not 0 < share < 1 or 0 < float(text[:-1]) < 100:
-        return text
-    return f"<{step:.{decimals}%}" if share < 0.5 else f">{1 - step:.{decimals}%}"
 
 
 def category_list(names: Sequence[str], most: int | None = None) -> str:
@@ -72,13 +49,6 @@ def _threshold_text(value: float, gap: float) -> str:
     while abs(round(value, decimals) - value) > allowed:
         decimals += 1
     return f"{value:.{decimals}f}"
-
-
-def listed(names: Sequence[str], most: int = 6) -> str:
-    """Such as "a, b and c", or "a, b and 7 more"."""
-    if len(names) > most:
-        names = [*names[: most - 1], f"{len(names) - most + 1:,} more"]
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
 def value_text(value: object, digits: int = 12) -> str:

@@ -7,8 +7,8 @@ format renders those.
 from collections.abc import Sequence
 from pathlib import Path
 
-from hornbeam.errors import HornbeamError, InputError, suggest
-from hornbeam.files import FilePath, check_output, write_atomically
+from hornbeam.core.errors import HornbeamError, InputError, suggest
+from hornbeam.core.files import FilePath, check_output, write_atomically
 from hornbeam.model import Model
 
 FORMATS = {".onnx": "onnx", ".sql": "sql", ".py": "python"}

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Literal, TypeAlias, TypeVar
 
-from hornbeam.schema import Column
+from hornbeam.core.schema import Column
 
 Operator: TypeAlias = Literal["+", "-", "*", "/", "floor", "equals", "fill"]
 Rendered = TypeVar("Rendered")

@@ -10,17 +10,17 @@ import numpy as np
 from onnx import NodeProto, TensorProto, helper
 from onnx.numpy_helper import from_array
 
-from hornbeam.errors import InputError
+from hornbeam.core.errors import InputError
+from hornbeam.core.limits import MAX_ONNX_BYTES
+from hornbeam.core.provenance import VERSION
+from hornbeam.core.schema import Column
 from hornbeam.export.expressions import Apply, Expression, Lookup, Read, translate
 from hornbeam.export.pipeline import describe, spellings
 from hornbeam.export.votes import Votes, columns_used, votes_of
-from hornbeam.kernels.walk import TIE_TOLERANCE
-from hornbeam.limits import MAX_ONNX_BYTES
+from hornbeam.kernels.predicting.walk import TIE_TOLERANCE
 from hornbeam.model import Model
 from hornbeam.predictors.forest import Forest
 from hornbeam.predictors.linear import Linear
-from hornbeam.provenance import VERSION
-from hornbeam.schema import Column
 
 _ML = "ai.onnx.ml"
 _OPERATORS = {"+": "Add", "-": "Sub", "*": "Mul", "/": "Div", "floor": "Floor"}

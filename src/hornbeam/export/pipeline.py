@@ -3,15 +3,15 @@
 import math
 from contextlib import suppress
 
-from hornbeam.errors import InputError
+from hornbeam.core.errors import InputError
+from hornbeam.core.schema import Column
 from hornbeam.export.expressions import Expression, Read
 from hornbeam.model import Model
-from hornbeam.schema import Column
 from hornbeam.steps.base import Step
 from hornbeam.steps.fitted import Dummies, Fill, GroupFill, Rescale
-from hornbeam.tables.cells import NO_NUMBER, TRUTHS, Categories, parse_number
-from hornbeam.tables.dates import date_part, parse_date
 from hornbeam.tables.names import by_folded, fold_word
+from hornbeam.tables.values.cells import NO_NUMBER, TRUTHS, Categories, parse_number
+from hornbeam.tables.values.dates import date_part, parse_date
 
 # Counting years from March puts the leap day last. 1970 began this many days into that count.
 DAYS_BEFORE_EPOCH = 719_468

@@ -7,7 +7,7 @@ from typing import Any
 from hornbeam.export.expressions import Apply, Expression, Lookup, Read, translate
 from hornbeam.export.pipeline import describe, loose_spellings, missing_words
 from hornbeam.export.votes import Votes, votes_of
-from hornbeam.kernels.walk import TIE_TOLERANCE
+from hornbeam.kernels.predicting.walk import TIE_TOLERANCE
 from hornbeam.model import Model
 from hornbeam.predictors.forest import Forest
 from hornbeam.predictors.linear import Linear

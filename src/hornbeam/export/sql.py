@@ -6,7 +6,9 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from hornbeam.errors import InputError
+from hornbeam.core.errors import InputError
+from hornbeam.core.limits import MAX_SQL_NESTING, MAX_SQL_NODES
+from hornbeam.core.schema import Label
 from hornbeam.export.expressions import Apply, Expression, Lookup, Read, in_order, translate
 from hornbeam.export.pipeline import describe
 from hornbeam.export.sql_columns import read, source
@@ -24,13 +26,11 @@ from hornbeam.export.sql_query import (
     too_large,
 )
 from hornbeam.export.votes import Votes, columns_used, votes_of
-from hornbeam.kernels.walk import TIE_TOLERANCE
-from hornbeam.limits import MAX_SQL_NESTING, MAX_SQL_NODES
+from hornbeam.kernels.predicting.walk import TIE_TOLERANCE
 from hornbeam.model import Model
 from hornbeam.predictors.forest import Forest
 from hornbeam.predictors.linear import SCORE_LIMIT, Linear
 from hornbeam.predictors.tree import Tree
-from hornbeam.schema import Label
 
 _HEADER = """\
 -- A classifier exported by Hornbeam, for SQLite, DuckDB or PostgreSQL.

@@ -1,8 +1,8 @@
 """Reading a table's raw columns in SQL, and noticing the cells that cannot be read."""
 
+from hornbeam.core.schema import Column
 from hornbeam.export.pipeline import DAY, DAYS_BEFORE_EPOCH, loose_spellings, missing_words
 from hornbeam.export.sql_query import DOUBLE, NULL, Query, Sql, case, combine, identifier, string
-from hornbeam.schema import Column
 
 _DIGITS = "0123456789"
 

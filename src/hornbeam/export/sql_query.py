@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
-from hornbeam.errors import InputError
-from hornbeam.limits import MAX_SQL_COLUMNS
+from hornbeam.core.errors import InputError
+from hornbeam.core.limits import MAX_SQL_COLUMNS
 
 
 class Sql(NamedTuple):

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hornbeam.core.schema import Floats, Indices
 from hornbeam.predictors.forest import Forest
 from hornbeam.predictors.tree import Tree
-from hornbeam.schema import Floats, Indices
 
 
 class Votes(NamedTuple):

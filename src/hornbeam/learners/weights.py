@@ -6,9 +6,9 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hornbeam.errors import InputError, suggest
-from hornbeam.learners.base import Dataset
-from hornbeam.schema import Floats
+from hornbeam.core.errors import InputError, suggest
+from hornbeam.core.schema import Floats
+from hornbeam.learners.data import Dataset
 
 ClassWeight: TypeAlias = Mapping[Any, float] | Literal["balanced"] | None
 

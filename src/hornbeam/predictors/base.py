@@ -2,7 +2,7 @@
 
 from typing import Protocol
 
-from hornbeam.schema import Floats, Indices, Matrix
+from hornbeam.core.schema import Floats, Indices, Matrix
 
 
 class Predictor(Protocol):

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeAlias
 
 import numpy as np
 
+from hornbeam.core.schema import Flags, Floats, Indices, Matrix
 from hornbeam.predictors.nodes import LEAF, Nodes
 from hornbeam.predictors.tree import Criterion, Tree, as_shares
-from hornbeam.schema import Flags, Floats, Indices, Matrix
 
 if TYPE_CHECKING:
     from hornbeam.predictors.walker import Walker

@@ -5,7 +5,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from hornbeam.schema import Floats, Indices, Matrix
+from hornbeam.core.schema import Floats, Indices, Matrix
 
 # The intercept of a class that training saw no weight of. Its probability is exactly zero.
 ABSENT = -1e30

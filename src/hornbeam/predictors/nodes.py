@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from hornbeam.schema import Flags, Floats, Indices
+from hornbeam.core.schema import Flags, Floats, Indices
 
 LEAF = -1
 

@@ -8,8 +8,8 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
+from hornbeam.core.schema import Flags, Floats, Indices
 from hornbeam.predictors.nodes import LEAF, Nodes
-from hornbeam.schema import Flags, Floats, Indices
 
 Criterion: TypeAlias = Literal["gini", "entropy"]
 
@@ -169,7 +169,7 @@ class Tree:
     @cached_property
     def collapse_alpha(self) -> Floats:
         """The `ccp_alpha` from which a split is pruned away; 0 at a leaf."""
-        from hornbeam.kernels.prune import weakest_links
+        from hornbeam.kernels.growing.prune import weakest_links
 
         return weakest_links(self.right, self.gain)
 

@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hornbeam.errors import InputError
-from hornbeam.kernels.pointers import locate
-from hornbeam.kernels.walk import Layout, lay_out, walk
+from hornbeam.core.errors import InputError
+from hornbeam.core.schema import Floats, Indices, Matrix
+from hornbeam.core.threads import count_threads, in_threads
+from hornbeam.kernels.predicting.walk import Layout, lay_out, walk
+from hornbeam.kernels.runtime.pointers import locate
 from hornbeam.predictors.nodes import DTYPES, Nodes
-from hornbeam.schema import Floats, Indices, Matrix
-from hornbeam.threads import count_threads, in_threads
 
 if TYPE_CHECKING:
     from hornbeam.predictors.forest import Forest

@@ -1,6 +1,6 @@
 """The prediction server, described in docs/serving.md. It needs the `serve` extra."""
 
-from hornbeam.errors import HornbeamError
+from hornbeam.core.errors import HornbeamError
 
 try:
     from hornbeam.serve.app import create_app

@@ -6,7 +6,7 @@ from ipaddress import ip_address
 
 from starlette.types import Scope
 
-from hornbeam.errors import InputError
+from hornbeam.core.errors import InputError
 from hornbeam.serve.refusals import Refusal
 
 

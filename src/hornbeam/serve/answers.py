@@ -7,16 +7,16 @@ from typing import Any, TypeAlias
 
 import msgspec
 
-from hornbeam.errors import InputError
+from hornbeam.core.errors import InputError
+from hornbeam.core.limits import MAX_EXPLAINED_RECORDS, MAX_REQUEST_CELLS, MAX_REQUEST_RECORDS
+from hornbeam.core.schema import Matrix
 from hornbeam.explain.explanations import Explanations
-from hornbeam.limits import MAX_EXPLAINED_RECORDS, MAX_REQUEST_CELLS, MAX_REQUEST_RECORDS
 from hornbeam.model import Model
 from hornbeam.predictors.forest import Forest
-from hornbeam.schema import Matrix
 from hornbeam.serve.fields import Field
 from hornbeam.serve.records import Record, RecordReader
 from hornbeam.serve.refusals import invalid
-from hornbeam.tables.unseen import Unseen
+from hornbeam.tables.encoding.unseen import Unseen
 
 Answer: TypeAlias = dict[str, Any]
 

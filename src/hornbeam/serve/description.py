@@ -3,10 +3,10 @@
 from dataclasses import asdict
 from typing import Any, TypeAlias, get_args
 
+from hornbeam.core.provenance import VERSION
+from hornbeam.core.schema import Column
 from hornbeam.explain.shapley import Scale
 from hornbeam.model import Model
-from hornbeam.provenance import VERSION
-from hornbeam.schema import Column
 from hornbeam.serve.answers import Answerer
 from hornbeam.serve.fields import Field
 

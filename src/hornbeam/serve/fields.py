@@ -4,8 +4,8 @@ from functools import cached_property
 from types import NoneType
 from typing import Any
 
-from hornbeam.schema import Column
-from hornbeam.tables.cells import TRUTHS, Categories, as_text, parse_number
+from hornbeam.core.schema import Column
+from hornbeam.tables.values.cells import TRUTHS, Categories, as_text, parse_number
 
 JSON_TYPES = {
     float: "number",

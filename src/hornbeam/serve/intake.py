@@ -7,7 +7,7 @@ from collections.abc import Callable
 from anyio import CapacityLimiter, to_thread
 from starlette.types import Receive, Scope
 
-from hornbeam.limits import MAX_REQUEST_BYTES, MAX_REQUEST_SECONDS, MAX_REQUESTS_AT_ONCE
+from hornbeam.core.limits import MAX_REQUEST_BYTES, MAX_REQUEST_SECONDS, MAX_REQUESTS_AT_ONCE
 from hornbeam.serve.refusals import Refusal
 
 _SMALL_BYTES = 4 * 2**10

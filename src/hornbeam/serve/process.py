@@ -10,7 +10,7 @@ import uvicorn
 from starlette.types import ASGIApp
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
-from hornbeam.errors import InputError
+from hornbeam.core.errors import InputError
 from hornbeam.model import Model
 from hornbeam.serve.access import Access
 from hornbeam.serve.app import create_app, with_shortcut

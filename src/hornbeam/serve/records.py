@@ -4,10 +4,10 @@ from typing import Any, TypeAlias
 
 import msgspec
 
-from hornbeam.errors import suggest
+from hornbeam.core.errors import suggest
+from hornbeam.core.wording import listing, quote
 from hornbeam.serve.fields import JSON_TYPES, Field
 from hornbeam.serve.refusals import Place, Refusal, invalid
-from hornbeam.tables.names import listing, quote
 
 Record: TypeAlias = dict[str, Any]
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Protocol
 
-from hornbeam.schema import Feature, Matrix
+from hornbeam.core.schema import Feature, Matrix
 
 
 class Step(Protocol):

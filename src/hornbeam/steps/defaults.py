@@ -1,8 +1,8 @@
 """The steps that a model gets when none are named. Trees need none."""
 
-from hornbeam.schema import Feature
+from hornbeam.core.schema import Feature
 from hornbeam.steps.base import StepPlan
-from hornbeam.steps.plans import DummyEncoding, MeanImputation, Standardization
+from hornbeam.steps.specs import DummyEncoding, MeanImputation, Standardization
 
 # Dummies are dense, so their number decides the time and memory of a fit.
 _DUMMY_BUDGET = 400

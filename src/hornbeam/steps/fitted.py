@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from hornbeam.schema import Feature, Flags, Floats, Indices, Matrix
+from hornbeam.core.schema import Feature, Flags, Floats, Indices, Matrix
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import Any
 
-from hornbeam.errors import InputError, ModelFileError
-from hornbeam.files import FilePath, write_atomically
+from hornbeam.core.errors import InputError, ModelFileError
+from hornbeam.core.files import FilePath, write_atomically
 from hornbeam.model import Model
 from hornbeam.store.container import seal, unseal
 from hornbeam.store.model import read_model, write_model

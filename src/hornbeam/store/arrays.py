@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from hornbeam.limits import MAX_MODEL_BYTES
-from hornbeam.schema import Floats, Indices
+from hornbeam.core.limits import MAX_MODEL_BYTES
+from hornbeam.core.schema import Floats, Indices
 from hornbeam.store.checks import all_between, require, require_within
 from hornbeam.store.container import ALIGNMENT
 from hornbeam.store.header import Array, NumberType

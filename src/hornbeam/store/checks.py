@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hornbeam.errors import ModelFileError
+from hornbeam.core.errors import ModelFileError
 
 
 def damaged(fault: str) -> ModelFileError:

@@ -6,8 +6,8 @@ from io import BufferedReader
 import numpy as np
 import xxhash
 
-from hornbeam.errors import ModelFileError
-from hornbeam.limits import MAX_MODEL_BYTES, MAX_MODEL_HEADER_BYTES
+from hornbeam.core.errors import ModelFileError
+from hornbeam.core.limits import MAX_MODEL_BYTES, MAX_MODEL_HEADER_BYTES
 from hornbeam.store.checks import require, require_within
 
 FORMAT_VERSION = 1

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from hornbeam.core.schema import Feature, Flags, Indices
 from hornbeam.predictors.forest import Forest
 from hornbeam.predictors.nodes import DTYPES, LEAF, Nodes
-from hornbeam.schema import Feature, Flags, Indices
 from hornbeam.store.arrays import ArrayReader, ArrayWriter
 from hornbeam.store.checks import all_between, require
 from hornbeam.store.header import ForestEntry

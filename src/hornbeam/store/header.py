@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, TypeAlias
 
 import msgspec
 
-from hornbeam.limits import MAX_CATEGORIES, MAX_CLASSES, MAX_COLUMNS
+from hornbeam.core.limits import MAX_CATEGORIES, MAX_CLASSES, MAX_COLUMNS
 
 Count: TypeAlias = Annotated[int, msgspec.Meta(ge=0, le=2**62)]
 NumberType: TypeAlias = Literal["uint8", "int8", "uint16", "int16", "int32", "float32", "float64"]

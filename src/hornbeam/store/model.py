@@ -5,13 +5,13 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from hornbeam.errors import InputError
+from hornbeam.core.errors import InputError
+from hornbeam.core.provenance import Provenance
+from hornbeam.core.schema import Column, Label, Schema
 from hornbeam.model import Model
 from hornbeam.predictors.base import Predictor
 from hornbeam.predictors.forest import Forest
 from hornbeam.predictors.linear import Linear
-from hornbeam.provenance import Provenance
-from hornbeam.schema import Column, Label, Schema
 from hornbeam.store.arrays import ArrayReader, ArrayWriter
 from hornbeam.store.checks import damaged, require, require_distinct
 from hornbeam.store.forest import read_forest, write_forest

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from hornbeam.errors import InputError
-from hornbeam.limits import MAX_COLUMNS, MAX_MODEL_HEADER_BYTES, MAX_STEP_FEATURES
-from hornbeam.schema import Feature, Indices
+from hornbeam.core.errors import InputError
+from hornbeam.core.limits import MAX_COLUMNS, MAX_MODEL_HEADER_BYTES, MAX_STEP_FEATURES
+from hornbeam.core.schema import Feature, Indices
 from hornbeam.steps.base import Step
 from hornbeam.steps.fitted import Dummies, Fill, GroupFill, Rescale
 from hornbeam.store.arrays import ArrayReader, ArrayWriter

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from hornbeam.tables.account import Chunk
-from hornbeam.tables.series import texts_of
+from hornbeam.tables.chunks import Chunk
+from hornbeam.tables.values.series import texts_of
 
 
 def join_chunks(chunks: list[Chunk]) -> Chunk:

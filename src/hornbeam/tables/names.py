@@ -4,9 +4,8 @@ import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 
-from hornbeam.errors import InputError, suggest
-
-_LISTED = 8
+from hornbeam.core.errors import InputError, suggest
+from hornbeam.core.wording import listing, quote
 
 
 def fold(text: str) -> str:
@@ -63,16 +62,3 @@ def require_distinct(names: Sequence[str], mend: str = "Rename one.") -> None:
         raise InputError(
             f"Duplicate column name: columns {first} and {second} are both {quote(name)}. {mend}"
         )
-
-
-def quote(value: object) -> str:
-    """A user's value, short and with its control characters spelled out, for a message."""
-    text = repr(value)
-    return text if len(text) <= 80 else f"{text[:76]}...{text[-1]}"
-
-
-def listing(values: Sequence[object], joint: str = "and") -> str:
-    shown = [quote(value) for value in values[:_LISTED]]
-    if len(values) > _LISTED:
-        shown.append(f"{len(values) - _LISTED:,} more")
-    return f"{', '.join(shown[:-1])} {joint} {shown[-1]}" if len(shown) > 1 else "".join(shown)

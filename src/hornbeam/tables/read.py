@@ -8,21 +8,22 @@ from typing import Any
 
 import polars as pl
 
-from hornbeam.errors import InputError, suggest
-from hornbeam.files import FilePath
-from hornbeam.forks import survives_fork
-from hornbeam.schema import Schema
-from hornbeam.tables.account import Account, Chunk, check_width
-from hornbeam.tables.body import without_skipped
-from hornbeam.tables.decoding import text_blocks
-from hornbeam.tables.delimited import read_delimited
-from hornbeam.tables.frames import as_frame
+from hornbeam.core.errors import InputError, suggest
+from hornbeam.core.files import FilePath
+from hornbeam.core.forks import survives_fork
+from hornbeam.core.schema import Schema
+from hornbeam.tables.chunks import Chunk, check_width
+from hornbeam.tables.column_options import Wishes
+from hornbeam.tables.csv.delimited import read_delimited
+from hornbeam.tables.diagnostics import Account
+from hornbeam.tables.formats.decoding import text_blocks
+from hornbeam.tables.formats.frames import as_frame
+from hornbeam.tables.formats.sources import open_source
 from hornbeam.tables.joining import join_chunks
-from hornbeam.tables.kinds import ColumnTyper
+from hornbeam.tables.layout.data_rows import without_skipped
 from hornbeam.tables.names import require_distinct
-from hornbeam.tables.reading import Reading
-from hornbeam.tables.sources import open_source
-from hornbeam.tables.wishes import Wishes
+from hornbeam.tables.options import Reading
+from hornbeam.tables.values.kinds import ColumnTyper
 
 
 @survives_fork
@@ -103,19 +104,19 @@ def _file_chunks(
         if account.format == "csv":
             yield from read_delimited(text, None if in_batches else source.path, wishes, account)
         elif account.format == "parquet":
-            from hornbeam.tables.parquet import read_parquet
+            from hornbeam.tables.formats.parquet import read_parquet
 
             yield from read_parquet(source.whole(), in_batches)
         elif account.format == "xlsx":
-            from hornbeam.tables.workbook import read_workbook
+            from hornbeam.tables.formats.workbook import read_workbook
 
             yield from read_workbook(source.whole(), wishes, account)
         elif account.format == "arff":
-            from hornbeam.tables.arff import read_arff
+            from hornbeam.tables.formats.arff import read_arff
 
             yield from read_arff(text, reading, account)
         else:
-            from hornbeam.tables.json_records import read_json, read_json_lines
+            from hornbeam.tables.formats.json_records import read_json, read_json_lines
 
             yield from (
                 read_json(text) if account.format == "json" else read_json_lines(text, reading)

@@ -5,15 +5,15 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from hornbeam.errors import InputError
-from hornbeam.tables.account import Account
-from hornbeam.tables.infer import why_useless
-from hornbeam.tables.labels import infer_labels
+from hornbeam.core.errors import InputError
+from hornbeam.tables.column_options import Wishes
+from hornbeam.tables.diagnostics import Account
+from hornbeam.tables.encoding.infer import why_useless
+from hornbeam.tables.encoding.labels import infer_labels
 from hornbeam.tables.names import find_column
+from hornbeam.tables.options import Reading
 from hornbeam.tables.read import read_whole
-from hornbeam.tables.reading import Reading
-from hornbeam.tables.series import count_missing, kind_of, texts_of
-from hornbeam.tables.wishes import Wishes
+from hornbeam.tables.values.series import count_missing, kind_of, texts_of
 
 _COMMONEST = 5
 

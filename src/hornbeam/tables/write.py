@@ -9,8 +9,8 @@ from typing import BinaryIO
 
 import polars as pl
 
-from hornbeam.errors import InputError
-from hornbeam.files import FilePath, write_atomically
+from hornbeam.core.errors import InputError
+from hornbeam.core.files import FilePath, write_atomically
 
 # A spreadsheet runs what starts with one of these, unless it is a number or signs alone.
 _FORMULA = r"^\s*[=+\-@＝＋－＠]"

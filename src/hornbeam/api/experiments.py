@@ -1,0 +1,164 @@
+"""Evaluating, comparing and sweeping on a user's table."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Literal
+
+from hornbeam.api.assess import assess
+from hornbeam.api.train import workers_on
+from hornbeam.core.errors import InputError
+from hornbeam.core.progress import Progress, stage
+from hornbeam.evaluation.comparison import rank
+from hornbeam.evaluation.cross_validation import cross_validate
+from hornbeam.evaluation.evaluate import evaluate_candidate
+from hornbeam.evaluation.metrics import checked_metric
+from hornbeam.evaluation.results import Comparison, Evaluation, Sweep
+from hornbeam.evaluation.sweep import sweep_setting
+from hornbeam.fitting.external import Foreign, selects_columns
+from hornbeam.fitting.folds import DEFAULT_FOLDS, GivenFolds
+from hornbeam.fitting.pipeline import Candidate, Pipeline
+from hornbeam.fitting.recipe import Recipe
+from hornbeam.fitting.task import Task, read_task
+from hornbeam.learners.weights import ClassWeight
+from hornbeam.model import Model
+from hornbeam.selection.candidates import check_recipe, is_own, model_name, own_candidate, plans_of
+from hornbeam.selection.scoring import DEPTHS, quick_shuffling
+
+_USUAL_MODELS = ("pruned_tree", "logistic", "forest")
+
+
+def evaluate(
+    table: Any,
+    target: str | None = None,
+    *,
+    model: Any = "auto",
+    folds: int | GivenFolds = DEFAULT_FOLDS,
+    test_size: float | None = None,
+    importances: bool = False,
+    raw: bool = False,
+    client: Any = None,
+    progress: Progress | None = None,
+    **options: Any,
+) -> Evaluation:
+    """One classifier's scores by cross-validation, or on one split if `test_size` is given.
+
+    `model` is what `train` takes or anything with `fit` and `predict`. A trained Model is scored
+    on the whole table as it is. `folds` is a count, or (train, test) pairs of row positions. With
+    `raw`, another library's classifier gets the table's columns instead of numbers. `options` are
+    those of `train`.
+    """
+    if isinstance(model, Model):
+        if test_size is not None or folds != DEFAULT_FOLDS:
+            raise InputError("A trained model is scored on the whole table, so it takes no split.")
+        run = assess(model, table, target=target, sweep=False, progress=progress, **options)
+        assert run.evaluation is not None
+        return run.evaluation
+    recipe = Recipe.of(target=target, **options)
+    task, [candidate] = _prepare(table, recipe, [model], raw)
+    rows, splits = task.split(folds, test_size)
+    shuffling = quick_shuffling(checked_metric(recipe.metric), rows) if importances else None
+    workers = workers_on(client)
+    return evaluate_candidate(
+        model_name(model), candidate, rows, splits, shuffling, workers, progress
+    )
+
+
+def compare(
+    table: Any,
+    target: str,
+    models: Mapping[str, Any] | Iterable[Any] | None = None,
+    *,
+    folds: int | GivenFolds = DEFAULT_FOLDS,
+    test_size: float | None = None,
+    raw: bool = False,
+    client: Any = None,
+    progress: Progress | None = None,
+    **options: Any,
+) -> Comparison:
+    """Classifiers ranked by their scores on the same folds. See `evaluate` for the arguments.
+
+    `models` is a list, or a dict by name; by default a pruned tree, logistic regression and a
+    forest. A setting among the options goes to each of our models that has it.
+    """
+    recipe, named = Recipe.of(target=target, **options), _by_name(models)
+    task, candidates = _prepare(table, recipe, list(named.values()), raw, models is None)
+    rows, splits = task.split(folds, test_size)
+    metric, workers = checked_metric(recipe.metric), workers_on(client)
+    trials = {}
+    for place, (name, candidate) in enumerate(zip(named, candidates, strict=True)):
+        part = stage(progress, place / len(named), (place + 1) / len(named))
+        trials[name] = cross_validate(candidate, rows, splits, metric, None, workers, part)
+    return rank(trials, splits, metric, rows.splitter.describe(splits))
+
+
+def sweep(
+    table: Any,
+    target: str,
+    *,
+    depths: Iterable[int | None] | None = None,
+    trees: Iterable[int] | None = None,
+    class_weights: Sequence[ClassWeight] | None = None,
+    model: Any = None,
+    folds: int | GivenFolds = DEFAULT_FOLDS,
+    test_size: float | None = None,
+    client: Any = None,
+    progress: Progress | None = None,
+    **options: Any,
+) -> Sweep:
+    """Training and test scores of a tree by depth (None is unlimited) or of a forest by size.
+
+    Unless the model has a class weight, depths are tried both unweighted and balanced. See
+    `evaluate` for the other arguments.
+    """
+    if depths is not None and trees is not None:
+        raise InputError("Sweep either depths or trees, not both at once.")
+    setting: Literal["max_depth", "n_estimators"] = "max_depth" if trees is None else "n_estimators"
+    values = list(trees if trees is not None else DEPTHS if depths is None else depths)
+    model = ("tree" if trees is None else "forest") if model is None else model
+    recipe = Recipe.of(target=target, **options)
+    task, [pipeline] = _prepare(table, recipe, [model])
+    if not isinstance(pipeline, Pipeline):
+        raise InputError(f"A sweep takes a Hornbeam tree or forest, not {model_name(model)}.")
+    if class_weights is None:
+        own = getattr(pipeline.learner, "class_weight", None)
+        class_weights = [own] if own or trees is not None else [None, "balanced"]
+    rows, splits = task.split(folds, test_size)
+    metric, workers = checked_metric(recipe.metric), workers_on(client)
+    return sweep_setting(
+        pipeline, rows, splits, setting, values, class_weights, metric, workers, progress
+    )
+
+
+def _prepare(
+    table: Any, recipe: Recipe, models: list[Any], raw: bool = False, complete: bool = False
+) -> tuple[Task, list[Candidate]]:
+    for model in models:
+        if not is_own(model) and not (hasattr(model, "fit") and hasattr(model, "predict")):
+            raise InputError(
+                f"A {type(model).__name__} cannot be fitted on each fold. Give a model's name, or "
+                "a classifier with fit and predict."
+            )
+    check_recipe(recipe, models)
+    gets_table = [not is_own(model) and (raw or selects_columns(model)) for model in models]
+    task = read_task(table, recipe, keep_table=any(gets_table))
+    return task, [
+        own_candidate(model, recipe, task.rows.classes, complete)
+        if is_own(model)
+        else Foreign(model, plans_of(recipe), wants, as_pandas=hasattr(table, "iloc"))
+        for model, wants in zip(models, gets_table, strict=True)
+    ]
+
+
+def _by_name(models: Mapping[str, Any] | Iterable[Any] | None) -> dict[str, Any]:
+    if isinstance(models, Mapping):
+        named = {str(name): model for name, model in models.items()}
+    else:
+        named = {}
+        listed = (
+            _USUAL_MODELS if models is None else [models] if isinstance(models, str) else models
+        )
+        for place, model in enumerate(listed, 1):
+            name = model_name(model)
+            named[f"{name} ({place})" if name in named else name] = model
+    if not named:
+        raise InputError("There is no model to compare.")
+    return named

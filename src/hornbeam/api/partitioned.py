@@ -1,0 +1,33 @@
+"""Handing a folder of Parquet files over to the cluster's code."""
+
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from hornbeam.core.errors import InputError
+from hornbeam.core.progress import Progress
+from hornbeam.fitting.recipe import Recipe
+from hornbeam.selection.run import TrainingRun
+
+
+def in_one_piece(table: Any, recipe: Recipe, client: Any) -> Any:
+    """The table for an ordinary fit; None if it is partitioned, and too large for one."""
+    is_path = isinstance(table, str | PathLike)
+    if recipe.sample_rows is None and not (is_path and Path(table).expanduser().is_dir()):
+        return table
+    if client is None or not is_path:
+        raise InputError(
+            "A folder of Parquet files, or --sample-rows, is for training from files on a Dask "
+            "cluster. Give their path, and --scheduler ADDRESS (or client=)."
+        )
+    from hornbeam.cluster import ClusterWorkers, whole_table
+
+    return whole_table(table, recipe, ClusterWorkers(client))
+
+
+def run_on_samples(
+    table: Any, recipe: Recipe, client: Any, progress: Progress | None
+) -> TrainingRun:
+    from hornbeam.cluster import ClusterWorkers, train_on_samples
+
+    return train_on_samples(table, recipe, ClusterWorkers(client), progress)

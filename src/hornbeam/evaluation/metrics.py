@@ -1,0 +1,152 @@
+"""Scores of a classifier's answers. They follow scikit-learn's definitions."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from hornbeam.core.errors import InputError, suggest
+from hornbeam.core.schema import Floats
+from hornbeam.evaluation.results import Answers, ClassScores, Metric, Scores
+
+_LEAST_PROBABILITY = np.finfo(np.float64).eps
+
+
+def accuracy(answers: Answers) -> float:
+    return _mean(answers.labels == answers.predicted, answers)
+
+
+def balanced_accuracy(answers: Answers) -> float:
+    found, true, _ = _tallies(answers, answers.weights)
+    return _mean_of_defined(_shares(found, true))
+
+
+def f1(answers: Answers) -> float:
+    found, true, predicted = _tallies(answers, answers.weights)
+    return _mean_of_defined(_shares(2 * found, true + predicted))
+
+
+def roc_auc(answers: Answers) -> float:
+    weights = np.ones(len(answers.labels)) if answers.weights is None else answers.weights
+    present = np.flatnonzero(np.bincount(answers.labels, weights))
+    if answers.probabilities is None or len(present) < 2:
+        return math.nan
+    areas = []
+    for label in present[1:] if len(answers.classes) == 2 else present:
+        scores = answers.probabilities[:, label]
+        order = np.argsort(scores)
+        scores, inside, ordered = scores[order], answers.labels[order] == label, weights[order]
+        others_below = np.r_[0, np.cumsum(np.where(inside, 0, ordered))]
+        # A tie with a row of another class counts as half a win.
+        wins = sum(
+            others_below[np.searchsorted(scores, scores[inside], side)]
+            for side in ("left", "right")
+        )
+        areas.append(np.average(wins, weights=ordered[inside]) / (2 * others_below[-1]))
+    return float(np.mean(areas))
+
+
+def log_loss(answers: Answers) -> float:
+    if answers.probabilities is None:
+        return math.nan
+    of_truth = answers.probabilities[np.arange(len(answers.labels)), answers.labels]
+    return _mean(-np.log(np.maximum(of_truth, _LEAST_PROBABILITY)), answers)
+
+
+# Each gives NaN where it is undefined.
+METRICS: dict[Metric, Callable[[Answers], float]] = {
+    "accuracy": accuracy,
+    "balanced_accuracy": balanced_accuracy,
+    "f1": f1,
+    "roc_auc": roc_auc,
+    "log_loss": log_loss,
+}
+FROM_PROBABILITIES = ("roc_auc", "log_loss")
+
+
+def checked_metric(name: str) -> Metric:
+    for metric in METRICS:
+        if metric == str(name).lower().replace("-", "_"):
+            return metric
+    raise InputError(
+        f"The metric must be one of {', '.join(METRICS)}, not {name!r}."
+        + suggest(str(name), METRICS)
+    )
+
+
+def merit(metric: Metric, score: float) -> float:
+    """The score turned so that more is better."""
+    return -score if metric == "log_loss" else score
+
+
+def guesses(answers: Answers) -> Answers:
+    """What knowing only the class shares would answer for the same rows."""
+    totals = np.bincount(answers.labels, answers.weights, len(answers.classes))
+    count = len(answers.labels)
+    shares = np.broadcast_to(totals / totals.sum(), (count, len(totals)))
+    commonest = np.full(count, totals.argmax())
+    return Answers(answers.classes, answers.labels, commonest, shares, answers.weights)
+
+
+def class_scores(answers: Answers) -> tuple[ClassScores, ...]:
+    found, true, predicted = _tallies(answers, answers.weights)
+    shares = _shares(found, predicted), _shares(found, true), _shares(2 * found, true + predicted)
+    columns = [list(map(defined, share.tolist())) for share in shares]
+    columns += [count.tolist() for count in _tallies(answers, None)]
+    return tuple(map(ClassScores, answers.classes, *columns))
+
+
+def score(answers: Answers) -> Scores:
+    count = len(answers.classes)
+    cells = answers.labels.astype(np.intp) * count + answers.predicted
+    confusion = np.bincount(cells, minlength=count * count).reshape(count, count)
+    return Scores(
+        rows=len(answers.labels),
+        accuracy=accuracy(answers),
+        balanced_accuracy=balanced_accuracy(answers),
+        f1=f1(answers),
+        roc_auc=defined(roc_auc(answers)),
+        log_loss=defined(log_loss(answers)),
+        majority_accuracy=accuracy(guesses(answers)),
+        per_class=class_scores(answers),
+        confusion=tuple(map(tuple, confusion.tolist())),
+    )
+
+
+def defined(value: float) -> float | None:
+    return None if math.isnan(value) else value
+
+
+def mean_and_spread(scores: list[float]) -> tuple[float, float]:
+    """The mean and standard deviation of the scores that are defined."""
+    values = [score for score in scores if not math.isnan(score)]
+    if len(values) < 2:
+        return (values[0] if values else math.nan), 0.0
+    return float(np.mean(values)), float(np.std(values, ddof=1))
+
+
+def _tallies(answers: Answers, weights: "Floats | None") -> tuple[Any, Any, Any]:
+    """For each class: the weight rightly found, the weight it has, and the weight given to it."""
+    count = len(answers.classes)
+    right = answers.labels == answers.predicted
+    return (
+        np.bincount(answers.labels[right], None if weights is None else weights[right], count),
+        np.bincount(answers.labels, weights, count),
+        np.bincount(answers.predicted, weights, count),
+    )
+
+
+def _shares(parts: Floats, wholes: Floats) -> Floats:
+    shares: Floats = np.divide(parts, wholes, out=np.full(len(parts), np.nan), where=wholes > 0)
+    return shares
+
+
+def _mean_of_defined(values: Floats) -> float:
+    return mean_and_spread(values.tolist())[0]
+
+
+def _mean(values: np.ndarray, answers: Answers) -> float:
+    total = len(values) if answers.weights is None else answers.weights.sum()
+    weighted = values if answers.weights is None else values * answers.weights
+    return float(weighted.sum() / total) if total else math.nan

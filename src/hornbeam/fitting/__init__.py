@@ -1,0 +1,1 @@
+"""From a table to a dataset, its folds, and a fitted model."""

@@ -1,0 +1,95 @@
+"""Every choice that a run makes, apart from its table."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
+from typing import Any
+
+from hornbeam.core.errors import InputError, suggest
+from hornbeam.tables.options import Reading
+
+SETTINGS = (
+    "class_weight",
+    "criterion",
+    "max_depth",
+    "min_samples_split",
+    "min_samples_leaf",
+    "min_weight_fraction_leaf",
+    "max_features",
+    "max_leaf_nodes",
+    "min_impurity_decrease",
+    "ccp_alpha",
+    "ties",
+    "n_estimators",
+    "bootstrap",
+    "max_samples",
+    "feature_sampling",
+    "voting",
+    "C",
+    "solver",
+    "max_iter",
+    "tol",
+    "learning_rate",
+    "fit_intercept",
+)
+_ALIASES = {"random_state": "seed", "sample_weight": "weights"}
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Recipe:
+    target: str | None = None
+    features: Sequence[str] | None = None
+    drop: Sequence[str] = ()
+    weights: Any = None  # a column's name, or a number for each row
+    group_by: str | None = None
+    order_by: str | None = None
+    model: Any = "auto"  # a name, one of our estimators or a Learner
+    metric: str = "accuracy"
+    seed: int | None = None  # None is an estimator's own, or else 0
+    n_jobs: int | None = None
+    sample_rows: int | None = None  # for Parquet files on a cluster; None suits the workers
+    settings: Mapping[str, Any] = field(default_factory=dict)  # named in SETTINGS
+    steps: Sequence[Any] = ()  # transformers or their plans
+    reading: Reading = field(default_factory=Reading)
+
+    def __post_init__(self) -> None:
+        for name in ("features", "drop"):
+            if (names := getattr(self, name)) is not None:
+                names = [names] if isinstance(names, str) else names
+                object.__setattr__(self, name, tuple(map(str, names)))
+        steps = self.steps or ()
+        object.__setattr__(self, "steps", tuple(steps) if isinstance(steps, Iterable) else (steps,))
+        require_known(self.settings, SETTINGS, "setting")
+
+    @classmethod
+    def of(cls, **options: Any) -> "Recipe":
+        """From keywords, among which a model's settings and the reader's options stand loose."""
+        options = {_ALIASES.get(name, name): value for name, value in options.items()}
+        own, reading = field_names(cls), field_names(Reading)
+        require_known(options, [*own, *SETTINGS, *reading], "option")
+
+        def among(names: Sequence[str]) -> dict[str, Any]:
+            return {name: value for name, value in options.items() if name in names}
+
+        chosen = among(own)
+        chosen["settings"] = {**chosen.get("settings", {}), **among(SETTINGS)}
+        chosen["reading"] = replace(chosen.get("reading") or Reading(), **among(reading))
+        return cls(**chosen)
+
+
+def field_names(kind: Any) -> list[str]:
+    return [one.name for one in fields(kind)]
+
+
+def require_known(given: Mapping[str, Any], known: Sequence[str], what: str) -> None:
+    for name in given:
+        if name not in known:
+            raise InputError(f"There is no {what} named {name!r}.{suggest(name, known)}")
+
+
+def step_to_dict(plan: Any) -> dict[str, Any]:
+    """A step's plan as JSON or TOML values."""
+    import numpy as np
+
+    given = {name: getattr(plan, name) for name in field_names(plan)}
+    plain = {name: np.array(v, object).tolist() for name, v in given.items() if v is not None}
+    return {"step": plan.name, **plain}

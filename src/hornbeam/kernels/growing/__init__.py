@@ -1,0 +1,1 @@
+"""Ranking columns, searching splits, and growing and pruning trees."""

@@ -1,0 +1,192 @@
+"""The exact best cut of one ordered column in one node.
+
+A few rows or a few codes are compared with every cut. Otherwise the rows are counted into buckets
+of adjacent codes, the buckets' edges are scored, and only the buckets whose bound can still match
+the best edge are sorted and scanned.
+"""
+
+from hornbeam.kernels.growing.gain import best_of, mark_live
+from hornbeam.kernels.growing.sort import sort_distinct
+from hornbeam.kernels.growing.state import MISSING, Cut, Items, Node, Scratch
+from hornbeam.kernels.runtime.jit import inline
+from hornbeam.kernels.runtime.lanes import (
+    LANES,
+    count,
+    counting,
+    gather,
+    ints,
+    last,
+    lesser,
+    load,
+    packed,
+    running_total,
+    spread,
+    store,
+    total,
+    where,
+)
+from hornbeam.kernels.runtime.pointers import Pointer, ahead
+
+MOST_BUCKETS = 8192
+_FEW_ROWS = 64
+_FEW_CODES = 16
+_BATCH = 64
+
+
+@inline
+def best_cut(
+    node: Node, items: Items, scratch: Scratch, low: int, high: int, sides: int, floor: float
+) -> Cut:
+    """The best cut that gains at least `floor`, for codes from `low` to `high`.
+
+    There are two `sides` if some codes are missing.
+    """
+    _tally_missing(node, items, scratch, sides)
+    span = high - low + sides - 1  # the highest code is a cut only to part the missing values
+    cuts, size, shift = scratch.cuts, span, 0
+    if span <= _FEW_CODES and span <= items.size:
+        store(cuts, 0, counting(low))
+        store(cuts, LANES, counting(low + LANES))
+        compare = True
+    elif items.size <= _FEW_ROWS:
+        cuts, size = items.codes, items.size
+        compare = True
+    else:
+        shift = _bucket_shift(node, items.size, high - low)
+        size = ((high - low) >> shift) + 1
+        compare = False
+    if compare:
+        _tally_by_comparing(node, items, scratch, cuts, size)
+    else:
+        _tally_into_buckets(node, items, scratch, low, shift, size)
+    best = best_of(node, scratch, scratch.lefts, cuts, size, sides, Cut(floor, -1))
+    if shift and mark_live(node, scratch, size, sides, best):
+        best = _scan_live(node, items, scratch, low, shift, size, sides, best)
+    return best
+
+
+@inline
+def _bucket_shift(node: Node, n_items: int, span: int) -> int:
+    """Codes per bucket, as a power of two: one, if that costs little more than counting."""
+    if span < MOST_BUCKETS and span * node.n_classes <= 3 * n_items:
+        return 0
+    most = min(MOST_BUCKETS, max(2 * LANES, n_items // node.n_classes))
+    shift = 0
+    while span >> shift >= most:
+        shift += 1
+    return shift
+
+
+@inline
+def _run(node: Node, items: Items, tally: int) -> tuple[int, int, Pointer]:
+    """The items that a tally adds up, and their amounts."""
+    if tally == node.n_classes:
+        return 0, items.size, items.rows
+    return items.ends[tally], items.ends[tally + 1], items.weights
+
+
+@inline
+def _tally_missing(node: Node, items: Items, scratch: Scratch, sides: int) -> None:
+    if sides == 1:
+        return
+    for tally in range(node.n_tallies):
+        start, end, amounts = _run(node, items, tally)
+        missing = spread(0)
+        for at in range(start, end, LANES):
+            counted = (load(items.codes, at) == MISSING) & (counting(at) < end)
+            missing += where(counted, load(amounts, at), 0)
+        scratch.missing[tally] = total(missing)
+
+
+@inline
+def _tally_by_comparing(
+    node: Node, items: Items, scratch: Scratch, cuts: Pointer, size: int
+) -> None:
+    for at in range(0, size, 2 * LANES):
+        first_cuts, second_cuts = load(cuts, at), load(cuts, at + LANES)
+        for tally in range(node.n_tallies):
+            start, end, amounts = _run(node, items, tally)
+            first, second = spread(0), spread(0)
+            for item in range(start, end):
+                code, amount = items.codes[item], amounts[item]
+                first = where(first_cuts >= code, first + amount, first)
+                second = where(second_cuts >= code, second + amount, second)
+            store(scratch.lefts, tally * scratch.stride + at, first)
+            store(scratch.lefts, tally * scratch.stride + at + LANES, second)
+
+
+@inline
+def _tally_into_buckets(
+    node: Node, items: Items, scratch: Scratch, low: int, shift: int, buckets: int
+) -> None:
+    for tally in range(node.n_tallies):
+        lefts = ahead(scratch.lefts, tally * scratch.stride)
+        for at in range(0, buckets, LANES):
+            store(lefts, at, 0)
+    # Missing values fall into a bucket of their own, past the lanes that are read.
+    overflow = (buckets + LANES - 1) & -LANES
+    for tally in range(node.n_tallies):
+        lefts = ahead(scratch.lefts, tally * scratch.stride)
+        start, end, amounts = _run(node, items, tally)
+        for item in range(start, end):
+            lefts[min((items.codes[item] - low) >> shift, overflow)] += amounts[item]
+    for tally in range(node.n_tallies):
+        lefts = ahead(scratch.lefts, tally * scratch.stride)
+        carried = spread(0)
+        for at in range(0, buckets, LANES):
+            own = running_total(load(lefts, at))
+            store(lefts, at, own + carried)
+            carried += last(own)
+    for at in range(0, buckets, LANES):
+        store(scratch.cuts, at, (counting(at + 1) << shift) + (low - 1))
+
+
+@inline
+def _live_keys(items: Items, scratch: Scratch, low: int, shift: int, buckets: int) -> int:
+    """List the items of live buckets as code << 32 | item, and count them."""
+    scratch.live[buckets] = 0
+    size = 0
+    for at in range(0, items.size, LANES):
+        codes = load(items.codes, at)
+        store(scratch.cuts, 0, lesser((codes - low) >> shift, buckets))
+        live = gather(scratch.live, scratch.cuts, 0) > 0
+        store(scratch.keys, size, packed((ints(codes) << 32) + counting(at), live))
+        size += count(live)
+    return size
+
+
+@inline
+def _scan_live(
+    node: Node,
+    items: Items,
+    scratch: Scratch,
+    low: int,
+    shift: int,
+    buckets: int,
+    sides: int,
+    best: Cut,
+) -> Cut:
+    """Score every cut inside the live buckets, a batch at a time."""
+    size = _live_keys(items, scratch, low, shift, buckets)
+    keys = sort_distinct(scratch.keys, scratch.spare_keys, size)
+    keys[size] = -1
+    running, bucket, batched = scratch.running, -1, 0
+    for position in range(size):
+        code, item = keys[position] >> 32, keys[position] & 0xFFFFFFFF
+        if (code - low) >> shift != bucket:
+            bucket = (code - low) >> shift
+            for tally in range(node.n_tallies):
+                running[tally] = scratch.lefts[tally * scratch.stride + bucket - 1]
+        own_class = 0
+        for tally in range(1, node.n_classes):
+            own_class += item >= items.ends[tally]
+        running[own_class] += items.weights[item]
+        running[node.n_classes] += items.rows[item]
+        for tally in range(node.n_tallies):
+            scratch.finer[tally * scratch.stride + batched] = running[tally]
+        scratch.cuts[batched] = code
+        batched += keys[position + 1] >> 32 != code
+        if batched == _BATCH or position == size - 1:
+            best = best_of(node, scratch, scratch.finer, scratch.cuts, batched, sides, best)
+            batched = 0
+    return best

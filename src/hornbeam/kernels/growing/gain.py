@@ -1,0 +1,194 @@
+"""What a cut gains, and the most that any cut inside a bucket can."""
+
+import math
+
+from hornbeam.kernels.growing.state import Cut, Node, Scratch
+from hornbeam.kernels.runtime.jit import inline
+from hornbeam.kernels.runtime.lanes import (
+    LANES,
+    Lanes,
+    count,
+    counting,
+    floats,
+    greater,
+    highest,
+    ints,
+    lesser,
+    load,
+    lowest,
+    multiply_add,
+    same_bits,
+    spread,
+    store,
+    where,
+)
+from hornbeam.kernels.runtime.pointers import Pointer
+
+_NOWHERE = 2**62
+_LOG_2 = math.log(2)
+
+
+@inline
+def tolerance(node: Node, gain: float) -> float:
+    """The most by which rounding can part two gains that are equal in exact arithmetic."""
+    return node.slack + abs(gain) * (node.n_classes + 8) * 2.0**-52
+
+
+@inline
+def _log_ratio(above: Lanes, below: Lanes) -> Lanes:
+    """log(above / below) as 2 atanh(s), once a power of two has brought the ratio near 1."""
+    power = (same_bits(above) - same_bits(below) + (1 << 51)) >> 52
+    below = same_bits(same_bits(below) + (power << 52))
+    s = (above - below) / (above + below)
+    s2 = s * s
+    s4 = s2 * s2
+    # Two interleaved halves of the series halve the wait for it.
+    even = multiply_add(s4, 2 / 21, 2 / 17)
+    even = multiply_add(s4, multiply_add(s4, multiply_add(s4, even, 2 / 13), 2 / 9), 2 / 5)
+    odd = multiply_add(s4, multiply_add(s4, 2 / 19, 2 / 15), 2 / 11)
+    odd = multiply_add(s4, multiply_add(s4, odd, 2 / 7), 2 / 3)
+    series = multiply_add(s2, multiply_add(s2, even, odd), 2.0)
+    return multiply_add(s, series, floats(power) * _LOG_2)
+
+
+@inline
+def _class_gain(node: Node, own_total: int, own_left: Lanes, all_left: Lanes) -> Lanes:
+    """One class's part of the gain. It is convex in the two left weights together."""
+    left, right = floats(own_left), floats(own_total - own_left)
+    left_side, right_side = floats(all_left), floats(node.weight - all_left)
+    weight = float(node.weight)
+    if node.entropy:
+        own = float(own_total)
+        on_left = left * _log_ratio(greater(left, 1.0) * weight, greater(left_side, 1.0) * own)
+        ratio = _log_ratio(greater(right, 1.0) * weight, greater(right_side, 1.0) * own)
+        return multiply_add(right, ratio, on_left)
+    lean = left * right_side - right * left_side
+    return lean * lean / greater(left_side * right_side * weight, 1.0)
+
+
+@inline
+def _left(scratch: Scratch, table: Pointer, tally: int, at: int, missing_left: int) -> Lanes:
+    return load(table, tally * scratch.stride + at) + scratch.missing[tally] * missing_left
+
+
+@inline
+def _all_left(node: Node, scratch: Scratch, table: Pointer, at: int, missing_left: int) -> Lanes:
+    weight = _left(scratch, table, 0, at, missing_left) + _left(scratch, table, 1, at, missing_left)
+    for tally in range(2, node.n_classes):
+        weight += _left(scratch, table, tally, at, missing_left)
+    return weight
+
+
+@inline
+def _two_class_gain(node: Node, first_left: Lanes, all_left: Lanes) -> Lanes:
+    gain = _class_gain(node, node.totals[0], first_left, all_left)
+    if node.entropy:
+        return gain + _class_gain(node, node.totals[1], all_left - first_left, all_left)
+    return gain + gain
+
+
+@inline
+def best_of(
+    node: Node, scratch: Scratch, table: Pointer, cuts: Pointer, size: int, sides: int, best: Cut
+) -> Cut:
+    """The better of `best` and the cuts whose left weights are in `table`.
+
+    With two `sides`, each cut is tried with the missing values right, then left.
+    """
+    for missing_left in range(sides):
+        top = spread(-math.inf)
+        for at in range(0, size, LANES):
+            all_left = _all_left(node, scratch, table, at, missing_left)
+            if node.n_classes == 2:
+                gain = _two_class_gain(node, _left(scratch, table, 0, at, missing_left), all_left)
+            else:
+                gain = spread(0.0)
+                for tally in range(node.n_classes):
+                    own_left = _left(scratch, table, tally, at, missing_left)
+                    gain += _class_gain(node, node.totals[tally], own_left, all_left)
+            allowed = lesser(all_left, node.weight - all_left) >= node.min_weight
+            if node.min_rows > 1:
+                rows = _left(scratch, table, node.n_classes, at, missing_left)
+                allowed &= lesser(rows, node.n_rows - rows) >= node.min_rows
+            gain = where(allowed & (counting(at) < size), greater(gain, 0.0), -math.inf)
+            store(scratch.gains, at, gain)
+            top = greater(top, gain)
+        best = _earliest_best(node, scratch.gains, cuts, size, highest(top), missing_left, best)
+    return best
+
+
+@inline
+def _earliest_best(
+    node: Node, gains: Pointer, cuts: Pointer, size: int, top: float, missing_left: int, best: Cut
+) -> Cut:
+    if top < to_match(node, best):
+        return best
+    margin = tolerance(node, top)
+    places = spread(_NOWHERE)
+    for at in range(0, size, LANES):
+        place = (ints(load(cuts, at)) << 1) + missing_left
+        places = lesser(places, where(load(gains, at) >= top - margin, place, _NOWHERE))
+    place = lowest(places)
+    if best.place >= 0 and top <= best.gain + margin:
+        place = min(place, best.place)
+    return Cut(max(top, best.gain), place)
+
+
+@inline
+def to_match(node: Node, best: Cut) -> float:
+    """The least gain that can replace `best`. Before a first cut, that is the gain it holds."""
+    return best.gain - tolerance(node, best.gain) if best.place >= 0 else best.gain
+
+
+@inline
+def mark_live(node: Node, scratch: Scratch, buckets: int, sides: int, best: Cut) -> bool:
+    """Flag the buckets inside which a cut could match `best`, and say whether there is one."""
+    needed = to_match(node, best) - tolerance(node, best.gain)
+    found = 0
+    for at in range(0, buckets, LANES):
+        live = spread(0)
+        for missing_left in range(sides):
+            live |= where(_bound(node, scratch, at, missing_left) >= needed, 1, 0)
+        store(scratch.live, at, live)
+        found += count(live > 0)
+    return found > 0
+
+
+@inline
+def _bound(node: Node, scratch: Scratch, at: int, missing_left: int) -> Lanes:
+    """For eight buckets, the most that a cut inside can gain, unless an edge gains as much.
+
+    Inside a bucket, one class's left weight and that of the others stay within a rectangle, so
+    that class's part of the gain, being convex, peaks at a corner. Two corners are the edges.
+    """
+    table = scratch.lefts
+    before = _all_left(node, scratch, table, at - 1, missing_left)
+    after = _all_left(node, scratch, table, at, missing_left)
+    # A limit on leaf size may bar an edge, which then vouches for nothing.
+    limited = node.min_rows > 1 or node.min_weight > 1
+    two_corners = node.n_classes == 2 and not limited
+    bound, heaviest = spread(0.0), spread(0)
+    for tally in range(1 if two_corners else node.n_classes):
+        own_before = _left(scratch, table, tally, at - 1, missing_left)
+        own_after = _left(scratch, table, tally, at, missing_left)
+        own = own_after - own_before
+        heaviest = greater(heaviest, greater(own, after - before - own) if two_corners else own)
+        if two_corners:
+            own_first = _two_class_gain(node, own_after, before + own)
+            bound = greater(own_first, _two_class_gain(node, own_before, after - own))
+        else:
+            peak = spread(0.0)
+            for corner in range(4):
+                own_left = own_after if corner & 1 else own_before
+                others_left = after - own_after if corner & 2 else before - own_before
+                gain = _class_gain(node, node.totals[tally], own_left, own_left + others_left)
+                peak = greater(peak, gain)
+            bound += peak
+    if not limited:
+        return where(heaviest < after - before, bound, -math.inf)
+    allowed = lesser(after, node.weight - before) >= node.min_weight
+    if node.min_rows > 1:
+        rows_after = _left(scratch, table, node.n_classes, at, missing_left)
+        rows_before = _left(scratch, table, node.n_classes, at - 1, missing_left)
+        allowed &= lesser(rows_after, node.n_rows - rows_before) >= node.min_rows
+    return where(allowed, bound, -math.inf)

@@ -1,0 +1,324 @@
+"""Growing trees depth first, straight into the preorder lists of `Nodes`."""
+
+from typing import NamedTuple
+
+from hornbeam.kernels.growing.block import copy_block
+from hornbeam.kernels.growing.gain import tolerance
+from hornbeam.kernels.growing.random import derive, draw_columns, draw_rows, root_seed
+from hornbeam.kernels.growing.sort import sort_distinct
+from hornbeam.kernels.growing.split import Search, Split, best_split
+from hornbeam.kernels.growing.state import MISSING, Node, Ranked, Rules
+from hornbeam.kernels.runtime.jit import inline, kernel
+from hornbeam.kernels.runtime.lanes import (
+    LANES,
+    count,
+    counting,
+    greater,
+    highest,
+    ints,
+    lesser,
+    load,
+    lowest,
+    packed,
+    same_bits,
+    spread,
+    store,
+    store_first,
+    total,
+    where,
+)
+from hornbeam.kernels.runtime.pointers import Pointer, ahead, bare
+
+# The slots of `Grower.progress`.
+PENDING, TREE, END_TREE, BLOCK_END, NODES, SPLITS, LISTED, LEAVES, VOTES, SLOTS = range(10)
+PENDING_WIDTH = 4
+_FEWEST_IN_BLOCK = 256
+
+
+class Sample(NamedTuple):
+    """A tree's rows. Each node owns a stretch of them, ascending and so sorted by class."""
+
+    rows: Pointer
+    weights: Pointer
+    total_weight: Pointer  # one number
+
+
+class Output(NamedTuple):
+    """The lists of `Nodes`, with each threshold as the two rows that it lies between."""
+
+    capacity: int  # of nodes; the other lists have room for that many and one node more
+    column: Pointer
+    label: Pointer
+    below: Pointer  # on a category split, how many categories it lists
+    above: Pointer  # -1 on a category split, or where only missing values go right
+    missing_left: Pointer
+    categories: Pointer
+    rows: Pointer
+    votes: Pointer
+    vote_class: Pointer
+    vote_weight: Pointer
+
+
+class Grower(NamedTuple):
+    """One thread's state, which lasts from call to call."""
+
+    search: Search
+    output: Output
+    block: Ranked  # the table of the nodes that start before BLOCK_END
+    progress: Pointer
+    pending: Pointer  # a stack of nodes: start, end, depth, seed
+    classes: Pointer  # those in the node
+    totals: Pointer
+    right_rows: Pointer
+    right_weights: Pointer
+
+
+@kernel
+def grow(ranked: Ranked, rules: Rules, sample: Sample, grower: Grower, budget: int) -> None:
+    """Grow the pending nodes, then the trees up to END_TREE.
+
+    It returns early once it has read `budget` codes or the output is full, and can be resumed.
+    """
+    _grow(bare(ranked), bare(rules), bare(sample), bare(grower), budget)
+
+
+@inline
+def _grow(ranked: Ranked, rules: Rules, sample: Sample, grower: Grower, budget: int) -> None:
+    progress = grower.progress
+    while budget > 0:
+        if max(progress[NODES], progress[LISTED], progress[VOTES]) >= grower.output.capacity:
+            return
+        if progress[PENDING] == 0:
+            if progress[TREE] == progress[END_TREE]:
+                return
+            _plant(ranked, rules, sample, grower, progress[TREE])
+            progress[TREE] += 1
+            budget -= ranked.n_rows
+        else:
+            entry = ahead(grower.pending, (progress[PENDING] - 1) * PENDING_WIDTH)
+            start, size = entry[0], entry[1] - entry[0]
+            if start >= progress[BLOCK_END] and _FEWEST_IN_BLOCK <= size <= grower.block.n_rows:
+                copy_block(ranked, ahead(sample.rows, start), size, grower.block)
+                progress[BLOCK_END] = start + size
+            _grow_node(
+                grower.block if start < progress[BLOCK_END] else ranked, rules, sample, grower
+            )
+            budget -= size * rules.columns_per_split
+
+
+@inline
+def _push(grower: Grower, start: int, end: int, depth: int, seed: int) -> None:
+    entry = ahead(grower.pending, grower.progress[PENDING] * PENDING_WIDTH)
+    entry[0], entry[1], entry[2], entry[3] = start, end, depth, seed
+    grower.progress[PENDING] += 1
+
+
+@inline
+def _plant(ranked: Ranked, rules: Rules, sample: Sample, grower: Grower, tree: int) -> None:
+    counts = grower.right_rows
+    draw_rows(ranked, rules, tree, counts)
+    size, weight = 0, spread(0.0)
+    for at in range(0, ranked.n_rows, LANES):
+        drawn = (load(counts, at) > 0) & (counting(at) < ranked.n_rows)
+        weights = packed(load(ranked.weights, at) * load(counts, at), drawn)
+        store(sample.rows, size, packed(counting(at), drawn))
+        store(sample.weights, size, weights)
+        weight += weights
+        size += count(drawn)
+    sample.total_weight[0] = total(weight)
+    draw_columns(ranked.n_columns, rules, tree, grower.search.columns)
+    for column in range(ranked.n_columns):
+        grower.search.constant_until[column] = 0
+    grower.progress[BLOCK_END] = 0
+    _push(grower, 0, size, 0, root_seed(rules, tree))
+
+
+@inline
+def _grow_node(ranked: Ranked, rules: Rules, sample: Sample, grower: Grower) -> None:
+    """Make the next pending node a split or a leaf."""
+    progress, output = grower.progress, grower.output
+    progress[PENDING] -= 1
+    entry = ahead(grower.pending, progress[PENDING] * PENDING_WIDTH)
+    start, end, depth, seed = entry[0], entry[1], entry[2], entry[3]
+    rows, weights = ahead(sample.rows, start), ahead(sample.weights, start)
+    node = _survey(ranked, rules, grower, rows, weights, end - start, sample.total_weight[0])
+    index = progress[NODES]
+    progress[NODES] += 1
+    output.label[index] = _vote(ranked, rules, grower, node, rows)
+    if node.n_classes > 1 and depth < rules.max_depth and node.n_rows >= rules.min_rows_split:
+        split = best_split(ranked, rules, grower.search, node, sample.rows, start, derive(seed, 0))
+        least = rules.min_gain_share * sample.total_weight[0] * node.scale
+        if split.column >= 0 and split.gain >= least - 2 * tolerance(node, least):
+            output.column[index] = split.column
+            if split.present:
+                split = _record_categories(ranked, grower, node, split)
+            else:
+                split = _record_threshold(ranked, grower, node, split, rows)
+            progress[SPLITS] += 1
+            middle = start + _partition(grower, split, rows, weights, node.n_rows)
+            _push(grower, middle, end, depth + 1, derive(seed, 2))
+            _push(grower, start, middle, depth + 1, derive(seed, 1))
+            return
+    output.column[index] = -1
+    _record_leaf(grower, node)
+
+
+@inline
+def _survey(
+    ranked: Ranked,
+    rules: Rules,
+    grower: Grower,
+    rows: Pointer,
+    weights: Pointer,
+    size: int,
+    tree_weight: float,
+) -> Node:
+    """Find the node's classes, and scale its weights to integers."""
+    scale = 2.0**34
+    if not rules.whole_weights:
+        rough = spread(0.0)
+        for at in range(0, size, LANES):
+            rough += where(counting(at) < size, load(weights, at), 0.0)
+        exponent = same_bits(spread(total(rough))) & (0x7FF << 52)
+        scale = 2.0**60 / highest(same_bits(exponent))
+    items = grower.search.rows
+    at = n_classes = weight = 0
+    while at < size:
+        label = ranked.labels[rows[at]]
+        class_weight, taken = spread(0), LANES
+        while taken == LANES:
+            inside = (load(rows, at) < ranked.class_ends[label]) & (counting(at) < size)
+            scaled = greater(ints(load(weights, at) * scale), 1)
+            store(items.weights, at, scaled)
+            class_weight += where(inside, scaled, 0)
+            taken = count(inside)
+            at += taken
+        grower.classes[n_classes], grower.totals[n_classes] = label, total(class_weight)
+        weight += total(class_weight)
+        n_classes += 1
+        items.ends[n_classes] = at
+    grower.totals[n_classes] = size
+    exact = rules.whole_weights and not rules.entropy
+    slack = 0.0 if exact else weight * 2.0**-47
+    if not rules.whole_weights:  # each row's weight was rounded by up to 1
+        slack += size * (64.0 if rules.entropy else 4.0)
+    least = rules.min_weight_share * tree_weight * scale * (1 - 2.0**-44)
+    min_weight = max(1, int(min(least, 2.0**62)))
+    n_tallies = n_classes + (rules.min_rows_leaf > 1)
+    return Node(
+        size,
+        n_classes,
+        n_tallies,
+        grower.totals,
+        weight,
+        scale,
+        rules.entropy,
+        rules.min_rows_leaf,
+        min_weight,
+        slack,
+    )
+
+
+@inline
+def _vote(ranked: Ranked, rules: Rules, grower: Grower, node: Node, rows: Pointer) -> int:
+    heaviest = 0
+    for tally in range(node.n_classes):
+        heaviest = max(heaviest, node.totals[tally])
+    winner, earliest = 0, MISSING
+    for tally in range(node.n_classes):
+        tied = node.totals[tally] >= heaviest - int(node.slack)
+        order = ranked.origins[rows[grower.search.rows.ends[tally]]] if rules.first_seen else tally
+        wins = tied & (order < earliest)
+        winner, earliest = (tally if wins else winner), (order if wins else earliest)
+    label: int = grower.classes[winner]
+    return label
+
+
+@inline
+def _record_leaf(grower: Grower, node: Node) -> None:
+    progress, output = grower.progress, grower.output
+    output.rows[progress[LEAVES]], output.votes[progress[LEAVES]] = node.n_rows, node.n_classes
+    progress[LEAVES] += 1
+    for tally in range(node.n_classes):
+        output.vote_class[progress[VOTES]] = grower.classes[tally]
+        output.vote_weight[progress[VOTES]] = node.totals[tally] / node.scale
+        progress[VOTES] += 1
+
+
+@inline
+def _left_is_heavier(grower: Grower, node: Node, codes: Pointer, cut: int) -> bool:
+    left = spread(0)
+    for at in range(0, node.n_rows, LANES):
+        left += where(load(codes, at) <= cut, load(grower.search.rows.weights, at), 0)
+    heavier: bool = 2 * total(left) >= node.weight - int(node.slack)
+    return heavier
+
+
+@inline
+def _record_threshold(
+    ranked: Ranked, grower: Grower, node: Node, split: Split, rows: Pointer
+) -> Split:
+    cut = split.place >> 1
+    below, above = spread(0), spread(MISSING << 32)
+    for at in range(0, node.n_rows, LANES):
+        codes = load(split.codes, at)
+        keys = (ints(codes) << 32) + load(rows, at)
+        below = where(codes <= cut, greater(below, keys), below)
+        above = where(codes > cut, lesser(above, keys), above)
+    next_up = lowest(above)
+    index, output = grower.progress[SPLITS], grower.output
+    output.below[index] = ranked.origins[highest(below) & MISSING]
+    output.above[index] = ranked.origins[next_up & MISSING] if next_up >> 32 < MISSING else -1
+    if split.has_missing:
+        output.missing_left[index] = split.place & 1
+    else:
+        output.missing_left[index] = _left_is_heavier(grower, node, split.codes, cut)
+    return split
+
+
+@inline
+def _record_categories(ranked: Ranked, grower: Grower, node: Node, split: Split) -> Split:
+    """List the side that missing values do not take as the left. Its rows get code 0."""
+    search, codes, missing = grower.search, split.codes, ranked.category_counts[split.column]
+    for row in range(node.n_rows):
+        codes[row] = search.goes_right[min(codes[row], missing)]
+    if split.has_missing:
+        flip = not search.goes_right[missing]
+    else:
+        flip = _left_is_heavier(grower, node, codes, 0)
+    for at in range(0, node.n_rows, LANES):
+        store(codes, at, where(load(codes, at) == int(flip), 0, 1))
+    listed = 0
+    for position in range(split.present):
+        search.scratch.keys[listed] = search.present[position]
+        listed += search.goes_right[search.present[position]] == flip
+    ascending = sort_distinct(search.scratch.keys, search.scratch.spare_keys, listed)
+    progress, output = grower.progress, grower.output
+    for position in range(listed):
+        output.categories[progress[LISTED] + position] = ascending[position]
+    progress[LISTED] += listed
+    index = progress[SPLITS]
+    output.below[index], output.above[index], output.missing_left[index] = listed, -1, False
+    return Split(split.gain, split.score, split.column, 0, codes, False, 0)
+
+
+@inline
+def _partition(grower: Grower, split: Split, rows: Pointer, weights: Pointer, size: int) -> int:
+    """Move the rows that go left to the front, keeping their order, and count them."""
+    cut, other_left = split.place >> 1, MISSING if split.place & 1 else -1
+    n_left = n_right = 0
+    for at in range(0, size, LANES):
+        codes, inside = load(split.codes, at), counting(at) < size
+        own_rows, own_weights = load(rows, at), load(weights, at)
+        left = inside & ((codes <= cut) | (codes == other_left))
+        right = inside & (codes > cut) & (codes != other_left)
+        store_first(rows, n_left, packed(own_rows, left), size - n_left)
+        store_first(weights, n_left, packed(own_weights, left), size - n_left)
+        store(grower.right_rows, n_right, packed(own_rows, right))
+        store(grower.right_weights, n_right, packed(own_weights, right))
+        n_left += count(left)
+        n_right += count(right)
+    for at in range(0, n_right, LANES):
+        store_first(rows, n_left + at, load(grower.right_rows, at), n_right - at)
+        store_first(weights, n_left + at, load(grower.right_weights, at), n_right - at)
+    return n_left

@@ -1,0 +1,149 @@
+"""The best split of one node, over its candidate columns."""
+
+from typing import NamedTuple
+
+from hornbeam.kernels.growing.categories import (
+    MANY_CATEGORIES,
+    Groups,
+    chance_share,
+    count_orders,
+    merge_rows,
+    next_class,
+    node_cost,
+    order_by,
+)
+from hornbeam.kernels.growing.cuts import best_cut
+from hornbeam.kernels.growing.gain import tolerance
+from hornbeam.kernels.growing.random import swap_in
+from hornbeam.kernels.growing.state import MISSING, Items, Node, Ranked, Rules, Scratch
+from hornbeam.kernels.runtime.jit import inline
+from hornbeam.kernels.runtime.lanes import (
+    LANES,
+    counting,
+    gather,
+    greater,
+    highest,
+    lesser,
+    lowest,
+    store,
+    where,
+)
+from hornbeam.kernels.runtime.pointers import Pointer, ahead
+
+
+class Search(NamedTuple):
+    """One thread's working memory for choosing among columns."""
+
+    scratch: Scratch
+    groups: Groups
+    rows: Items  # the node's
+    spare_codes: Pointer
+    columns: Pointer  # the tree's
+    constant_until: Pointer  # a column is constant in each node that starts before this
+    # The best category split so far.
+    present: Pointer
+    goes_right: Pointer  # for each category
+
+
+class Split(NamedTuple):
+    gain: float
+    score: float  # the gain, less any handicap
+    column: int  # -1 if the node has no split
+    place: int  # as in `Cut`
+    codes: Pointer  # of the node's rows
+    has_missing: bool
+    present: int  # how many categories
+
+
+@inline
+def _read_codes(
+    ranked: Ranked, column: int, rows: Pointer, size: int, codes: Pointer
+) -> tuple[int, int, bool]:
+    """Copy the rows' codes. Gives the lowest, the highest, and whether any is missing."""
+    source, shift = ahead(ranked.codes, ranked.starts[column]), ranked.shifts[column]
+    all_ones = min((1 << (8 << shift)) - 1, MISSING)
+    low = counting(0) | MISSING
+    high = top = counting(0) & 0
+    for at in range(0, size, LANES):
+        own = gather(source, ahead(rows, at), shift) & all_ones
+        inside = counting(at) < size
+        known = inside & (own != all_ones)
+        store(codes, at, where(known, own, MISSING))
+        low = where(known, lesser(low, own), low)
+        high = where(known, greater(high, own), high)
+        top = where(inside, greater(top, own), top)
+    return lowest(low), highest(high), highest(top) == all_ones
+
+
+@inline
+def best_split(
+    ranked: Ranked, rules: Rules, search: Search, node: Node, rows: Pointer, start: int, seed: int
+) -> Split:
+    """Like scikit-learn, it looks past `columns_per_split` columns until one of them can split."""
+    sampled = rules.columns_per_split < rules.columns_per_tree
+    codes, kept_codes = search.rows.codes, search.spare_codes
+    best = Split(0.0, 0.0, -1, 0, kept_codes, False, 0)
+    tried = 0
+    while tried < rules.columns_per_tree and (tried < rules.columns_per_split or best.column < 0):
+        if sampled:
+            swap_in(search.columns, tried, rules.columns_per_tree, seed)
+        column = search.columns[tried]
+        tried += 1
+        if start < search.constant_until[column]:
+            continue
+        low, high, has_missing = _read_codes(ranked, column, ahead(rows, start), node.n_rows, codes)
+        if low > high or (low == high and not has_missing):
+            search.constant_until[column] = start + node.n_rows
+            continue
+        items = Items(node.n_rows, codes, search.rows.weights, search.rows.rows, search.rows.ends)
+        best = _try_column(ranked, rules, search, node, items, column, low, high, has_missing, best)
+        if best.column == column:
+            codes, kept_codes = kept_codes, codes
+    for position in range(tried - 1 if sampled else -1, -1, -1):
+        swap_in(search.columns, position, rules.columns_per_tree, seed)
+    return best
+
+
+@inline
+def _try_column(
+    ranked: Ranked,
+    rules: Rules,
+    search: Search,
+    node: Node,
+    rows: Items,
+    column: int,
+    low: int,
+    high: int,
+    has_missing: bool,
+    best: Split,
+) -> Split:
+    groups, n_categories = search.groups, ranked.category_counts[column]
+    handicap, least = 0.0, -1.0
+    # Picking among many categories finds gain in noise, which must not crowd out the real.
+    if n_categories > MANY_CATEGORIES:
+        cost = node_cost(node)
+        mean, deviation = chance_share(node, rows, groups, n_categories, rules.weights_are_repeats)
+        handicap = cost * mean
+        if ranked.doubted[column]:
+            least = cost * (mean + 2 * deviation + 1e-9)
+        if cost < least or (best.column >= 0 and cost - handicap < best.score):
+            return best
+    items = merge_rows(node, rows, groups, n_categories) if n_categories else rows
+    sides, present = 1 + has_missing, 0
+    for order in range(count_orders(node) if n_categories else 1):
+        if n_categories:
+            present = order_by(next_class(node, groups, order), items, groups, search.scratch)
+            low, high, sides = 0, present - 1, 1
+        floor = least
+        if best.column >= 0:  # a tie keeps the earlier
+            floor = max(least, best.score + handicap + tolerance(node, best.gain) + 1e-300)
+        cut = best_cut(node, items, search.scratch, low, high, sides, floor)
+        if cut.place >= 0:
+            score = cut.gain - handicap
+            best = Split(cut.gain, score, column, cut.place, rows.codes, has_missing, present)
+            for position in range(present):
+                category = search.present[position] = groups.present[position]
+                search.goes_right[category] = groups.rank[category] > cut.place >> 1
+        if present == 2:  # every order gives the same two sets
+            break
+    return best

@@ -1,0 +1,93 @@
+"""What the growing kernels pass around."""
+
+from typing import NamedTuple
+
+from hornbeam.kernels.runtime.pointers import Pointer
+
+MISSING = 2**31 - 1  # the code of a missing value, above all others
+
+
+class Ranked(NamedTuple):
+    """The training rows, sorted by class, with each value replaced by its rank in its column."""
+
+    n_rows: int
+    n_columns: int
+    codes: Pointer  # bytes, a column after another; a code of all ones is a missing value
+    starts: Pointer  # where each column starts in `codes`
+    shifts: Pointer  # a column's codes take 1 << shift bytes each
+    category_counts: Pointer  # 0 for a number; a category's code is its own
+    doubted: Pointer  # for each column, whether it splits only where it clearly beats chance
+    labels: Pointer
+    class_ends: Pointer
+    weights: Pointer  # all above zero
+    origins: Pointer  # each row's position in the user's table
+
+
+class Rules(NamedTuple):
+    """A learner's settings as plain numbers."""
+
+    entropy: bool
+    first_seen: bool
+    whole_weights: bool  # small whole numbers, with which Gini's products are exact
+    weights_are_repeats: bool
+    max_depth: int
+    min_rows_split: int
+    min_rows_leaf: int
+    min_weight_share: float
+    min_gain_share: float
+    columns_per_tree: int
+    columns_per_split: int
+    draws: int  # of a bootstrap; 0 takes each row once
+    thinned: bool  # whether any of `keep` is below 1
+    keep: Pointer  # for each class, the chance that a bootstrap keeps a draw
+    seed: int
+
+
+class Node(NamedTuple):
+    """A node being split.
+
+    Its weights are scaled to 61-bit integers, so their sums are exact in any order.
+    """
+
+    n_rows: int
+    n_classes: int  # present in it
+    n_tallies: int  # the classes, and one more for counting rows if `min_rows` needs it
+    totals: Pointer  # for each tally
+    weight: int
+    scale: float  # integer weight per unit of weight
+    entropy: bool
+    min_rows: int
+    min_weight: int
+    slack: float  # gains closer than this, plus their own rounding, are equal
+
+
+class Items(NamedTuple):
+    """One column of a node: rows, or groups of rows, in a run for each class."""
+
+    size: int
+    codes: Pointer  # padded with MISSING
+    weights: Pointer
+    rows: Pointer  # how many each stands for
+    ends: Pointer  # of the runs, after a leading 0
+
+
+class Cut(NamedTuple):
+    """The best cut so far in one column: codes up to `code` go left."""
+
+    gain: float  # the node's weight x impurity, less its children's
+    place: int  # 2 * code + (missing goes left), so the lowest wins a tie; -1 for none yet
+
+
+class Scratch(NamedTuple):
+    """One thread's working memory for the split search."""
+
+    stride: int  # of the tallies in `lefts` and `finer`
+    lefts: Pointer  # for each tally and cut, the weight that goes left
+    finer: Pointer  # the same for cuts inside buckets
+    missing: Pointer  # for each tally
+    running: Pointer  # for each tally
+    cuts: Pointer
+    gains: Pointer
+    live: Pointer  # for each bucket, whether a cut inside it could still win
+    keys: Pointer
+    spare_keys: Pointer

@@ -1,0 +1,1 @@
+"""Walking trees, for predictions, importances and Shapley values."""

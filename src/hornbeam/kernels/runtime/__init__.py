@@ -1,0 +1,1 @@
+"""What kernels are written with: the compile policy, pointers and vectors."""

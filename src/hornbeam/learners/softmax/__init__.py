@@ -1,1 +1,0 @@
-"""The numerical work of logistic regression: its objective, and minimising it."""

@@ -1,0 +1,1 @@
+"""Learning decision trees and random forests."""

@@ -1,0 +1,51 @@
+"""Keeping trees from learning columns of many categories by heart.
+
+Some set of thousands of categories always fits the training rows, whatever their labels.
+"""
+
+import math
+
+import numpy as np
+
+from hornbeam.core.schema import Floats, Indices
+from hornbeam.kernels.growing.categories import MANY_CATEGORIES
+from hornbeam.kernels.growing.state import Ranked
+
+_FEWEST_ROWS = 3
+
+
+def tame_many_categories(ranked: Ranked, weights_are_repeats: bool) -> None:
+    """Treat their rare categories as unseen, and doubt a column that alone says nothing.
+
+    A table of one column is left as it is: there is nothing to crowd out.
+    """
+    many = np.flatnonzero(ranked.category_counts > MANY_CATEGORIES)
+    if not len(many) or ranked.n_columns == 1:
+        return
+    repeats = ranked.weights[: ranked.n_rows] if weights_are_repeats else np.ones(ranked.n_rows)
+    for column in many:
+        codes = ranked.codes[ranked.starts[column] :].view(f"u{1 << ranked.shifts[column]}")
+        codes, missing = codes[: ranked.n_rows], ranked.category_counts[column]
+        groups = np.minimum(codes, missing, dtype=np.intp)
+        rare = (np.bincount(groups, repeats) < _FEWEST_ROWS)[groups]
+        codes[rare], groups[rare] = np.iinfo(codes.dtype).max, missing
+        ranked.doubted[column] = not _beats_chance(groups, repeats, ranked.class_ends)
+
+
+def _beats_chance(codes: Indices, repeats: Floats, class_ends: Indices) -> bool:
+    """Whether knowing the category removes more Gini impurity than with shuffled labels.
+
+    The share removed by chance is close to a beta variable; it must be beaten by three of its
+    standard deviations.
+    """
+    sizes, n_rows = np.bincount(codes, repeats), repeats.sum()
+    purity = purity_apart = 0.0
+    for own, weights in zip(
+        np.split(codes, class_ends), np.split(repeats, class_ends), strict=True
+    ):
+        counts = np.bincount(own, weights)
+        purity += (weights.sum() / n_rows) ** 2
+        purity_apart += (counts**2 / np.maximum(sizes[: len(counts)], 1)).sum() / n_rows
+    chance = (np.count_nonzero(sizes) - 1) / max(1, n_rows - 1)
+    spread = math.sqrt(2 * chance * (1 - chance) / n_rows / max(1, 1 / purity - 1))
+    return bool(purity_apart - purity > (1 - purity) * (chance + 3 * spread) + 1e-12)

@@ -1,8 +1,0 @@
-"""Showing models and results in notebooks."""
-
-
-class Viewable:
-    def _repr_html_(self) -> str | None:
-        from hornbeam.report import view
-
-        return view(self)

@@ -1,0 +1,108 @@
+"""A model as a whole: what it is, what it does to a table first, and its trees."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from hornbeam.core.schema import Feature, Label
+from hornbeam.core.wording import counted, listed, printable
+from hornbeam.explain.origins import own_value, steps_with_inputs
+from hornbeam.explain.outline import Outline
+from hornbeam.explain.wording import value_text
+from hornbeam.model import Model
+from hornbeam.predictors.forest import Forest
+from hornbeam.predictors.tree import Tree
+from hornbeam.steps.fitted import Dummies, Fill, GroupFill, Rescale
+
+KINDS = {"tree": "decision tree", "forest": "random forest", "logistic": "logistic regression"}
+
+
+@dataclass(frozen=True)
+class Spread:
+    least: int
+    median: int
+    most: int
+
+    def __str__(self) -> str:
+        if self.least == self.most:
+            return f"{self.least:,}"
+        return f"{self.least:,} to {self.most:,} (median {self.median:,})"
+
+
+@dataclass(frozen=True)
+class Shape:
+    trees: int
+    leaves: Spread
+    depth: Spread
+
+    def __str__(self) -> str:
+        return f"{counted(self.trees, 'tree')}; leaves: {self.leaves}; depth: {self.depth}"
+
+
+def headline(model: Model) -> str:
+    made = model.provenance
+    return (
+        f"A {KINDS[made.learner]} that predicts {printable(model.target)} "
+        f"({counted(len(model.classes), 'class', 'classes')}) from "
+        f"{counted(len(model.schema.columns), 'column')}, trained on {counted(made.rows, 'row')}."
+    )
+
+
+def settings_text(settings: Mapping[str, object]) -> str:
+    return printable(", ".join(f"{key}={value}" for key, value in settings.items()))
+
+
+def shape_of(forest: Forest) -> Shape:
+    sizes = np.array([((len(tree) + 1) // 2, len(tree.levels) - 1) for tree in forest])
+    spreads = (Spread(int(x.min()), round(np.median(x)), int(x.max())) for x in sizes.T)
+    return Shape(len(forest), *spreads)
+
+
+def step_notes(model: Model) -> list[str]:
+    """What happens to a row before the predictor sees it, a sentence at a time."""
+    notes = []
+    for step, inputs in steps_with_inputs(model.steps, model.schema.features):
+        if isinstance(step, Fill):
+            fills = dict.fromkeys(
+                f"{printable(feature.name)} with {value_text(own_value(feature, value), 4)}"
+                if feature.indicates is None
+                else f"{printable(feature.source)} with a mix of its categories"
+                for feature, value in zip(inputs, step.values.tolist(), strict=True)
+                if feature.has_missing and not np.isnan(value)
+            )
+            if fills:
+                notes.append(f"Gaps are filled: {listed(list(fills))}.")
+        elif isinstance(step, GroupFill):
+            by = listed([inputs[column].name for column in step.by])
+            notes.append(f"Gaps in {inputs[step.column].name} get the median of the same {by}.")
+        elif isinstance(step, Dummies) and len(step.columns):
+            names = listed([inputs[column].name for column in step.columns])
+            notes.append(f"Categories become yes/no columns: {names}.")
+            notes += [
+                f"Only {len(levels)} of the categories of {inputs[column].name} are told apart; "
+                "the rest count as missing."
+                for column, levels in step.levels_by_column.items()
+                if len(levels) < len(inputs[column].categories or ())
+            ]
+        elif isinstance(step, Rescale):
+            notes.append("Numbers are standardised inside the model, and shown in their own units.")
+    return [printable(note) for note in notes]
+
+
+def tree_text(tree: Tree, features: Sequence[Feature], classes: Sequence[Label]) -> str:
+    """Each condition and its opposite on their own lines, and a leaf as its label."""
+    return outline_text(Outline(tree, features, classes))
+
+
+def outline_text(outline: Outline, *, counts: bool = False) -> str:
+    """With `counts`, each leaf also shows its training rows and purity."""
+    lines = []
+    for branch in outline:
+        if branch.condition:
+            lines.append("  " * (branch.depth - 1) + branch.condition.text())
+        if branch.is_end:
+            support = f"  ({outline.support_text(branch)})" if counts else ""
+            more = "  ..." if outline.is_cut(branch) else ""
+            lines.append("  " * branch.depth + outline.label_text(branch) + support + more)
+    return "\n".join(lines)

@@ -1,0 +1,131 @@
+"""Results as plain text."""
+
+from functools import singledispatch
+from typing import Any
+
+from hornbeam.core.wording import format_table, plain
+from hornbeam.evaluation.results import (
+    ClassScores,
+    Comparison,
+    Evaluation,
+    Importances,
+    Result,
+    Scores,
+    Sweep,
+    SweepPoint,
+)
+
+METRIC_NAMES = {
+    "accuracy": "accuracy",
+    "balanced_accuracy": "balanced accuracy",
+    "f1": "mean F1",
+    "roc_auc": "ROC AUC",
+    "log_loss": "log loss",
+}
+_MOST_CLASSES_IN_A_MATRIX = 12
+_MOST_CONFUSIONS = 10
+_MOST_COLUMNS = 15
+
+
+@singledispatch
+def as_text(result: Result) -> str:
+    return repr(result)
+
+
+@as_text.register
+def evaluation_text(result: Evaluation) -> str:
+    heading = plain(f"Scores on {result.test.rows:,} rows, from {result.method}:")
+    parts = [f"{heading}\n{scores_text(result.test, result.train_accuracy)}"]
+    if result.importances:
+        parts.append(importances_text(result.importances))
+    return "\n\n".join(parts)
+
+
+@as_text.register
+def scores_text(scores: Scores, train_accuracy: float | None = None) -> str:
+    majority = f"always guessing the majority: {scores.majority_accuracy:.3f}"
+    lines = [(name, getattr(scores, metric), "") for metric, name in METRIC_NAMES.items()]
+    lines[0] = ("accuracy", scores.accuracy, f"({majority})")
+    if train_accuracy is not None:
+        lines.append(("training accuracy", train_accuracy, "(on rows that it learned from)"))
+    by_class = format_table(
+        ["class", "precision", "recall", "F1", ""],
+        [(str(c.label), c.precision, c.recall, c.f1, _found(c)) for c in scores.per_class],
+    )
+    return "\n\n".join([format_table([], lines), by_class, _confusion(scores)]).rstrip()
+
+
+@as_text.register
+def importances_text(result: Importances) -> str:
+    shown, others = result.columns[:_MOST_COLUMNS], len(result.columns) - _MOST_COLUMNS
+    change = "Rise" if result.metric == "log_loss" else "Drop"
+    table = format_table([], [(c.column, _with_spread(c.mean, c.spread)) for c in shown])
+    more = f"\nand {others:,} more" if others > 0 else ""
+    return f"{change} in {METRIC_NAMES[result.metric]} when a column is shuffled:\n{table}{more}"
+
+
+@as_text.register
+def comparison_text(result: Comparison) -> str:
+    lines: list[list[Any]] = []
+    for one in result.standings:
+        close = "within noise of the best" if one.within_noise else "worse"
+        verdict = "best" if one is result.best else close
+        lines.append([one.name, one.train, _with_spread(one.mean, one.spread), verdict])
+    header: list[Any] = ["model", "training", "test", ""]
+    if result.best.train is None:
+        for line in (header, *lines):
+            del line[1]
+    heading = f"{_title(result.metric)} on {result.rows:,} rows, from {result.method}:"
+    guessing = f"Guessing from the class shares alone scores {result.baseline:.3f}."
+    return f"{heading}\n{format_table(header, lines)}\n{guessing}"
+
+
+@as_text.register
+def sweep_text(result: Sweep) -> str:
+    noun = "depth" if result.setting == "max_depth" else "trees"
+    classes = result.best.per_class
+    # With two classes, class weights show in how much of the rarer one is found.
+    rarer = [min((0, 1), key=lambda place: classes[place].rows)] if len(classes) == 2 else []
+
+    def line(point: SweepPoint) -> list[object]:
+        return [
+            "unlimited" if point.value is None else point.value,
+            point.class_weight,
+            point.train,
+            _with_spread(point.test, point.spread),
+            *(_found(point.per_class[place]) for place in rarer),
+            "best" if point is result.best else "",
+        ]
+
+    header = [noun, "class weight", "training", "test"]
+    header += [*(f"class {classes[place].label}" for place in rarer), ""]
+    points = sorted(result.points, key=lambda point: (point.value is None, point.value or 0))
+    heading = f"{_title(result.metric)} of a {result.model} by {noun}, from {result.method}:"
+    return f"{heading}\n{format_table(header, map(line, points))}"
+
+
+def _confusion(scores: Scores) -> str:
+    labels = [str(one.label) for one in scores.per_class]
+    if len(labels) <= _MOST_CLASSES_IN_A_MATRIX:
+        lines = [[label, *row] for label, row in zip(labels, scores.confusion, strict=True)]
+        return format_table(["true \\ predicted", *labels], lines)
+    mistakes = [
+        (labels[true], labels[predicted], count)
+        for true, row in enumerate(scores.confusion)
+        for predicted, count in enumerate(row)
+        if count and true != predicted
+    ]
+    commonest = sorted(mistakes, key=lambda mistake: -mistake[2])[:_MOST_CONFUSIONS]
+    return format_table(["true", "most often mistaken for", "rows"], commonest) if mistakes else ""
+
+
+def _found(scores: ClassScores) -> str:
+    return f"found {scores.found:,} of {scores.rows:,}"
+
+
+def _with_spread(mean: float, spread: float) -> str:
+    return f"{mean:z.3f} ± {spread:.3f}"
+
+
+def _title(metric: str) -> str:
+    return METRIC_NAMES[metric][0].upper() + METRIC_NAMES[metric][1:]

@@ -1,0 +1,1 @@
+"""Choosing a model and its settings, and scoring that choice honestly."""

@@ -1,0 +1,142 @@
+"""Choosing between a pruned tree, a forest and logistic regression."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from hornbeam.core.progress import Progress, reporting, stage
+from hornbeam.evaluation.comparison import measure, rank
+from hornbeam.evaluation.cross_validation import (
+    Trial,
+    can_use_out_of_bag,
+    cross_validate,
+    out_of_bag,
+)
+from hornbeam.evaluation.metrics import merit
+from hornbeam.evaluation.results import Comparison, Metric
+from hornbeam.fitting.dataset import Rows
+from hornbeam.fitting.executors import HERE, Workers
+from hornbeam.fitting.folds import Fold, TooFewRows
+from hornbeam.fitting.pipeline import Fitted, Pipeline
+from hornbeam.selection.pruning import best_pruning
+
+# The choice looks at a sample of a larger table.
+_MOST_ROWS = 40_000
+_MOST_CELLS = 4_000_000
+# Up to this size, more trees cost little.
+_ROWS_FOR_MORE_TREES = 100_000
+_CELLS_TO_TRY_MORE_TREES = 100_000
+_MORE_TREES = 300
+_LEAF_SIZES = (4, 10, 25)
+
+
+class _Entry(NamedTuple):
+    pipeline: Pipeline
+    trials: Sequence[Trial]
+
+
+@dataclass(frozen=True)
+class Auto:
+    tree: Pipeline
+    forest: Pipeline
+    logistic: Pipeline
+    metric: Metric
+    fixed: frozenset[str] = frozenset()  # settings that the user gave
+
+    def fit(self, rows: Rows) -> Fitted:
+        return self.choose(rows)[0].fit(rows)
+
+    def share_cores(self, jobs: int) -> tuple["Auto", int]:
+        return self, 1
+
+    def choose(
+        self, rows: Rows, workers: Workers = HERE, progress: Progress | None = None
+    ) -> tuple[Pipeline, Comparison | None]:
+        """The best pipeline, unfitted, and the comparison that it won."""
+        sample = rows.take(rows.sample(min(_MOST_ROWS, _MOST_CELLS // len(rows.features))))
+        try:
+            folds = sample.folds()
+        except TooFewRows:
+            return self.forest, None
+        contest = _Contest(sample, folds, self.metric, workers, self.fixed)
+        # The simplest comes first, and so wins a tie.
+        entries = {
+            "tree": contest.best_tree(self.tree, stage(progress, 0, 0.1)),
+            "logistic": contest.best_logistic(self.logistic),
+            "forest": contest.best_forest(self.forest, stage(progress, 0.2, 1)),
+        }
+        trials = {name: entry.trials for name, entry in entries.items() if entry}
+        comparison = rank(trials, folds, self.metric, sample.splitter.describe(folds))
+        winner = entries[comparison.best.name]
+        assert winner is not None
+        may_grow = "n_estimators" not in self.fixed and len(rows) <= _ROWS_FOR_MORE_TREES
+        if comparison.best.name == "forest" and may_grow:
+            return winner.pipeline.having(n_estimators=_MORE_TREES), comparison
+        return winner.pipeline, comparison
+
+
+@dataclass(frozen=True, eq=False)
+class _Contest:
+    rows: Rows
+    folds: Sequence[Fold]
+    metric: Metric
+    workers: Workers
+    fixed: frozenset[str]
+
+    def best_tree(self, tree: Pipeline, progress: Progress | None) -> _Entry:
+        if "ccp_alpha" in self.fixed:
+            return self._best(map(self._try, self._weightings(tree)))
+        return self._best(
+            _Entry(*best_pruning(one, self.rows, self.folds, self.metric, self.workers, progress))
+            for one in self._weightings(tree)
+        )
+
+    def best_logistic(self, logistic: Pipeline) -> _Entry | None:
+        """None for infinite values, which only trees take."""
+        if np.isinf(self.rows.matrix).any():
+            return None
+        return self._best(map(self._try, self._weightings(logistic)))
+
+    def best_forest(self, forest: Pipeline, progress: Progress | None) -> _Entry:
+        """Noisy labels call for larger leaves, and clean ones often for more columns a split."""
+        forest = self._unless_fixed(forest, criterion="entropy")
+        if self.rows.matrix.size <= _CELLS_TO_TRY_MORE_TREES:
+            forest = self._unless_fixed(forest, n_estimators=_MORE_TREES)
+        best = self._best(map(self._try, self._weightings(forest)))
+        for size in reporting(_LEAF_SIZES, len(_LEAF_SIZES) + 1, progress):
+            before, best = best, self._better(best, min_samples_leaf=size)
+            if best is before:
+                break
+        columns = len(self.rows.features)
+        more = min((columns + 1) // 2, 4 * math.isqrt(columns))
+        return self._better(best, max_features=more) if more > math.isqrt(columns) else best
+
+    def _better(self, best: _Entry, **setting: object) -> _Entry:
+        rival = self._unless_fixed(best.pipeline, **setting)
+        return best if rival is best.pipeline else self._best([best, self._try(rival)])
+
+    def _unless_fixed(self, pipeline: Pipeline, **setting: object) -> Pipeline:
+        return pipeline.having(**setting) if self.fixed.isdisjoint(setting) else pipeline
+
+    def _weightings(self, pipeline: Pipeline) -> list[Pipeline]:
+        """Metrics that count each class alike may gain from weighting each class alike."""
+        if self.metric in ("balanced_accuracy", "f1") and "class_weight" not in self.fixed:
+            return [pipeline, pipeline.having(class_weight="balanced")]
+        return [pipeline]
+
+    def _try(self, pipeline: Pipeline) -> _Entry:
+        rows = self.rows
+        if can_use_out_of_bag(pipeline, rows):
+            answers = out_of_bag(pipeline, pipeline.fit(rows, self.workers), rows)
+            if answers is not None:
+                return _Entry(pipeline, [Trial(answers.take(fold.test)) for fold in self.folds])
+        return _Entry(pipeline, cross_validate(pipeline, rows, self.folds, workers=self.workers))
+
+    def _best(self, entries: Iterable[_Entry]) -> _Entry:
+        return max(entries, key=self._merit)
+
+    def _merit(self, entry: _Entry) -> float:
+        return merit(self.metric, measure([trial.test for trial in entry.trials], self.metric)[0])

@@ -1,0 +1,124 @@
+"""From what a user calls a model to a candidate that can be fitted."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from hornbeam.core.errors import InputError, suggest
+from hornbeam.core.schema import Label
+from hornbeam.evaluation.metrics import checked_metric
+from hornbeam.fitting.pipeline import Pipeline
+from hornbeam.fitting.recipe import Recipe, field_names
+from hornbeam.learners.base import Learner
+from hornbeam.learners.linear.logistic import LogisticLearner
+from hornbeam.learners.trees.forest import ForestLearner
+from hornbeam.learners.trees.tree import TreeLearner
+from hornbeam.selection.auto import Auto
+from hornbeam.selection.pruning import PrunedTree
+from hornbeam.steps.base import StepPlan
+from hornbeam.steps.specs import PLANS
+from hornbeam.tables.values.cells import Categories
+
+Own = Pipeline | PrunedTree | Auto
+
+LEARNERS: dict[str, tuple[type[Learner], ...]] = {
+    "auto": (TreeLearner, ForestLearner, LogisticLearner),
+    "tree": (TreeLearner,),
+    "pruned_tree": (TreeLearner,),
+    "forest": (ForestLearner,),
+    "logistic": (LogisticLearner,),
+}
+
+
+def is_own(model: Any) -> bool:
+    return isinstance(model, str | Learner) or hasattr(model, "learner_type")
+
+
+def model_name(model: Any) -> str:
+    if not isinstance(model, str):
+        return _learner_of(model).name if is_own(model) else type(model).__name__
+    name = model.strip().lower().replace("-", "_")
+    if name not in LEARNERS:
+        raise InputError(
+            f"The model must be one of {', '.join(LEARNERS)}, not {model!r}."
+            + suggest(name, LEARNERS)
+        )
+    return name
+
+
+def check_recipe(recipe: Recipe, models: Sequence[Any]) -> None:
+    """Refuse what is wrong whatever the table holds, before it is read."""
+    checked_metric(recipe.metric)
+    plans_of(recipe)
+    own = [model for model in models if is_own(model)]
+    known = {
+        name
+        for m in own
+        for one in _learners(m, recipe, recipe.settings)
+        for name in field_names(one)
+    }
+    for setting in recipe.settings:
+        if setting not in known:
+            names = " or ".join(map(model_name, models))
+            raise InputError(f"The setting {setting} does not apply to a {names} model.")
+
+
+def own_candidate(
+    model: Any, recipe: Recipe, classes: tuple[Label, ...], complete: bool = False
+) -> Own:
+    """With `complete`, a model gets the steps that it needs even after named ones."""
+    settings = dict(recipe.settings)
+    if isinstance(weights := settings.get("class_weight"), Mapping):
+        settings["class_weight"] = _by_class(weights, classes)
+    plans, name, metric = plans_of(recipe), model_name(model), checked_metric(recipe.metric)
+    completed = complete or not plans or name == "auto"
+    pipelines = [Pipeline(one, plans, completed) for one in _learners(model, recipe, settings)]
+    if name == "auto":
+        tree, forest, logistic = pipelines
+        return Auto(tree, forest, logistic, metric, frozenset(settings))
+    if name == "pruned_tree" and "ccp_alpha" not in settings:
+        return PrunedTree(pipelines[0], metric)
+    return pipelines[0]
+
+
+def plans_of(recipe: Recipe) -> tuple[StepPlan, ...]:
+    plans = tuple(
+        step.plan() if hasattr(step, "plan") and not isinstance(step, type) else step
+        for step in recipe.steps
+    )
+    for plan in plans:
+        if type(plan) not in PLANS.values():
+            raise InputError(
+                f"A step must be made by one of {', '.join(f'hb.{name}(...)' for name in PLANS)}, "
+                f"not {plan!r}. Only those can be stored in a model file."
+            )
+    return plans
+
+
+def _learners(model: Any, recipe: Recipe, settings: Mapping[str, Any]) -> list[Learner]:
+    if isinstance(model, str):
+        learners = [kind() for kind in LEARNERS[model_name(model)]]
+    else:
+        learners = [_learner_of(model)]
+    general = {"random_state": recipe.seed, "n_jobs": recipe.n_jobs}
+    given = {name: value for name, value in general.items() if value is not None} | dict(settings)
+    return [
+        replace(one, **{name: given[name] for name in field_names(one) if name in given})
+        for one in learners
+    ]
+
+
+def _learner_of(model: Any) -> Learner:
+    if isinstance(model, type):
+        raise InputError(f"Pass {model.__name__}(), not the class itself.")
+    learner: Learner = model if isinstance(model, Learner) else model.learner()
+    return learner
+
+
+def _by_class(weights: Mapping[Any, float], classes: tuple[Label, ...]) -> dict[Label, float]:
+    """Flags and recipes spell every label as text."""
+    spellings = Categories([str(label) for label in classes])
+    codes = {key: spellings.code(str(key)) if key not in classes else None for key in weights}
+    return {
+        key if (code := codes[key]) is None else classes[int(code)]: weights[key] for key in weights
+    }

@@ -1,0 +1,44 @@
+"""Finding columns that predict the target almost alone."""
+
+import numpy as np
+
+from hornbeam.evaluation.importance import features_by_column
+from hornbeam.fitting.dataset import Rows
+from hornbeam.fitting.folds import deal_rows
+from hornbeam.learners.data import Dataset
+from hornbeam.learners.trees.tree import TreeLearner
+from hornbeam.selection.run import Giveaway
+
+MOST_NAMED = 3
+_MOST_ROWS = 4_000
+# The share of guessing's mistakes that the column may leave.
+_MISTAKES_LEFT = 0.05
+# With fewer mistakes to remove, a column could do so by luck.
+_FEWEST_MISTAKES = 10
+
+
+def find_giveaways(rows: Rows) -> tuple[Giveaway, ...]:
+    """A small tree on each column learns from half of a sample and is tested on the other half."""
+    sample = rows.take(rows.sample(_MOST_ROWS))
+    half = deal_rows(sample.labels, 2, np.random.default_rng(rows.splitter.seed))
+    train, test = (sample.take(np.flatnonzero(half == side)) for side in (0, 1))
+    guessed_wrong = len(test) - np.bincount(test.labels, minlength=1).max()
+    columns = features_by_column(rows.features)
+    if guessed_wrong < _FEWEST_MISTAKES or len(columns) < 2:
+        return ()
+    learner = TreeLearner(max_depth=len(rows.classes) + 2, n_jobs=1)
+    # Sorted by a telling column, the labels seldom change; by noise, about twice a mistake.
+    ordered = test.labels.astype(np.int16)[np.argsort(test.matrix.T)]
+    changes = np.count_nonzero(np.diff(ordered), axis=1)
+    changes -= [len(feature.categories or ()) + len(rows.classes) for feature in rows.features]
+    found = []
+    for name, places in columns.items():
+        if changes[places].min() > guessed_wrong / 2:
+            continue
+        features = tuple(rows.features[place] for place in places)
+        tree = learner.fit(Dataset(train.matrix[:, places], features, train.labels, rows.classes))
+        predicted = tree.predict_proba(test.matrix[:, places], 1).argmax(axis=1)
+        wrong = int((predicted != test.labels).sum())
+        if wrong <= guessed_wrong * _MISTAKES_LEFT:
+            found.append(Giveaway(name, 1 - wrong / len(test)))
+    return tuple(sorted(found, key=lambda giveaway: -giveaway.accuracy))

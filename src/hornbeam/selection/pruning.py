@@ -1,0 +1,69 @@
+"""A tree pruned as strongly as cross-validation advises."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from hornbeam.core.progress import Progress
+from hornbeam.core.schema import Floats
+from hornbeam.evaluation.cross_validation import Trial
+from hornbeam.evaluation.metrics import METRICS, merit
+from hornbeam.evaluation.results import Metric
+from hornbeam.evaluation.sweep import try_values
+from hornbeam.fitting.dataset import Rows
+from hornbeam.fitting.executors import HERE, Workers
+from hornbeam.fitting.folds import Fold, TooFewRows
+from hornbeam.fitting.pipeline import Fitted, Pipeline
+
+_STRONGEST = 0.05
+_STRENGTHS = 14
+
+
+@dataclass(frozen=True)
+class PrunedTree:
+    tree: Pipeline
+    metric: Metric
+
+    def choose(
+        self, rows: Rows, workers: Workers = HERE, progress: Progress | None = None
+    ) -> tuple[Pipeline, None]:
+        try:
+            folds = rows.folds()
+        except TooFewRows:
+            return self.tree, None
+        return best_pruning(self.tree, rows, folds, self.metric, workers, progress)[0], None
+
+    def fit(self, rows: Rows) -> Fitted:
+        return self.choose(rows)[0].fit(rows)
+
+    def share_cores(self, jobs: int) -> tuple["PrunedTree", int]:
+        tree, threads = self.tree.share_cores(jobs)
+        return replace(self, tree=tree), threads
+
+
+def best_pruning(
+    tree: Pipeline,
+    rows: Rows,
+    folds: Sequence[Fold],
+    metric: Metric,
+    workers: Workers = HERE,
+    progress: Progress | None = None,
+) -> tuple[Pipeline, Sequence[Trial]]:
+    """The tree with the best `ccp_alpha`, the strongest among equals, and a trial on each fold.
+
+    Each trial has the strength that the other folds favour, so the search does not flatter it.
+    """
+    # A split that sets one row apart gains about 1 / rows, so weaker pruning changes little.
+    steps = np.geomspace(0.5 / len(rows), _STRONGEST, _STRENGTHS)
+    alphas = sorted({0.0, *(float(f"{alpha:.2g}") for alpha in steps)})
+    trials = try_values(tree, rows, folds, "ccp_alpha", alphas, metric, False, workers, progress)
+    scores = [[merit(metric, METRICS[metric](trial.test)) for trial in some] for some in trials]
+    by_fold = np.nan_to_num(scores).T
+
+    def favourite(totals: Floats) -> int:
+        return int(np.flatnonzero(totals >= totals.max() - 1e-12)[-1])
+
+    totals = by_fold.sum(axis=0)
+    fair = [trials[favourite(totals - own)][fold] for fold, own in enumerate(by_fold)]
+    return tree.having(ccp_alpha=alphas[favourite(totals)]), fair

@@ -1,0 +1,103 @@
+"""What a caller wants of a table's columns, matched to the names that the table has."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from hornbeam.core.errors import InputError
+from hornbeam.core.schema import Column, Kind, Schema
+from hornbeam.core.wording import quote
+from hornbeam.tables.names import find_columns, match_columns, require_distinct
+from hornbeam.tables.options import Reading
+
+
+class Plan(NamedTuple):
+    """Keyed by the table's own names."""
+
+    names: dict[str, str]  # the columns to keep, and what to call each
+    kinds: dict[str, Kind]  # where it is not left to the cells
+    known: dict[str, Column]  # the model's columns
+    untouched: set[str]  # handed over as written
+    missing: dict[str, list[str]]  # the user's spellings of a missing value
+
+
+@dataclass(frozen=True)
+class Wishes:
+    reading: Reading
+    schema: Schema | None = None
+    columns: Sequence[str] | None = None
+    drop: Sequence[str] = ()
+    as_written: Sequence[str] | None = ()  # None for all
+
+    @property
+    def expected(self) -> Sequence[str]:
+        return self.schema.names if self.schema else self.columns or ()
+
+    def are_all_read(self, present: Sequence[str]) -> bool:
+        """Whether a model reads each of these columns."""
+        return self.schema is not None and len(present) == len(self.schema.columns)
+
+    def categories(self, name: str) -> Sequence[str]:
+        """Those that a model knows for one of the table's columns."""
+        columns = self.schema.columns if self.schema else ()
+        return next((c.categories for c in columns if match_columns([c.name], [name])), ())
+
+    def plan(self, present: Sequence[str]) -> Plan:
+        reading = self.reading
+        kinds: dict[str, Kind] = {}
+        flagged: dict[Kind, Sequence[str]] = {
+            "category": reading.categorical,
+            "number": reading.numeric,
+            "date": reading.dates,
+        }
+        for kind, wanted in flagged.items():
+            for name in find_columns(wanted, present):
+                if kinds.setdefault(name, kind) != kind:
+                    raise InputError(f"Column {quote(name)} is given two kinds.")
+        kept = set(present if self.columns is None else find_columns(self.columns, present))
+        kept -= set(find_columns(self.drop, present))
+        missing = declared_missing(reading.missing, present)
+        known: dict[str, Column] = {}
+        if self.schema:
+            found = find_columns(self.schema.names, present)
+            for name, column in zip(found, self.schema.columns, strict=True):
+                known[name] = column
+                if not column.empty:
+                    kinds[name] = column.kind
+                if column.missing:
+                    missing.setdefault(name, []).extend(column.missing)
+        kept |= known.keys()
+        names = {n: known[n].name if n in known else n for n in present if n in kept}
+        require_distinct(list(names.values()))
+        untouched = names.keys() - kinds.keys() if self.schema else set()
+        return Plan(names, kinds, known, untouched, missing)
+
+    def may_be_typed(self, present: Sequence[str]) -> set[str]:
+        """The columns whose plain numbers need not stay text."""
+        plan = self.plan(present)
+        texts = present if self.as_written is None else find_columns(self.as_written, present)
+        return {
+            n
+            for n in plan.names.keys() - plan.untouched - set(texts)
+            if plan.kinds.get(n, "number") == "number"
+        }
+
+
+def declared_missing(
+    spellings: Sequence[str], present: Sequence[str], strict: bool = True
+) -> dict[str, list[str]]:
+    """For each column, the spellings of --missing that apply. If `strict`, none is ignored."""
+    missing: dict[str, list[str]] = {}
+    for spelling in spellings:
+        column, equals, text = spelling.partition("=")
+        names = present
+        if equals and column.strip("<>! "):
+            found = (
+                find_columns([column], present)
+                if strict
+                else match_columns([column], present).values()
+            )
+            names, spelling = list(found), text
+        for name in names:
+            missing.setdefault(name, []).append(spelling.strip())
+    return missing

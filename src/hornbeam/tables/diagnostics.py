@@ -1,0 +1,45 @@
+"""What the reader hands from one stage to the next, and its account of how it read a file."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from hornbeam.core.errors import HornbeamWarning, InputError
+
+
+@dataclass
+class Account:
+    format: str = "frame"
+    compression: str | None = None
+    encoding: str | None = None
+    separator: str | None = None
+    sheet: str | None = None
+    header: Sequence[int] | None = None  # its lines; None for a format that needs none
+    skipped: dict[str, list[int]] = field(default_factory=dict)  # the first lines, by reason
+    decimals: dict[str, str] = field(default_factory=dict)  # by column, where it showed one
+    date_orders: dict[str, str] = field(default_factory=dict)
+    # A list here collects faulty rows and columns, which otherwise stop the reading.
+    problems: list[str] | None = None
+    _noted: set[str] = field(default_factory=set)
+
+    def place(self, line: int) -> str:
+        return f"{'Line' if self.format in ('csv', 'arff', 'jsonl') else 'Row'} {line}"
+
+    def skip(self, reason: str, lines: Sequence[int], quietly: bool = False) -> None:
+        if not len(lines):
+            return
+        self.skipped[reason] = [*self.skipped.get(reason, ()), *lines[:10]][:10]
+        if not quietly:
+            more = f" and {len(lines) - 1:,} more" if len(lines) > 1 else ""
+            self.note(f"Skipped {self.place(lines[0]).lower()}{more}: {reason}.")
+
+    def note(self, message: str) -> None:
+        if message not in self._noted:
+            self._noted.add(message)
+            warnings.warn(message, HornbeamWarning, stacklevel=2)
+
+    def refuse(self, message: str) -> None:
+        if self.problems is None:
+            raise InputError(message)
+        if len(self.problems) < 20:
+            self.problems.append(message)

@@ -1,0 +1,1 @@
+"""From typed columns to a schema, a matrix and labels."""

@@ -1,0 +1,83 @@
+"""The target column as classes, and each row's position among them."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from hornbeam.core.errors import InputError
+from hornbeam.core.forks import survives_fork
+from hornbeam.core.limits import MAX_CLASSES
+from hornbeam.core.schema import Flags, Indices, Label
+from hornbeam.core.wording import listing, quote
+from hornbeam.tables.values.cells import Categories, as_text
+from hornbeam.tables.values.series import map_distinct, numbers_of, texts_of
+
+
+class Labels(NamedTuple):
+    classes: tuple[Label, ...]  # sorted
+    codes: Indices  # of the labelled rows only
+    labelled: Flags  # for every row
+
+    @property
+    def unlabelled(self) -> int:
+        return len(self.labelled) - len(self.codes)
+
+
+@survives_fork
+def infer_labels(column: pl.Series) -> Labels:
+    """An error unless the column holds classes that a model can learn."""
+    name = quote(column.name)
+    if column.dtype.is_float() or column.dtype.is_decimal():
+        column = numbers_of(column).fill_nan(None)
+    elif not column.dtype.is_integer() and column.dtype != pl.Boolean:
+        column = texts_of(column)
+    present = column.drop_nulls()
+    distinct = present.unique().sort()
+    count, rows = len(distinct), len(present)
+    if count == 0:
+        raise InputError(f"The target {name} has no values, so there is nothing to learn from.")
+    if count == 1:
+        raise InputError(
+            f"The target {name} has a single class, {quote(distinct[0])}. "
+            "A classifier needs at least two."
+        )
+    if column.dtype.is_numeric() and _is_continuous(distinct, rows):
+        raise InputError(
+            f"The target {name} looks continuous: {count:,} different numbers in {rows:,} rows. "
+            "Hornbeam predicts classes. Group the values, or declare it with --categorical."
+        )
+    if count > MAX_CLASSES:
+        raise InputError(f"The target {name} has {count:,} classes; the limit is {MAX_CLASSES:,}.")
+    if count == rows > 20:
+        raise InputError(f"The target {name} differs in every row, so it holds no classes.")
+    if column.dtype == pl.String:
+        codes = present.cast(pl.Enum(distinct)).to_physical().to_numpy()
+    else:
+        codes = np.searchsorted(distinct.to_numpy(), present.to_numpy())
+    return Labels(tuple(distinct), codes.astype(np.int32), column.is_not_null().to_numpy())
+
+
+@survives_fork
+def match_labels(column: pl.Series, classes: Sequence[Label]) -> Labels:
+    """The column's labels among a model's classes; an error if one is not among them."""
+    texts = texts_of(column)
+    known = Categories([str(as_text(label)) for label in classes])
+    codes = map_distinct(texts, known.code, pl.Float64)
+    if len(unknown := texts.filter(codes.is_null()).drop_nulls().unique(maintain_order=True)):
+        raise InputError(
+            f"The target {quote(column.name)} has {listing(unknown.to_list())}, "
+            f"but the model's classes are {listing(classes)}."
+        )
+    found = codes.to_numpy()
+    labelled = ~np.isnan(found)
+    return Labels(tuple(classes), found[labelled].astype(np.int32), labelled)
+
+
+def _is_continuous(distinct: pl.Series, rows: int) -> bool:
+    """Half-point grades are classes if they repeat; whole numbers unless they hardly do."""
+    count = len(distinct)
+    if distinct.dtype.is_float() and not (distinct % 1 == 0).all():
+        return count > 20 or count > rows / 3 or not distinct.is_finite().all()
+    return count > 20 and count > rows / 5

@@ -1,0 +1,37 @@
+"""Keeping count of categories that training never saw."""
+
+import warnings
+from collections import Counter
+from collections.abc import Iterable
+
+from hornbeam.core.errors import HornbeamWarning
+from hornbeam.core.wording import listing, quote
+
+EXAMPLES = 3
+
+
+class Unseen:
+    """For each column, how many cells held an unseen category, and the first few of those."""
+
+    def __init__(self) -> None:
+        self.counts: Counter[str] = Counter()
+        self.examples: dict[str, list[str]] = {}
+
+    def add(self, column: str, categories: Iterable[str], count: int) -> None:
+        if count:
+            self.counts[column] += count
+            examples = dict.fromkeys([*self.examples.get(column, ()), *categories])
+            self.examples[column] = list(examples)[:EXAMPLES]
+
+    def messages(self) -> list[str]:
+        return [
+            f"Column {quote(column)} has a category unseen in training in {count:,} "
+            f"row{'s' * (count > 1)}, treated as missing: "
+            f"{'such as ' * (len(self.examples[column]) == EXAMPLES)}"
+            f"{listing(self.examples[column])}."
+            for column, count in self.counts.items()
+        ]
+
+    def warn(self) -> None:
+        for message in self.messages():
+            warnings.warn(message, HornbeamWarning, stacklevel=3)

@@ -1,0 +1,1 @@
+"""Opening a source, and each format other than delimited text."""

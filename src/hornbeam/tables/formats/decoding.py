@@ -1,0 +1,85 @@
+"""Bytes as UTF-8 text, in blocks of whole lines."""
+
+import codecs
+import re
+from collections.abc import Iterable, Iterator
+
+from hornbeam.core.errors import InputError
+from hornbeam.core.limits import MAX_CELL_LENGTH, MAX_LINE_BYTES
+from hornbeam.tables.diagnostics import Account
+
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp932", "cp1252")
+_SAMPLE_BYTES = 20_000
+
+
+def text_blocks(blocks: Iterable[bytes], encoding: str | None, account: Account) -> Iterator[bytes]:
+    """Every line ends with a line feed, whatever it ended with."""
+    rest, first = b"", True
+    for block in _as_utf8(blocks, encoding, account):
+        if first and block:
+            block, first = block.removeprefix(codecs.BOM_UTF8), False
+        end = block.rfind(b"\n") + 1 or block.rfind(b"\r", 0, -1) + 1
+        if end:
+            yield _with_line_feeds(b"".join([rest, memoryview(block)[:end]]))
+            rest = b""
+        rest += block[end:]
+        if len(rest) > MAX_LINE_BYTES:
+            raise InputError(
+                f"A line is longer than the limit of {MAX_LINE_BYTES >> 20} MiB "
+                f"(and a cell may have at most {MAX_CELL_LENGTH:,} characters)."
+            )
+    if rest := rest.removesuffix(b"\x1a"):  # DOS ends a file so
+        yield _with_line_feeds(rest + b"\n")
+
+
+def _with_line_feeds(block: bytes) -> bytes:
+    if b"\r" not in block:
+        return block
+    block = block.replace(b"\r\n", b"\n")
+    # Text mode on Windows turns a writer's CR LF into CR CR LF.
+    return block.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in block else block
+
+
+def _as_utf8(blocks: Iterable[bytes], encoding: str | None, account: Account) -> Iterator[bytes]:
+    decoder = None
+    account.encoding = encoding or "utf-8"
+    try:
+        for block in blocks:
+            # ASCII reads alike in every encoding, so the choice waits for the first other byte.
+            if decoder is None and (encoding or not block.isascii() or b"\0" in block):
+                account.encoding = encoding or _detect(block)
+                decoder = codecs.getincrementaldecoder(account.encoding)()
+            yield decoder.decode(block).encode() if decoder else block
+        if decoder:
+            yield decoder.decode(b"", final=True).encode()
+    except UnicodeError as error:
+        at = getattr(error, "start", 0)
+        near = getattr(error, "object", b"")[max(0, at - 20) : at + 20]
+        raise InputError(
+            f"The file is not {account.encoding} text near {near!r}. "
+            "Name its encoding with --encoding, or save it as UTF-8."
+        ) from None
+
+
+def _detect(block: bytes) -> str:
+    import chardet
+
+    other = re.search(rb"[^\x01-\x7f]", block)
+    start = max(0, other.start() - 200) if other else 0
+    sample = block[start : start + _SAMPLE_BYTES]
+    found = chardet.detect(sample, include_encodings=_ENCODINGS, compat_names=False)["encoding"]
+    if found is None:
+        raise InputError(
+            "The file is neither text nor a table format that Hornbeam reads. "
+            "If it is text, name its encoding with --encoding."
+        )
+    return found
+
+
+def numbered_lines(blocks: Iterable[bytes]) -> Iterator[list[tuple[int, str]]]:
+    """The lines of each block of text, with their numbers in the file."""
+    first = 1
+    for block in blocks:
+        lines = block.decode().split("\n")[:-1]
+        yield list(enumerate(lines, first))
+        first += len(lines)

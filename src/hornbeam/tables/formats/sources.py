@@ -1,0 +1,89 @@
+"""Opening a file or standard input, and telling its format."""
+
+import re
+import sys
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from io import BufferedReader, BytesIO
+from itertools import chain
+from pathlib import Path
+from typing import IO, NamedTuple
+
+from hornbeam.core.errors import InputError, suggest
+from hornbeam.core.files import FilePath
+from hornbeam.tables.diagnostics import Account
+
+HEAD_BYTES = 1 << 16
+BLOCK_BYTES = 1 << 23
+
+_SIGNATURES = {b"PAR1": "parquet", b"PK\x03\x04": "xlsx", b"\xd0\xcf\x11\xe0": "xlsx"}
+_OPENINGS = {
+    "arff": rb"(?i)(?:%[^\r\n]*+|\s)*+@relation\s",
+    "jsonl": rb'\s*\{\s*"[^\r\n:]*+:[^\r\n]*(?:\}[ \t]*[\r\n]|\Z)',
+    "json": rb'\s*(?:\[\s*)?\{\s*"[^"]*"\s*:',
+}
+_SUFFIXES = {".arff": "arff", ".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "json"}
+
+
+class Source(NamedTuple):
+    name: str
+    blocks: Iterator[bytes]
+    path: Path | None  # set for a plain file, which a library may open for itself
+
+    def whole(self) -> "Path | BytesIO":
+        return self.path or BytesIO(b"".join(self.blocks))
+
+
+@contextmanager
+def open_source(path: FilePath, format: str | None, account: Account) -> Iterator[Source]:
+    """The file's bytes, unpacked. Fills in the account's format and compression."""
+    name, file = "standard input" if path == "-" else str(path), Path(path).expanduser()
+    with ExitStack() as stack:
+        with _naming_failures(name, file):
+            if path == "-" and (sys.stdin is None or sys.stdin.isatty()):
+                raise InputError("Nothing is piped to standard input. Give a file's name instead.")
+            raw = sys.stdin.buffer if path == "-" else stack.enter_context(file.open("rb"))
+            stream: IO[bytes] = raw if hasattr(raw, "peek") else BufferedReader(raw)  # type: ignore[type-var]
+            if stream.peek(2)[:2] == b"\x1f\x8b":  # type: ignore[attr-defined]
+                import gzip
+
+                stream, account.compression = gzip.open(stream), "gzip"  # type: ignore[assignment]  # noqa: SIM115
+            head = stream.read(HEAD_BYTES)
+        if not head:
+            raise InputError(f"Cannot read {name}: it is empty.")
+        if head.startswith(b"\x89HORNBEAM"):
+            raise InputError(f"Cannot read {name} as a table: it is a model file.")
+        account.format = format or _format(head, Path(file.name.lower().removesuffix(".gz")).suffix)
+        plain = path != "-" and not account.compression and file.is_file()
+        yield Source(name, chain([head], _blocks(stream, name, file)), file if plain else None)
+
+
+def _format(head: bytes, suffix: str) -> str:
+    if head[:4] in _SIGNATURES and (head[:4] != b"PAR1" or b"\0" in head):
+        return _SIGNATURES[head[:4]]
+    text = head.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe")  # whatever the encoding
+    found = (format for format, opening in _OPENINGS.items() if re.match(opening, text))
+    return next(found, _SUFFIXES.get(suffix, "csv"))
+
+
+def _blocks(stream: IO[bytes], name: str, file: Path) -> Iterator[bytes]:
+    with _naming_failures(name, file):
+        yield from iter(partial(stream.read, BLOCK_BYTES), b"")
+
+
+@contextmanager
+def _naming_failures(name: str, file: Path) -> Iterator[None]:
+    try:
+        yield
+    except FileNotFoundError:
+        try:
+            hint = suggest(file.name, (other.name for other in file.parent.iterdir()))
+        except OSError:
+            hint = ""
+        raise InputError(f"Cannot read {name}: there is no such file.{hint}") from None
+    except (EOFError, zlib.error):
+        raise InputError(f"Cannot read {name}: the gzip file is cut short or damaged.") from None
+    except OSError as error:
+        raise InputError(f"Cannot read {name}: {error.strerror or error}.") from None

@@ -1,0 +1,317 @@
+"""Finding the header among a file's first rows, and the names that it gives the columns."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from hornbeam.core.errors import InputError
+from hornbeam.tables.chunks import Row, check_width
+from hornbeam.tables.diagnostics import Account
+from hornbeam.tables.names import fold, require_distinct
+from hornbeam.tables.options import Reading
+from hornbeam.tables.values.cells import NO_NUMBER, TRUTHS, is_number, parse_number
+from hornbeam.tables.values.dates import parse_date
+
+SAMPLE_ROWS = 200
+
+_PROFILED_COLUMNS = 60
+_PROFILED_ROWS = 24
+_RULE = re.compile(r":?[-=]{3,}:?")
+_NOTE = re.compile(
+    r"[(\[].*[)\]]|str(ing)?|text|cat(egorical)?|int(eger)?\d*|float\d*|double|real|numeric|number|"
+    r"date|bool(ean)?|discrete|continuous|units?|%"
+)
+
+
+class Layout(NamedTuple):
+    names: list[str]
+    header: list[list[str]]  # its rows as written, to know them if they come again
+    first_line: int  # of the data
+    length: int  # of a usual row: the names, and any empty cells after them
+
+
+def find_layout(
+    rows: Sequence[Row], reading: Reading, expected: Sequence[str], account: Account
+) -> Layout:
+    """`expected` are names that the header is likely to have."""
+    rows = [row for row in rows if any(row.cells) and not reading.skips(row.line)]
+    if not rows:
+        raise InputError("The table is empty.")
+    check_width(max(len(row.cells) for row in rows))
+    notes: list[Row]
+    if (lines := reading.header_lines) is not None:
+        header, notes = [row for row in rows if row.line in lines], []
+        if lines and not header:
+            raise InputError(f"--header {reading.header} names no line that has any text.")
+        start = max(lines.stop, _line_after(header[-1])) if lines else rows[0].line
+    else:
+        was_headless = bool(expected) and all(
+            re.fullmatch(r"column_\d+", name) for name in expected
+        )
+        named_elsewhere = was_headless or bool(reading.names)
+        header, notes, start = _Top(rows).guess(reading.names or expected, named_elsewhere)
+        if header and reading.names:
+            account.note(
+                f"--names replaces the header in line {header[0].line}. "
+                "If that is data, pass --header none."
+            )
+        if not header and not named_elsewhere:
+            account.note(
+                "No header found, so the columns are named column_1, column_2 and so on. "
+                "Name them with --names, or point to the header with --header."
+            )
+    titles = [row for row in rows if row.line < start and row not in header and row not in notes]
+    account.header = [row.line for row in header]
+    account.skip("above the table", [row.line for row in titles], quietly=len(titles) < 6)
+    account.skip("units or types under the header", [row.line for row in notes])
+    body = [row.cells for row in rows if row.line >= start]
+    names = _names(header, body, reading.names)
+    usual = _commonest([len(cells) for cells in body if not any(cells[len(names) :])] or [0])
+    return Layout(names, [row.cells for row in header], start, max(usual, len(names)))
+
+
+class _Top:
+    """A file's first rows. Titles and names stand out as words where the columns hold values."""
+
+    def __init__(self, rows: Sequence[Row]) -> None:
+        self.rows = rows
+        self.width = _commonest([len(row.cells) for row in rows[len(rows) // 2 :]])
+        self.body = [row.cells for row in rows[1:] if len(row.cells) == self.width]
+        late = self.body[len(self.body) // 2 :][-_PROFILED_ROWS:] or [rows[0].cells]
+        half = _PROFILED_COLUMNS // 2
+        places = [place for place in range(self.width) if not half <= place < self.width - half]
+        self.counts = {place: Counter(cells[place] for cells in self.body) for place in places}
+        self.usual_filled = _commonest([_filled(cells) for cells in late])
+        late = [
+            cells for cells in late if len(cells) == self.width and cells != rows[0].cells
+        ] or late
+        sorts = {p: Counter(_sort(cells[p]) for cells in late if p < len(cells)) for p in places}
+        self.valued = [place for place in places if sorts[place]["value"] > sorts[place]["word"]]
+        self.texts = [place for place in places if place not in self.valued]
+        self.repeating = [p for p in self.texts if 0 < 3 * len(self.counts[p]) <= len(self.body)]
+
+    def guess(
+        self, expected: Sequence[str], named_elsewhere: bool
+    ) -> tuple[list[Row], list[Row], int]:
+        """The header's rows, the rows of units or types under it, and the first line of data."""
+        rows = self.rows
+        main = self._holding(expected)
+        if main is None:
+            # Among a few rows of text, only the lack of other names suggests a header.
+            first = (
+                0 if named_elsewhere and not self.valued + self.repeating else self._first_data()
+            )
+            main = self._best_names(rows[:first])
+            if main is None and first < len(rows) and self._is_numbered_header(rows[first]):
+                main = first
+            if main is None:
+                data = (row for row in rows[:first] if not self._is_title(row))
+                return [], [], next(data, rows[first % len(rows)]).line
+        end, needs_more = main + 1, not _are_distinct(rows[main : main + 1])
+        while end < min(len(rows) - 1, main + 5) and self._continues_header(rows[end], needs_more):
+            end += 1
+        start = _line_after(rows[end - 1])
+        # As few rows as tell the columns apart: this one, then those below, then one above.
+        if not needs_more:
+            return [rows[main]], list(rows[main + 1 : end]), start
+        above = main and _line_after(rows[main - 1]) == rows[main].line
+        if above and _filled(rows[main - 1].cells) > 1 and not _are_distinct(rows[main:end]):
+            main -= 1
+        return list(rows[main:end]), [], start
+
+    def _holding(self, expected: Sequence[str]) -> int | None:
+        """The first row with most of the expected names, unless it is only a title."""
+        wanted = set(map(fold, expected))
+        for place, row in enumerate(self.rows[:_PROFILED_ROWS] if wanted else ()):
+            found = len(wanted.intersection(map(fold, row.cells)))
+            is_full = 2 * _filled(row.cells) > self.usual_filled + 1
+            if 2 * found > len(wanted) and (found > 2 or is_full):
+                return place
+        return None
+
+    def _first_data(self) -> int:
+        rows = self.rows
+        places = (place for place, row in enumerate(rows) if self._is_data(row))
+        first = next(places, len(rows))
+        # Details such as "Rows,344" can look like data, but a gap and fuller names follow them.
+        for place in range(first + 1, min(first + 10, len(rows))):
+            cells = rows[place].cells
+            if rows[place].line > _line_after(rows[place - 1]) and self._has_names(cells):
+                earlier = self._best_names(rows[:first])
+                if earlier is None or _filled(rows[earlier].cells) < _filled(cells):
+                    return next((later for later in places if later > place), len(rows))
+        return first
+
+    def _is_data(self, row: Row) -> bool:
+        cells = row.cells
+        if len(cells) != self.width or 2 * _filled(cells) <= self.usual_filled:
+            return False
+        if self.valued:
+            values, words = self._tally(cells)
+            return values > words
+        telling = self.repeating or self.texts
+        recurs = self._recurring(row, telling) >= 0.8 * sum(bool(cells[p]) for p in telling) > 0
+        return recurs and not self._is_repeated_header(cells)
+
+    def _is_repeated_header(self, cells: list[str]) -> bool:
+        """Its cells recur, but only together, and seldom."""
+        copies = self.body.count(cells)
+        alone = all(counts[cells[place]] == copies for place, counts in self.counts.items())
+        return alone and len(set(cells)) == self.width > 1 and 5 * copies < len(self.body)
+
+    def _recurring(self, row: Row, places: Sequence[int]) -> int:
+        """How many of these cells come again in their column."""
+        cells, own = row.cells, row is not self.rows[0]
+        return sum(bool(cells[p]) and self.counts[p][cells[p]] > own for p in places)
+
+    def _tally(self, cells: list[str]) -> tuple[int, int]:
+        """The values and the words that a row has in the columns of values."""
+        sorts = [_sort(cells[place]) for place in self.valued if place < len(cells)]
+        return sorts.count("value"), sorts.count("word")
+
+    def _has_names(self, cells: list[str]) -> bool:
+        return self._tally(cells)[1] == len(self.valued) > 0 and _filled(cells) >= self.usual_filled
+
+    def _is_title(self, row: Row) -> bool:
+        cells = row.cells
+        if self.width == 1 or _sort(cells[0]) == "value":
+            return False
+        if len(cells) != self.width:
+            return 2 * len(cells) <= self.width or _filled(cells) == 1
+        if _filled(cells) > 1 or self._tally(cells)[0] or self._recurring(row, self.texts):
+            return False
+        return self.width > 2 or bool(cells[0])  # not a frame's one name, after its index
+
+    def _best_names(self, rows: Sequence[Row]) -> int | None:
+        """The fullest row that could be names; the first among equals."""
+        lines = {row.line for row in self.rows}
+
+        def rank(place: int) -> tuple[int, ...]:
+            cells = rows[place].cells
+            distinct = len(set(cells) - {""}) + (not cells[0])
+            filled = min(_filled(cells) + (not cells[0]), self.width)
+            fits = len(cells) == self.width
+            if not self.valued:
+                return distinct > 1, filled, fits, -place
+            # A separator in a title or a comment can give it as many cells as the names have.
+            is_apart = _line_after(rows[place]) not in lines or cells[0].startswith("# ")
+            return distinct > 1, filled, fits, distinct, not is_apart, -place
+
+        def could_be(row: Row) -> bool:
+            if self._is_title(row):
+                return False
+            if len(row.cells) != self.width:
+                return "value" not in map(_sort, row.cells[:_PROFILED_COLUMNS])
+            return not self.valued or self._tally(row.cells)[1] > 0
+
+        return max(
+            (place for place, row in enumerate(rows) if could_be(row)), key=rank, default=None
+        )
+
+    def _is_numbered_header(self, row: Row) -> bool:
+        """Names such as 0, 1, 2, label or id, 2019, 2020, which look much like data."""
+        cells = row.cells
+        if not len(set(cells)) == len(cells) == self.width or self._recurring(row, self.texts):
+            return False
+        numbers = [n for place in self.valued if (n := parse_number(cells[place])) is not None]
+        steps = [after - before for before, after in pairwise(numbers)]
+        if not steps or not (min(steps) > 0 or max(steps) < 0):
+            return False
+        if self._tally(cells)[1] or self.repeating:
+            return all(number.is_integer() for number in numbers) or len(numbers) > 7
+        return numbers[:3] == [0, 1, 2] and numbers[-1] == self.width - 1 - (not cells[0])
+
+    def _continues_header(self, row: Row, needs_more: bool) -> bool:
+        """Whether it has more of the names, or units, types or a rule under them."""
+        if len(row.cells) != self.width:
+            return False
+        values, words = self._tally(row.cells)
+        worded = [place for place in self.counts if _sort(row.cells[place]) == "word"]
+        if values or self._recurring(row, worded):
+            return False
+        filled = [cell.lower() for cell in row.cells if cell]
+        if set(filled) == {"-"}:  # no unit for any number, and nothing at all for the text
+            dashed = [place for place in self.counts if row.cells[place]]
+            return 2 < len(filled) < self.width and not self._recurring(row, dashed)
+        if all(map(_RULE.fullmatch, filled)):
+            return not self._recurring(row, [p for p in self.counts if row.cells[p]])
+        if all(map(_NOTE.fullmatch, filled)):
+            return words > 0 or len(filled) > 2
+        only_units = len(worded) == words and not any(cell[0].isdigit() for cell in filled)
+        return words > 1 and (needs_more or only_units)
+
+
+def _line_after(row: Row) -> int:
+    return row.line + 1 + row.breaks
+
+
+def _names(header: Sequence[Row], body: Sequence[list[str]], given: Sequence[str]) -> list[str]:
+    names = _joined(header)
+    width = len(names) if header else _commonest([len(cells) for cells in body] or [0])
+    counts_rows = [cells[0] for cells in body] == [str(n) for n in range(1, len(body) + 1)]
+    if (
+        header
+        and len(body) > 1
+        and counts_rows
+        and all(len(c) == width + 1 and c[-1] for c in body)
+    ):
+        names, width = ["", *names], width + 1  # R writes row names under no heading
+    names += [""] * (width - len(names))
+    # Unnamed columns at the end are padding. A rare value there belongs to a ragged row.
+    while width > 1 and not names[width - 1]:
+        if 2 * sum(any(cells[width - 1 : width]) for cells in body) > (len(body) if header else 0):
+            break
+        width -= 1
+    if given:
+        usual = _commonest([len(cells) for cells in body] or [width])
+        if not min(width, usual) <= len(given) <= max(width, usual):
+            raise InputError(
+                f"--names gives {len(given)} names, but the table has {usual} columns."
+            )
+        names, width = list(given), len(given)
+    stem = "unnamed" if header else "column"
+    names = [name or f"{stem}_{place}" for place, name in enumerate(names[:width], 1)]
+    require_distinct(names, "Rename one, give all names with --names, or see --header.")
+    return names
+
+
+def _joined(header: Sequence[Row]) -> list[str]:
+    rows = [[" ".join(cell.splitlines()) for cell in row.cells] for row in header]
+    width = max(map(len, rows), default=0)
+    rows = [cells + [""] * (width - len(cells)) for cells in rows]
+    if len(rows) > 1:  # a group's name is written once, over the first of its columns
+        for place in range(1, width):
+            if any(cells[place] for cells in rows):
+                rows[0][place] = rows[0][place] or rows[0][place - 1]
+    return ["_".join(filter(None, parts)) for parts in zip(*rows, strict=True)]
+
+
+def _are_distinct(header: Sequence[Row]) -> bool:
+    names = [name for name in _joined(header) if name]
+    return len(set(names)) == len(names)
+
+
+def _filled(cells: list[str]) -> int:
+    return len(cells) - cells.count("")
+
+
+def _commonest(numbers: Sequence[int]) -> int:
+    return Counter(numbers).most_common(1)[0][0]
+
+
+def _sort(cell: str) -> str:
+    if cell.replace(".", "", 1).isdecimal():
+        return "value"
+    if cell.lower() in NO_NUMBER:
+        return "missing"
+    return "value" if cell.lower() in TRUTHS or (len(cell) < 60 and _spells_value(cell)) else "word"
+
+
+def _spells_value(cell: str) -> bool:
+    if not re.search(r"\d", cell):
+        return False
+    if is_number(cell):
+        return True
+    return any(parse_date(cell, order) for order in ("dmy", "mdy"))

@@ -1,0 +1,101 @@
+"""The choices that override the reader's guesses."""
+
+import codecs
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from hornbeam.core.errors import InputError
+
+FORMATS = ("csv", "xlsx", "parquet", "jsonl", "json", "arff")
+DATE_ORDERS = ("dmy", "mdy", "ymd")
+WHITESPACE = " "
+ALIGNED = "  "  # two spaces or more, so that a cell may hold one
+SEPARATORS = {
+    "comma": ",",
+    "semicolon": ";",
+    "tab": "\t",
+    "pipe": "|",
+    "whitespace": WHITESPACE,
+    "aligned": ALIGNED,
+}
+
+_LINES = re.compile(r"([1-9][0-9]{0,8})(?:-([1-9][0-9]{0,8}))?")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reading:
+    """How to read a table. What is left unset is worked out from the table itself."""
+
+    format: str | None = None
+    encoding: str | None = None
+    separator: str | None = None  # one character, or a name in SEPARATORS
+    sheet: str | None = None
+    header: int | str | None = None  # a line such as 3, lines such as "4-6", or "none"
+    names: Sequence[str] = ()  # in place of the header's
+    skip: Sequence[int | str] = ()  # lines, or ranges of them
+    decimal: str | None = None
+    date_order: str | None = None
+    missing: Sequence[str] = ()  # more spellings of a missing value; COLUMN=TEXT for one column
+    not_missing: Sequence[str] = ()
+    categorical: Sequence[str] = ()
+    numeric: Sequence[str] = ()
+    dates: Sequence[str] = ()
+    keep_case: bool = False
+
+    def __post_init__(self) -> None:
+        for name in ("names", "skip", "missing", "not_missing", "categorical", "numeric", "dates"):
+            value = getattr(self, name) or ()
+            values = (value,) if isinstance(value, str | int | float) else value
+            object.__setattr__(self, name, tuple(map(str, values)))
+        if self.separator is not None:
+            separator = (SEPARATORS | {"\\t": "\t", "space": WHITESPACE}).get(
+                self.separator, self.separator
+            )
+            if not re.fullmatch(r"[\x01-\t -!#-~]|  ", separator):
+                raise InputError(
+                    f"--separator must be one ASCII character or one of {', '.join(SEPARATORS)}, "
+                    f"not {self.separator!r}."
+                )
+            object.__setattr__(self, "separator", separator)
+        _require_choice("--input-format", self.format, FORMATS)
+        _require_choice("--decimal", self.decimal, (".", ","))
+        _require_choice("--date-order", self.date_order, DATE_ORDERS)
+        if self.encoding is not None:
+            try:
+                "".encode(codecs.lookup(self.encoding).name)
+            except LookupError:
+                raise InputError(
+                    f"--encoding {self.encoding!r} is unknown. Try utf-8, utf-16, cp932 or cp1252."
+                ) from None
+        _ = self.header_lines, self.skipped_lines
+
+    @property
+    def header_lines(self) -> range | None:
+        """Empty for a table with no header, None where the reader is to find it."""
+        if self.header is None:
+            return None
+        if str(self.header).lower() in ("none", "false"):
+            return range(0)
+        return _lines("--header", self.header)
+
+    @cached_property
+    def skipped_lines(self) -> tuple[range, ...]:
+        return tuple(_lines("--skip", lines) for lines in self.skip)
+
+    def skips(self, line: int) -> bool:
+        return any(line in lines for lines in self.skipped_lines)
+
+
+def _lines(flag: str, text: int | str) -> range:
+    match = _LINES.fullmatch(str(text).strip())
+    if match and (lines := range(int(match[1]), int(match[2] or match[1]) + 1)):
+        return lines
+    also = ", or none" if flag == "--header" else ""
+    raise InputError(f"{flag} must be a line such as 3, lines such as 4-6{also}; not {text!r}.")
+
+
+def _require_choice(flag: str, value: str | None, choices: Sequence[str]) -> None:
+    if value is not None and value not in choices:
+        raise InputError(f"{flag} must be {' or '.join(map(repr, choices))}, not {value!r}.")

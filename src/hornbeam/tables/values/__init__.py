@@ -1,0 +1,1 @@
+"""Reading cells as missing values, numbers, dates and categories."""
