@@ -52,11 +52,11 @@ def test_infinite_values_rule_out_only_logistic_regression():
 
 def test_points_out_a_column_that_gives_the_answer_away(penguins_csv):
     table = hb.read_table(penguins_csv)
-    assert not hb.train_and_score(table, "species", model="tree").giveaways
+    assert not hb.train_and_score(table, "species", model="tree").leaks
     with pytest.warns(hb.HornbeamWarning, match="'tag' alone predicts 100.0%"):
         hb.train(table.with_columns(tag=table["species"].str.slice(0, 2)), "species")
 
 
-def test_a_rare_class_does_not_make_every_column_a_giveaway():
+def test_a_rare_class_does_not_make_every_column_a_leak():
     table = {**COLUMNS, "y": np.arange(2500) % 100 == 0}
-    assert not hb.train_and_score(table, "y", model="tree").giveaways
+    assert not hb.train_and_score(table, "y", model="tree").leaks

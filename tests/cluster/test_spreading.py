@@ -8,7 +8,7 @@ import pytest
 
 import hornbeam as hb
 from hornbeam.cli.app import run
-from hornbeam.cluster import ClusterWorkers
+from hornbeam.cluster import DaskExecutor
 
 
 @pytest.mark.parametrize(
@@ -44,7 +44,7 @@ def test_each_worker_gets_the_data_once(client):
         shared.append(job)
         return os.getpid(), len(shared)
 
-    outcomes = list(ClusterWorkers(client).map(where, [], range(30)))
+    outcomes = list(DaskExecutor(client).map(where, [], range(30)))
     # A second copy would start its count again.
     assert len(set(outcomes)) == 30
     assert os.getpid() not in dict(outcomes)
@@ -80,7 +80,7 @@ def test_a_mistake_found_on_a_worker_stays_a_clear_error(client, penguins_csv):
 def test_another_version_on_a_worker_is_refused(client, monkeypatch):
     monkeypatch.setattr("hornbeam.cluster.executor.VERSION", "99")
     with pytest.raises(hb.HornbeamError, match="Install version 99 on every worker"):
-        ClusterWorkers(client)
+        DaskExecutor(client)
 
 
 def test_an_absent_scheduler_is_a_clear_error(penguins_csv, monkeypatch, capsys):

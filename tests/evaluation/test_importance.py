@@ -6,7 +6,7 @@ from sklearn.metrics import log_loss
 import hornbeam as hb
 from hornbeam.evaluation import importance
 from hornbeam.evaluation.cross_validation import voters
-from hornbeam.evaluation.importance import Shuffling, score_drops
+from hornbeam.evaluation.importance import Permutations, score_drops
 from hornbeam.fitting.pipeline import Pipeline
 from hornbeam.fitting.recipe import Recipe
 from hornbeam.fitting.task import read_task
@@ -70,7 +70,7 @@ def test_out_of_bag_importance_asks_only_the_trees_that_never_drew_a_row():
     rows = read_task(mixed_table(200, 0), Recipe(target="y", drop=["day"])).rows
     pipeline = Pipeline(ForestLearner(n_estimators=50))
     fitted, mask = pipeline.fit(rows), voters(pipeline, rows, np.arange(200))
-    drops = score_drops(fitted, rows, Shuffling("accuracy", 1), mask)
+    drops = score_drops(fitted, rows, Permutations("accuracy", 1), mask)
 
     def accuracy(matrix):
         bits = np.packbits(mask, axis=1, bitorder="little")

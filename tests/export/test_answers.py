@@ -15,7 +15,7 @@ from hornbeam.core.limits import MAX_SQL_NESTING
 from hornbeam.core.schema import Schema
 from hornbeam.export import render
 from hornbeam.export.sql_query import number
-from hornbeam.learners.data import Dataset
+from hornbeam.learners.data import TrainingData
 from hornbeam.learners.linear.logistic import LogisticLearner
 from hornbeam.learners.trees.forest import ForestLearner
 from hornbeam.learners.trees.tree import TreeLearner
@@ -51,7 +51,7 @@ def train(frame, labels, learner, plans=None):
         plans = logistic_steps(schema.features) if learner.name == "logistic" else ()
     steps, matrix, features = fit_steps(plans, encode_frame(schema, frame), schema.features)
     classes, codes = np.unique(labels, return_inverse=True)
-    data = Dataset(matrix, features, codes.astype(np.int32), tuple(classes.tolist()))
+    data = TrainingData(matrix, features, codes.astype(np.int32), tuple(classes.tolist()))
     return Model(schema, steps, learner.fit(data), "y", data.classes, learner.provenance(data))
 
 

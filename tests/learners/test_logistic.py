@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 from hornbeam.core.errors import HornbeamWarning, InputError
 from hornbeam.core.schema import Feature
 from hornbeam.core.threads import in_threads
-from hornbeam.learners.data import Dataset
+from hornbeam.learners.data import TrainingData
 from hornbeam.learners.linear.logistic import LogisticLearner
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -21,7 +21,9 @@ pytestmark = pytest.mark.filterwarnings("error")
 def dataset(matrix, labels, weights=None, n_classes=None):
     matrix, labels = np.asarray(matrix, float), np.asarray(labels)
     features = tuple(Feature(f"x{i}", f"x{i}") for i in range(matrix.shape[1]))
-    return Dataset(matrix, features, labels, tuple(range(n_classes or labels.max() + 1)), weights)
+    return TrainingData(
+        matrix, features, labels, tuple(range(n_classes or labels.max() + 1)), weights
+    )
 
 
 def sample(rows, columns, classes, seed=0):
@@ -176,7 +178,9 @@ def test_an_unusable_value_is_an_error_naming_its_column(value, words):
 
 
 def test_categories_are_an_error_naming_their_column():
-    data = Dataset(np.eye(2)[:, :1], (Feature("Sex", "Sex", ("f", "m")),), np.arange(2), (0, 1))
+    data = TrainingData(
+        np.eye(2)[:, :1], (Feature("Sex", "Sex", ("f", "m")),), np.arange(2), (0, 1)
+    )
     with pytest.raises(InputError, match=r"'Sex'.*DummyEncoder"):
         LogisticLearner().fit(data)
 

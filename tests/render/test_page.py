@@ -77,12 +77,12 @@ def test_the_tree_folds_and_nests_as_the_model_does(page, runs, tmp_path):
     opened(page, runs["forest"], tmp_path)
     tree = runs["forest"].model.predictor.tree(0)
     depths = page.eval_on_selector_all(
-        ".forks .end",
+        ".tree .end",
         """ends => ends.map(end => { let n = 0;
             while ((end = end.parentElement.closest('details'))) n++; return n })""",
     )
     assert depths == tree.depth[(tree.is_leaf & (tree.depth < 12)) | (tree.depth == 12)].tolist()
-    root, child = (page.locator(".forks summary").nth(place) for place in (0, 1))
+    root, child = (page.locator(".tree summary").nth(place) for place in (0, 1))
     for visible in (False, True):
         root.click()
         assert child.is_visible() == visible

@@ -6,7 +6,7 @@ import pytest
 import hornbeam as hb
 from hornbeam.core.schema import Column, Schema
 from hornbeam.explain import shapley
-from hornbeam.serve.answers import Answerer
+from hornbeam.serve.answers import ModelService
 from hornbeam.serve.refusals import Refusal
 from tests.store.samples import RECORDS, linear_model
 
@@ -94,7 +94,7 @@ def test_the_model_describes_itself(server, penguins):
 
 
 def test_boolean_labels_keep_their_type():
-    answer = json.loads(Answerer(linear_model()).predict(json.dumps(RECORDS[0]).encode()))
+    answer = json.loads(ModelService(linear_model()).predict(json.dumps(RECORDS[0]).encode()))
     assert isinstance(answer["label"], bool)
     assert list(answer["probabilities"]) == ["false", "true"]
 
@@ -103,9 +103,9 @@ def test_categories_may_be_sent_as_the_numbers_or_booleans_they_spell():
     age, _, _, sailed = linear_model().schema.columns
     coded = Column("港", "category", ("1", "2", "3"))
     flag = Column("cabin", "category", ("false", "maybe", "no", "often", "true"))
-    answerer = Answerer(replace(linear_model(), schema=Schema((age, coded, flag, sailed))))
+    service = ModelService(replace(linear_model(), schema=Schema((age, coded, flag, sailed))))
     typed, spelt = (
-        answerer.predict(json.dumps(RECORDS[0] | {"港": port, "cabin": cabin}).encode())
+        service.predict(json.dumps(RECORDS[0] | {"港": port, "cabin": cabin}).encode())
         for port, cabin in [(2, True), ("2", "true")]
     )
     assert typed == spelt
@@ -114,7 +114,7 @@ def test_categories_may_be_sent_as_the_numbers_or_booleans_they_spell():
 
 def test_a_value_that_the_model_cannot_read_is_named():
     with pytest.raises(Refusal) as refusal:
-        Answerer(linear_model()).predict(json.dumps(RECORDS[0] | {"sailed": "soon"}).encode())
+        ModelService(linear_model()).predict(json.dumps(RECORDS[0] | {"sailed": "soon"}).encode())
     assert refusal.value.reply.status_code == 422
     assert b"'sailed'" in refusal.value.reply.body
 
@@ -122,14 +122,14 @@ def test_a_value_that_the_model_cannot_read_is_named():
 def test_a_bad_date_in_a_list_is_located():
     model = hb.train({"day": ["2024-01-01", "2024-06-01"] * 5, "y": [0, 1] * 5}, "y", model="tree")
     with pytest.raises(Refusal) as refused:
-        Answerer(model).predict(b'[{"day": null}, {"day": "soon"}, {"day": null}]')
+        ModelService(model).predict(b'[{"day": null}, {"day": "soon"}, {"day": null}]')
     assert json.loads(refused.value.reply.body)["detail"][0]["loc"] == ["body", 1]
 
 
 def test_warming_up_does_not_prepare_a_whole_forest_for_explaining(penguins_csv):
     model = hb.train(penguins_csv, target="species", model="forest", n_estimators=3)
-    answerer = Answerer(model)
-    answerer.warm_up()
-    assert model not in shapley._GAMES
-    answerer.explain(json.dumps(answerer.example).encode())
-    assert model in shapley._GAMES
+    service = ModelService(model)
+    service.warm_up()
+    assert model not in shapley._EXPLAINERS
+    service.explain(json.dumps(service.example).encode())
+    assert model in shapley._EXPLAINERS

@@ -12,7 +12,7 @@ import pytest
 from hornbeam.cli.app import run
 from hornbeam.core.limits import MAX_REQUEST_BYTES, MAX_REQUESTS_AT_ONCE
 from hornbeam.serve import create_app
-from hornbeam.serve.answers import Answerer
+from hornbeam.serve.answers import ModelService
 
 
 def begin(server, length):
@@ -79,7 +79,7 @@ def test_a_stalled_body_is_given_up(penguins, monkeypatch):
 
 
 def test_large_batches_block_no_other_request(penguins, record, monkeypatch):
-    started, release, predict = threading.Event(), threading.Event(), Answerer.predict
+    started, release, predict = threading.Event(), threading.Event(), ModelService.predict
 
     def held_if_large(self, body):
         if len(body) > 500_000:
@@ -87,7 +87,7 @@ def test_large_batches_block_no_other_request(penguins, record, monkeypatch):
             assert release.wait(20)
         return predict(self, body)
 
-    monkeypatch.setattr(Answerer, "predict", held_if_large)
+    monkeypatch.setattr(ModelService, "predict", held_if_large)
 
     async def converse(client):
         large = [asyncio.create_task(client.post("/predict", json=[record] * 5000)) for _ in "abc"]

@@ -28,7 +28,7 @@ FEATURES = (
     Feature("Age", "Age", None, True),
     Feature("Class", "Class"),
 )
-PLANS = [
+STEP_SPECS = [
     MeanImputation(),
     MostFrequentImputation(),
     GroupMedianImputation("Age", ["Port", "Class"]),
@@ -114,10 +114,10 @@ def test_statistics_survive_the_largest_floats_and_ignore_infinities():
     assert_allclose(fit_steps([Standardization()], rows, FEATURES)[1][:2, 1], [1, -1])
 
 
-@given(st.sampled_from(PLANS), tables, tables)
-def test_one_row_gets_what_it_gets_in_a_table_which_stays_unchanged(plan, training, later):
+@given(st.sampled_from(STEP_SPECS), tables, tables)
+def test_one_row_gets_what_it_gets_in_a_table_which_stays_unchanged(spec, training, later):
     training.flags.writeable = later.flags.writeable = False
-    step = plan.fit(training, FEATURES)
+    step = spec.fit(training, FEATURES)
     together = step.apply(np.asfortranarray(later))
     assert_array_equal(np.concatenate([step.apply(row[None]) for row in later]), together)
     assert together.shape[1] == len(step.features_after(FEATURES))
@@ -127,16 +127,16 @@ def test_one_row_gets_what_it_gets_in_a_table_which_stays_unchanged(plan, traini
 @pytest.mark.parametrize(
     ("plan", "change"),
     [
-        (PLANS[1], {"values": np.array([3.0, 0, 0])}),
-        (PLANS[2], {"column": -1}),
-        (PLANS[2], {"by": np.array([0, 3])}),
-        (PLANS[3], {"levels": np.array([0.0, 1, 3])}),
-        (PLANS[3], {"counts": np.array([2])}),
-        (PLANS[5], {"scales": np.array([1.0, 0, 1])}),
+        (STEP_SPECS[1], {"values": np.array([3.0, 0, 0])}),
+        (STEP_SPECS[2], {"column": -1}),
+        (STEP_SPECS[2], {"by": np.array([0, 3])}),
+        (STEP_SPECS[3], {"levels": np.array([0.0, 1, 3])}),
+        (STEP_SPECS[3], {"counts": np.array([2])}),
+        (STEP_SPECS[5], {"scales": np.array([1.0, 0, 1])}),
     ],
 )
-def test_an_altered_step_does_not_fit(plan, change):
-    assert not replace(plan.fit(table([0, 1, 2]), FEATURES), **change).fits(FEATURES)
+def test_an_altered_step_does_not_fit(spec, change):
+    assert not replace(spec.fit(table([0, 1, 2]), FEATURES), **change).fits(FEATURES)
 
 
 @pytest.mark.parametrize(
@@ -148,9 +148,9 @@ def test_an_altered_step_does_not_fit(plan, change):
         (DummyEncoding(max_categories=1), "max_categories"),
     ],
 )
-def test_a_bad_setting_names_its_cause(plan, words):
+def test_a_bad_setting_names_its_cause(spec, words):
     with pytest.raises(InputError, match=words):
-        plan.fit(table(), FEATURES)
+        spec.fit(table(), FEATURES)
 
 
 @given(tables, tables)

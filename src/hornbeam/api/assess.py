@@ -8,16 +8,16 @@ from hornbeam.api.recipe_files import recipe_from_dict
 from hornbeam.core.errors import HornbeamWarning, InputError
 from hornbeam.core.progress import Progress
 from hornbeam.evaluation.evaluate import evaluate_model, model_importances
-from hornbeam.evaluation.importance import Shuffling
+from hornbeam.evaluation.importance import Permutations
 from hornbeam.evaluation.metrics import checked_metric
 from hornbeam.evaluation.results import Importances
-from hornbeam.fitting.executors import HERE
+from hornbeam.fitting.executors import LOCAL
 from hornbeam.fitting.recipe import Recipe
 from hornbeam.fitting.task import Task, task_for_model
 from hornbeam.model import Model
-from hornbeam.selection.leakage import find_giveaways
+from hornbeam.selection.leakage import find_leaks
 from hornbeam.selection.run import TrainingRun
-from hornbeam.selection.scoring import quick_shuffling, quick_sweep, score_trained
+from hornbeam.selection.scoring import quick_permutations, quick_sweep, score_trained
 from hornbeam.selection.training import fit_task
 from hornbeam.tables.read import read_table
 
@@ -34,12 +34,14 @@ def assess(
     """Its scores on the table. Its own training table is instead scored as `train` scored it."""
     task, recipe = _read(model, table, Recipe.of(**options))
     rows, measured = task.rows, checked_metric(metric or (recipe or Recipe()).metric)
-    run = TrainingRun(model, rows, {}, task.unlabelled, None, giveaways=find_giveaways(rows))
+    run = TrainingRun(model, rows, {}, task.unlabelled, None, leaks=find_leaks(rows))
     if recipe is None:
-        return replace(run, evaluation=evaluate_model(model, rows, quick_shuffling(measured, rows)))
-    trained = fit_task(task, recipe, HERE, progress, model)
-    evaluation = score_trained(trained, rows, quick_shuffling(measured, rows), HERE, progress)
-    swept = quick_sweep(trained.pipeline, rows, measured, HERE) if sweep else None
+        return replace(
+            run, evaluation=evaluate_model(model, rows, quick_permutations(measured, rows))
+        )
+    trained = fit_task(task, recipe, LOCAL, progress, model)
+    evaluation = score_trained(trained, rows, quick_permutations(measured, rows), LOCAL, progress)
+    swept = quick_sweep(trained.pipeline, rows, measured, LOCAL) if sweep else None
     return replace(run, evaluation=evaluation, comparison=trained.comparison, sweep=swept)
 
 
@@ -54,12 +56,12 @@ def permutation_importance(
     model = getattr(model, "model_", model)
     if not isinstance(model, Model):
         raise InputError(f"Expected a trained Hornbeam model, not {type(model).__name__}.")
-    given, shuffling = Recipe.of(**options), Shuffling(checked_metric(metric), repeats)
+    given, permutations = Recipe.of(**options), Permutations(checked_metric(metric), repeats)
     task, recipe = _read(model, table, given)
     if recipe is None:
-        return model_importances(model, task.rows, shuffling, given.n_jobs)
-    trained = fit_task(task, recipe, HERE, None, model)
-    evaluation = score_trained(trained, task.rows, shuffling, HERE, None)
+        return model_importances(model, task.rows, permutations, given.n_jobs)
+    trained = fit_task(task, recipe, LOCAL, None, model)
+    evaluation = score_trained(trained, task.rows, permutations, LOCAL, None)
     assert evaluation.importances is not None
     return evaluation.importances
 

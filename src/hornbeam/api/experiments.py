@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal
 
 from hornbeam.api.assess import assess
-from hornbeam.api.train import workers_on
+from hornbeam.api.train import executor_for
 from hornbeam.core.errors import InputError
 from hornbeam.core.progress import Progress, stage
 from hornbeam.evaluation.comparison import rank
@@ -13,15 +13,21 @@ from hornbeam.evaluation.evaluate import evaluate_candidate
 from hornbeam.evaluation.metrics import checked_metric
 from hornbeam.evaluation.results import Comparison, Evaluation, Sweep
 from hornbeam.evaluation.sweep import sweep_setting
-from hornbeam.fitting.external import Foreign, selects_columns
+from hornbeam.fitting.external import ExternalClassifier, selects_columns
 from hornbeam.fitting.folds import DEFAULT_FOLDS, GivenFolds
 from hornbeam.fitting.pipeline import Candidate, Pipeline
 from hornbeam.fitting.recipe import Recipe
 from hornbeam.fitting.task import Task, read_task
 from hornbeam.learners.weights import ClassWeight
 from hornbeam.model import Model
-from hornbeam.selection.candidates import check_recipe, is_own, model_name, own_candidate, plans_of
-from hornbeam.selection.scoring import DEPTHS, quick_shuffling
+from hornbeam.selection.candidates import (
+    check_recipe,
+    is_own,
+    model_name,
+    own_candidate,
+    step_specs,
+)
+from hornbeam.selection.scoring import DEPTHS, quick_permutations
 
 _USUAL_MODELS = ("pruned_tree", "logistic", "forest")
 
@@ -55,10 +61,10 @@ def evaluate(
     recipe = Recipe.of(target=target, **options)
     task, [candidate] = _prepare(table, recipe, [model], raw)
     rows, splits = task.split(folds, test_size)
-    shuffling = quick_shuffling(checked_metric(recipe.metric), rows) if importances else None
-    workers = workers_on(client)
+    permutations = quick_permutations(checked_metric(recipe.metric), rows) if importances else None
+    executor = executor_for(client)
     return evaluate_candidate(
-        model_name(model), candidate, rows, splits, shuffling, workers, progress
+        model_name(model), candidate, rows, splits, permutations, executor, progress
     )
 
 
@@ -82,12 +88,12 @@ def compare(
     recipe, named = Recipe.of(target=target, **options), _by_name(models)
     task, candidates = _prepare(table, recipe, list(named.values()), raw, models is None)
     rows, splits = task.split(folds, test_size)
-    metric, workers = checked_metric(recipe.metric), workers_on(client)
-    trials = {}
+    metric, executor = checked_metric(recipe.metric), executor_for(client)
+    results = {}
     for place, (name, candidate) in enumerate(zip(named, candidates, strict=True)):
         part = stage(progress, place / len(named), (place + 1) / len(named))
-        trials[name] = cross_validate(candidate, rows, splits, metric, None, workers, part)
-    return rank(trials, splits, metric, rows.splitter.describe(splits))
+        results[name] = cross_validate(candidate, rows, splits, metric, None, executor, part)
+    return rank(results, splits, metric, rows.splitter.describe(splits))
 
 
 def sweep(
@@ -122,9 +128,9 @@ def sweep(
         own = getattr(pipeline.learner, "class_weight", None)
         class_weights = [own] if own or trees is not None else [None, "balanced"]
     rows, splits = task.split(folds, test_size)
-    metric, workers = checked_metric(recipe.metric), workers_on(client)
+    metric, executor = checked_metric(recipe.metric), executor_for(client)
     return sweep_setting(
-        pipeline, rows, splits, setting, values, class_weights, metric, workers, progress
+        pipeline, rows, splits, setting, values, class_weights, metric, executor, progress
     )
 
 
@@ -143,7 +149,7 @@ def _prepare(
     return task, [
         own_candidate(model, recipe, task.rows.classes, complete)
         if is_own(model)
-        else Foreign(model, plans_of(recipe), wants, as_pandas=hasattr(table, "iloc"))
+        else ExternalClassifier(model, step_specs(recipe), wants, as_pandas=hasattr(table, "iloc"))
         for model, wants in zip(models, gets_table, strict=True)
     ]
 

@@ -20,14 +20,14 @@ def in_one_piece(table: Any, recipe: Recipe, client: Any) -> Any:
             "A folder of Parquet files, or --sample-rows, is for training from files on a Dask "
             "cluster. Give their path, and --scheduler ADDRESS (or client=)."
         )
-    from hornbeam.cluster import ClusterWorkers, whole_table
+    from hornbeam.cluster import DaskExecutor, whole_table
 
-    return whole_table(table, recipe, ClusterWorkers(client))
+    return whole_table(table, recipe, DaskExecutor(client))
 
 
 def run_on_samples(
     table: Any, recipe: Recipe, client: Any, progress: Progress | None
 ) -> TrainingRun:
-    from hornbeam.cluster import ClusterWorkers, train_on_samples
+    from hornbeam.cluster import DaskExecutor, train_on_samples
 
-    return train_on_samples(table, recipe, ClusterWorkers(client), progress)
+    return train_on_samples(table, recipe, DaskExecutor(client), progress)

@@ -9,7 +9,7 @@ from hornbeam.model import Model
 from hornbeam.tables.encoding.encode import encode_frame
 from hornbeam.tables.encoding.unseen import Unseen
 from hornbeam.tables.names import find_columns
-from hornbeam.tables.options import Reading
+from hornbeam.tables.options import ReadOptions
 from hornbeam.tables.read import read_batches
 
 # Bounds a batch's matrices also where steps or classes make them far wider than the table.
@@ -23,7 +23,7 @@ class Predictions:
         self,
         model: Model,
         source: Any,
-        reading: Reading,
+        reading: ReadOptions,
         carried: Sequence[str] | None = (),
         n_jobs: int | None = None,
     ) -> None:

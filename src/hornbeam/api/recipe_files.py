@@ -9,7 +9,7 @@ from typing import Any
 from hornbeam.core.errors import InputError
 from hornbeam.core.files import FilePath, write_atomically
 from hornbeam.fitting.recipe import Recipe, field_names, require_known, step_to_dict
-from hornbeam.tables.options import Reading
+from hornbeam.tables.options import ReadOptions
 
 _NONE = "none"  # TOML has no null
 
@@ -27,13 +27,13 @@ _KINDS: dict[str, tuple[type, str]] = {
 
 
 def step_from_dict(entry: Mapping[str, Any]) -> Any:
-    from hornbeam.steps.specs import PLANS
+    from hornbeam.steps.specs import STEP_SPECS
 
     arguments = dict(entry)
     name = str(arguments.pop("step", ""))
-    require_known({name: None}, list(PLANS), "step")
-    require_known(arguments, field_names(PLANS[name]), f"{name} parameter")
-    return _converted(arguments, PLANS[name], f"the {name} step")
+    require_known({name: None}, list(STEP_SPECS), "step")
+    require_known(arguments, field_names(STEP_SPECS[name]), f"{name} parameter")
+    return _converted(arguments, STEP_SPECS[name], f"the {name} step")
 
 
 def _converted(entries: Mapping[str, Any], kind: type, where: str) -> Any:
@@ -53,9 +53,9 @@ def recipe_from_dict(entries: Mapping[str, Any]) -> Recipe:
         parts: Any = value if key == "steps" and isinstance(value, list) else ()
         if not isinstance(value, kind) or not all(isinstance(part, Mapping) for part in parts):
             raise InputError(f"In the recipe, {key} must be {spelled}, not {value!r}.")
-    require_known(entries.get("reading", {}), field_names(Reading), "reading option")
+    require_known(entries.get("reading", {}), field_names(ReadOptions), "reading option")
     steps = [step_from_dict(entry) for entry in entries.get("steps", ())]
-    reading = _converted(entries.get("reading", {}), Reading, "[reading]")
+    reading = _converted(entries.get("reading", {}), ReadOptions, "[reading]")
     return Recipe(**{**entries, "steps": steps, "reading": reading})
 
 
@@ -65,7 +65,7 @@ def recipe_to_dict(recipe: Recipe) -> dict[str, Any]:
         "seed": recipe.seed or 0,
         "n_jobs": None,
         "settings": {k: _NONE if v is None else v for k, v in recipe.settings.items()},
-        "steps": [step_to_dict(plan) for plan in recipe.steps],
+        "steps": [step_to_dict(spec) for spec in recipe.steps],
         "reading": {name: value for name, value in asdict(recipe.reading).items() if value},
     }
     return {name: value for name, value in entries.items() if value or name == "seed"}

@@ -7,14 +7,14 @@ from hornbeam.api.partitioned import in_one_piece, run_on_samples
 from hornbeam.core.errors import HornbeamWarning
 from hornbeam.core.progress import Progress, stage
 from hornbeam.evaluation.metrics import checked_metric
-from hornbeam.fitting.executors import HERE, Workers
+from hornbeam.fitting.executors import LOCAL, Executor
 from hornbeam.fitting.folds import Unscorable
 from hornbeam.fitting.recipe import Recipe
 from hornbeam.model import Model
 from hornbeam.selection.candidates import model_name
-from hornbeam.selection.leakage import MOST_NAMED, find_giveaways
+from hornbeam.selection.leakage import MOST_NAMED, find_leaks
 from hornbeam.selection.run import TrainingRun
-from hornbeam.selection.scoring import quick_shuffling, quick_sweep, score_trained
+from hornbeam.selection.scoring import quick_permutations, quick_sweep, score_trained
 from hornbeam.selection.training import fit_task, read_for_training
 
 
@@ -46,17 +46,17 @@ def train(
         return run_on_samples(table, recipe, client, progress).model
     task = read_for_training(whole, recipe)
     if model_name(model) == "auto":
-        for giveaway in find_giveaways(task.rows)[:MOST_NAMED]:
-            warnings.warn(str(giveaway), HornbeamWarning, stacklevel=2)
-    return fit_task(task, recipe, workers_on(client), progress).model
+        for leak in find_leaks(task.rows)[:MOST_NAMED]:
+            warnings.warn(str(leak), HornbeamWarning, stacklevel=2)
+    return fit_task(task, recipe, executor_for(client), progress).model
 
 
-def workers_on(client: Any) -> Workers:
+def executor_for(client: Any) -> Executor:
     if client is None:
-        return HERE
-    from hornbeam.cluster import ClusterWorkers
+        return LOCAL
+    from hornbeam.cluster import DaskExecutor
 
-    return ClusterWorkers(client)
+    return DaskExecutor(client)
 
 
 def train_and_score(
@@ -80,13 +80,13 @@ def run_recipe(
 ) -> TrainingRun:
     if (whole := in_one_piece(table, recipe, client)) is None:
         return run_on_samples(table, recipe, client, progress)
-    task, workers = read_for_training(whole, recipe), workers_on(client)
+    task, executor = read_for_training(whole, recipe), executor_for(client)
     rows, metric = task.rows, checked_metric(recipe.metric)
-    trained = fit_task(task, recipe, workers, stage(progress, 0, 0.7))
+    trained = fit_task(task, recipe, executor, stage(progress, 0, 0.7))
     evaluation = None
     try:
-        shuffling = quick_shuffling(metric, rows)
-        evaluation = score_trained(trained, rows, shuffling, workers, stage(progress, 0.7, 1))
+        permutations = quick_permutations(metric, rows)
+        evaluation = score_trained(trained, rows, permutations, executor, stage(progress, 0.7, 1))
     except Unscorable as error:
         warnings.warn(f"The model is not scored. {error}", HornbeamWarning, stacklevel=3)
     return TrainingRun(
@@ -96,6 +96,6 @@ def run_recipe(
         task.unlabelled,
         evaluation,
         trained.comparison,
-        find_giveaways(rows),
-        quick_sweep(trained.pipeline, rows, metric, workers) if sweep and evaluation else None,
+        find_leaks(rows),
+        quick_sweep(trained.pipeline, rows, metric, executor) if sweep and evaluation else None,
     )

@@ -8,7 +8,7 @@ from hornbeam.cli.options import JsonFlag, ModelArgument, TableArgument, reads_t
 from hornbeam.cli.output import notice, print_json, progress, say
 from hornbeam.core.errors import InputError
 from hornbeam.core.files import check_output
-from hornbeam.tables.options import Reading
+from hornbeam.tables.options import ReadOptions
 
 _PRINTED_ROWS = 5
 
@@ -56,7 +56,7 @@ def explain(
     ] = None,
     json: JsonFlag = False,
     *,
-    reading: Reading,
+    reading: ReadOptions,
 ) -> None:
     """Explain rows' predictions: the path taken, and each column's SHAP contribution."""
     if output not in (None, "-"):

@@ -6,7 +6,7 @@ import typer
 
 from hornbeam.cli.options import JsonFlag, TableArgument, reads_tables
 from hornbeam.cli.output import notice, print_json, print_table, say
-from hornbeam.tables.options import SEPARATORS, Reading
+from hornbeam.tables.options import SEPARATORS, ReadOptions
 
 _SEPARATOR_NAMES = {separator: name for name, separator in SEPARATORS.items()}
 _SHOWN_CLASSES = 50
@@ -21,7 +21,7 @@ def inspect(
     ] = None,
     json: JsonFlag = False,
     *,
-    reading: Reading,
+    reading: ReadOptions,
 ) -> None:
     """Show how a table is understood: its layout, columns and classes."""
     from hornbeam.tables.summary import summarise

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
-from hornbeam.tables.options import FORMATS, SEPARATORS, Reading
+from hornbeam.tables.options import FORMATS, SEPARATORS, ReadOptions
 
 TableArgument = Annotated[
     str,
@@ -62,7 +62,7 @@ def reads_tables(command: Callable[..., None]) -> Callable[..., None]:
     def with_flags(**arguments: Any) -> None:
         chosen = {name: arguments.pop(f"reading_{name}") for name in _READING_FLAGS}
         chosen |= {name: split_names(chosen[name]) for name in _LISTS}
-        command(**arguments, reading=Reading(**chosen))
+        command(**arguments, reading=ReadOptions(**chosen))
 
     signature = inspect.signature(command, eval_str=True)
     parameters = [kept for name, kept in signature.parameters.items() if name != "reading"]

@@ -7,7 +7,7 @@ import typer
 from hornbeam.cli.options import JsonFlag, ModelArgument, TableArgument, reads_tables, split_names
 from hornbeam.cli.output import notice
 from hornbeam.core.files import check_output
-from hornbeam.tables.options import Reading
+from hornbeam.tables.options import ReadOptions
 
 
 @reads_tables
@@ -39,7 +39,7 @@ def predict(
     ] = None,
     json: JsonFlag = False,
     *,
-    reading: Reading,
+    reading: ReadOptions,
 ) -> None:
     """Write each row's prediction and class probabilities, in the order of the rows."""
     if output not in (None, "-"):

@@ -13,7 +13,7 @@ from hornbeam.api.recipe_files import read_recipe, step_from_dict
 from hornbeam.cli.options import reads_tables, split_names
 from hornbeam.core.errors import InputError
 from hornbeam.fitting.recipe import SETTINGS, Recipe
-from hornbeam.tables.options import Reading
+from hornbeam.tables.options import ReadOptions
 
 
 def flag(kind: Any, names: str, metavar: str | None, help: str) -> Any:
@@ -94,7 +94,7 @@ def takes_recipe(command: Callable[..., None]) -> Callable[..., None]:
     """Give a command these flags and the reading flags, gathered in its `recipe` parameter."""
 
     @functools.wraps(command)
-    def with_flags(*, reading: Reading, **arguments: Any) -> None:
+    def with_flags(*, reading: ReadOptions, **arguments: Any) -> None:
         flags = {name: arguments.pop(name) for name in _FLAGS}
         given = {name: value for name, value in flags.items() if value not in (None, [])}
         if "recipe_file" in signature.parameters:
@@ -122,7 +122,7 @@ def connected(scheduler: str | None) -> AbstractContextManager[Any]:
     return connect(scheduler)
 
 
-def _recipe(given: dict[str, Any], reading: Reading) -> Recipe:
+def _recipe(given: dict[str, Any], reading: ReadOptions) -> Recipe:
     base = read_recipe(given["recipe_file"]) if "recipe_file" in given else Recipe()
     chosen = {name: given[name] for name in given if name in _CHOICES and name != "recipe_file"}
     chosen |= {name: split_names(chosen[name]) for name in ("features", "drop") if name in chosen}

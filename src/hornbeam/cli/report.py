@@ -7,7 +7,7 @@ import typer
 from hornbeam.cli.options import ModelArgument, TableArgument, reads_tables
 from hornbeam.cli.output import notice, progress
 from hornbeam.core.files import check_output
-from hornbeam.tables.options import Reading
+from hornbeam.tables.options import ReadOptions
 
 
 @reads_tables
@@ -21,7 +21,7 @@ def report(
         ),
     ] = None,
     *,
-    reading: Reading,
+    reading: ReadOptions,
 ) -> None:
     """Write an HTML report on how a model does on a labelled table.
 

@@ -70,8 +70,8 @@ def train(
     else:
         say(run)
     sys.stdout.flush()
-    for giveaway in run.giveaways[:MOST_NAMED]:
-        notice(f"Note: {giveaway}")
+    for leak in run.leaks[:MOST_NAMED]:
+        notice(f"Note: {leak}")
     for what, path in (("model", output), ("report", report), ("recipe", save_recipe)):
         if path is not None:
             notice(f"Saved the {what} to {path}.")

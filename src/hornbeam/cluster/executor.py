@@ -11,9 +11,9 @@ from typing import Any
 from hornbeam.core.errors import HornbeamError, InputError
 from hornbeam.core.progress import Progress, reporting
 from hornbeam.core.provenance import VERSION
-from hornbeam.fitting.executors import Job, Outcome, Shared, Workers
+from hornbeam.fitting.executors import Executor, Job, Outcome, Shared
 from hornbeam.learners.base import Learner
-from hornbeam.learners.data import Dataset
+from hornbeam.learners.data import TrainingData
 from hornbeam.learners.trees.forest import ForestLearner
 from hornbeam.predictors.base import Predictor
 from hornbeam.predictors.forest import Forest
@@ -46,7 +46,7 @@ def connect(address: str) -> Iterator[Any]:
         yield client
 
 
-class ClusterWorkers(Workers):
+class DaskExecutor(Executor):
     def __init__(self, client: Any) -> None:
         if not isinstance(client, distributed.Client):
             raise InputError(f"client must be a dask.distributed.Client, not {client!r}.")
@@ -71,7 +71,9 @@ class ClusterWorkers(Workers):
         workers = self._client.scheduler_info(n_workers=-1)["workers"].values()
         return [(worker["memory_limit"] or 0, worker["nthreads"]) for worker in workers]
 
-    def fit(self, learner: Learner, data: Dataset, progress: Progress | None = None) -> Predictor:
+    def fit(
+        self, learner: Learner, data: TrainingData, progress: Progress | None = None
+    ) -> Predictor:
         if not isinstance(learner, ForestLearner):
             return learner.fit(data, progress)
         trees, threads = learner.n_estimators, self.threads
@@ -154,6 +156,6 @@ def _run(work: Callable[[Any, Any], Outcome], shared: _Parcel, job: _Parcel) -> 
     return work(shared.content, job.content)
 
 
-def _grow(shared: tuple[ForestLearner, Dataset], trees: range) -> Forest:
+def _grow(shared: tuple[ForestLearner, TrainingData], trees: range) -> Forest:
     learner, data = shared
     return learner.grow(data, trees)

@@ -36,7 +36,7 @@ class Partition:
         rows = _scan(self.path, self.keys).slice(self.rows.start, len(self.rows))
         return rows.collect()[self.types.names()].cast(self.types)
 
-    def lots(self, seed: int) -> Floats:
+    def random_keys(self, seed: int) -> Floats:
         """A random number from 0 to 1 for each row, the same however the table is cut up."""
         return np.random.Generator(np.random.PCG64(seed).advance(self.start)).random(len(self.rows))
 

@@ -6,19 +6,19 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from hornbeam.api.predict import Predictions
-from hornbeam.cluster.executor import ClusterWorkers
+from hornbeam.cluster.executor import DaskExecutor
 from hornbeam.cluster.partitions import Partition, find_partitions
 from hornbeam.core.errors import InputError
 from hornbeam.core.files import FilePath, check_output
 from hornbeam.model import Model
 from hornbeam.tables.encoding.unseen import Unseen
-from hornbeam.tables.options import Reading
+from hornbeam.tables.options import ReadOptions
 from hornbeam.tables.write import write_table
 
 
 class Request(NamedTuple):
     model: Model
-    reading: Reading
+    reading: ReadOptions
     carried: Sequence[str] | None
 
 
@@ -29,22 +29,22 @@ def predict(
     *,
     client: Any,
     keep: Sequence[str] | None = (),
-    reading: Reading | None = None,
+    reading: ReadOptions | None = None,
     format: str | None = None,
 ) -> int:
     """Write what `hornbeam predict` would for a folder of Parquet files; gives the rows' number.
 
     `keep` names columns to carry along, and None is all of them.
     """
-    request = Request(model, reading or Reading(), [keep] if isinstance(keep, str) else keep)
+    request = Request(model, reading or ReadOptions(), [keep] if isinstance(keep, str) else keep)
     if request.reading.skip:
         raise InputError("--skip names lines of one file, so it does not apply on a cluster.")
     if output not in (None, "-"):
         check_output(str(output), [source])
-    partitions, workers, unseen = find_partitions(source), ClusterWorkers(client), Unseen()
+    partitions, executor, unseen = find_partitions(source), DaskExecutor(client), Unseen()
 
     def in_order() -> Iterator[pl.DataFrame]:
-        for frames, found in workers.map(_predict, request, partitions):
+        for frames, found in executor.map(_predict, request, partitions):
             for column, count in found.counts.items():
                 unseen.add(column, found.examples[column], count)
             yield from frames

@@ -9,9 +9,9 @@ import numpy as np
 import polars as pl
 import xxhash
 
-from hornbeam.cluster.executor import ClusterWorkers, split_trees
+from hornbeam.cluster.executor import DaskExecutor, split_trees
 from hornbeam.cluster.partitions import Partition, count_rows, find_partitions
-from hornbeam.cluster.profile import Encoding, Survey, survey
+from hornbeam.cluster.profile import Encoding, TableProfile, profile_table
 from hornbeam.core.checks import is_whole, require
 from hornbeam.core.errors import HornbeamWarning, InputError
 from hornbeam.core.files import FilePath
@@ -23,14 +23,14 @@ from hornbeam.evaluation.metrics import checked_metric, score
 from hornbeam.evaluation.results import Evaluation
 from hornbeam.fitting.pipeline import Fitted, Pipeline
 from hornbeam.fitting.recipe import Recipe
-from hornbeam.learners.data import Dataset
+from hornbeam.learners.data import TrainingData
 from hornbeam.learners.trees.forest import ForestLearner
 from hornbeam.model import Model
 from hornbeam.predictors.forest import Forest
 from hornbeam.selection.candidates import check_recipe, model_name, own_candidate
-from hornbeam.selection.leakage import find_giveaways
+from hornbeam.selection.leakage import find_leaks
 from hornbeam.selection.run import TrainingRun
-from hornbeam.selection.scoring import quick_shuffling
+from hornbeam.selection.scoring import quick_permutations
 
 # What a worker holds before any work, and the share of the rest that its samples may take.
 _IDLE_BYTES = 300 * 2**20
@@ -45,20 +45,20 @@ _FEWEST_ROWS = 100
 
 class Job(NamedTuple):
     trees: range
-    lots: tuple[float, float]  # its sample is the rows whose lot lies between these
+    random_keys: tuple[float, float]  # its sample is the rows whose key lies between these
 
 
 @dataclass(frozen=True)
-class Plan:
+class SampledFit:
     partitions: list[Partition]
     encoding: Encoding
     learner: ForestLearner
 
 
-def whole_table(source: FilePath, recipe: Recipe, workers: ClusterWorkers) -> pl.DataFrame | None:
+def whole_table(source: FilePath, recipe: Recipe, executor: DaskExecutor) -> pl.DataFrame | None:
     """All the rows, unless they are more than one sample."""
     partitions = find_partitions(source)
-    if count_rows(partitions) > _sample_rows(recipe, partitions[0].width, workers):
+    if count_rows(partitions) > _sample_rows(recipe, partitions[0].width, executor):
         return None
     frames = []
     for partition in partitions:
@@ -68,15 +68,15 @@ def whole_table(source: FilePath, recipe: Recipe, workers: ClusterWorkers) -> pl
 
 
 def train_on_samples(
-    source: FilePath, recipe: Recipe, workers: ClusterWorkers, progress: Progress | None
+    source: FilePath, recipe: Recipe, executor: DaskExecutor, progress: Progress | None
 ) -> TrainingRun:
     recipe, partitions = _for_a_forest(recipe), find_partitions(source)
-    found = survey(partitions, recipe, _learner(recipe, ()).random_state, workers)
+    found = profile_table(partitions, recipe, _learner(recipe, ()).random_state, executor)
     encoding, total = found.encoding, count_rows(partitions)
     learner = _learner(recipe, encoding.classes)
 
     width = max(partitions[0].width, len(encoding.schema.features))
-    sample_rows = _sample_rows(recipe, width, workers)
+    sample_rows = _sample_rows(recipe, width, executor)
     if recipe.sample_rows is None:
         storable = MAX_MODEL_BYTES // (learner.n_estimators * _TREE_BYTES_PER_ROW)
         sample_rows = min(sample_rows, max(_FEWEST_ROWS, storable))
@@ -93,7 +93,9 @@ def train_on_samples(
         HornbeamWarning,
         stacklevel=2,
     )
-    outcomes = workers.map(_grow, Plan(partitions, encoding, replace(learner, n_jobs=1)), jobs)
+    outcomes = executor.map(
+        _grow, SampledFit(partitions, encoding, replace(learner, n_jobs=1)), jobs
+    )
     parts, digests, sizes = zip(*reporting(outcomes, len(jobs), progress), strict=True)
 
     provenance = replace(
@@ -110,18 +112,18 @@ def train_on_samples(
         found.left_out,
         found.unlabelled,
         _evaluate(model, found, recipe),
-        giveaways=find_giveaways(found.sample),
+        leaks=find_leaks(found.sample),
     )
 
 
-def _sample_rows(recipe: Recipe, width: int, workers: ClusterWorkers) -> int:
+def _sample_rows(recipe: Recipe, width: int, executor: DaskExecutor) -> int:
     if recipe.sample_rows is not None:
         holds = is_whole(recipe.sample_rows, _FEWEST_ROWS)
         require(recipe, "sample_rows", holds, f"a whole number from {_FEWEST_ROWS} up")
         return int(recipe.sample_rows)
     spare = min(
         max((limit or _UNSTATED_LIMIT) - _IDLE_BYTES, limit / 10) / threads
-        for limit, threads in workers.memories
+        for limit, threads in executor.memories
     )
     rows = spare * _MEMORY_SHARE / (width * _BYTES_PER_CELL + _BYTES_PER_ROW)
     return max(_FEWEST_ROWS, int(rows))
@@ -153,30 +155,35 @@ def _learner(recipe: Recipe, classes: tuple[Label, ...]) -> ForestLearner:
     return pipeline.learner
 
 
-def _grow(plan: Plan, job: Job) -> tuple[Forest, str, int]:
+def _grow(fit: SampledFit, job: Job) -> tuple[Forest, str, int]:
     """The job's trees, and the hash and size of their sample."""
-    data = _draw(plan, *job.lots)
-    return plan.learner.grow(data, job.trees), data.digest(), len(data.labels)
+    data = _draw(fit, *job.random_keys)
+    return fit.learner.grow(data, job.trees), data.digest(), len(data.labels)
 
 
-def _draw(plan: Plan, least: float, most: float) -> Dataset:
+def _draw(fit: SampledFit, least: float, most: float) -> TrainingData:
     """Reading every partition again costs time, but no worker holds what another would miss."""
-    encoding, parts = plan.encoding, []
-    for partition in plan.partitions:
-        lots = partition.lots(plan.learner.random_state)
+    encoding, parts = fit.encoding, []
+    for partition in fit.partitions:
+        random_keys = partition.random_keys(fit.learner.random_state)
         with partition.opened() as frame:
-            parts.append(encoding.encode(frame.filter((least <= lots) & (lots < most))))
+            parts.append(
+                encoding.encode(frame.filter((least <= random_keys) & (random_keys < most)))
+            )
     matrix, labels = map(np.concatenate, zip(*parts, strict=True))
-    return Dataset(matrix, encoding.schema.features, labels, encoding.classes)
+    return TrainingData(matrix, encoding.schema.features, labels, encoding.classes)
 
 
-def _evaluate(model: Model, found: Survey, recipe: Recipe) -> Evaluation | None:
+def _evaluate(model: Model, found: TableProfile, recipe: Recipe) -> Evaluation | None:
     if not len(rows := found.sample):
         return None
     fitted = Fitted((), model.predictor, model.features, recipe.n_jobs)
-    answers, shuffling = fitted.answer(rows), quick_shuffling(checked_metric(recipe.metric), rows)
-    few = rows.take(rows.sample(shuffling.most_rows))
-    drops = score_drops(fitted, few, shuffling)
-    importances = summarise([drops], rows.features, shuffling.metric, len(few))
+    answers, permutations = (
+        fitted.answer(rows),
+        quick_permutations(checked_metric(recipe.metric), rows),
+    )
+    few = rows.take(rows.sample(permutations.most_rows))
+    drops = score_drops(fitted, few, permutations)
+    importances = summarise([drops], rows.features, permutations.metric, len(few))
     method = "a random sample that no tree learned from"
     return Evaluation("forest", method, score(answers), None, importances, answers)

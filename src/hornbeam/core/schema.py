@@ -90,7 +90,7 @@ class Schema:
 
 def spell_instant(seconds: float) -> str:
     """A value or threshold of an "instant" feature as a date, for people to read."""
-    first, last = ((moment - EPOCH).total_seconds() for moment in (datetime.min, datetime.max))
+    first, last = ((when - EPOCH).total_seconds() for when in (datetime.min, datetime.max))
     if not first <= seconds < last:
         return repr(seconds)
     return str(EPOCH + timedelta(seconds=seconds // 1)).removesuffix(" 00:00:00")

@@ -14,10 +14,10 @@ from hornbeam.core.errors import InputError
 from hornbeam.core.schema import Feature, Floats, Matrix
 from hornbeam.estimators.inputs import as_array, is_frame, learn_classes, learn_schema
 from hornbeam.learners.base import Learner
-from hornbeam.learners.data import Dataset
+from hornbeam.learners.data import TrainingData
 from hornbeam.learners.weights import checked_weights
 from hornbeam.model import Model
-from hornbeam.steps.base import StepPlan, fit_steps
+from hornbeam.steps.base import StepSpec, fit_steps
 
 
 class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -44,8 +44,8 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         schema, matrix = learn_schema(X, self.takes_missing)
         classes, labels = learn_classes(y, len(matrix))
         weights = None if sample_weight is None else checked_weights(sample_weight, len(matrix))
-        data = Dataset(matrix, schema.features, labels, tuple(classes.tolist()), weights)
-        steps, matrix, features = fit_steps(self._step_plans(data.features), matrix, data.features)
+        data = TrainingData(matrix, schema.features, labels, tuple(classes.tolist()), weights)
+        steps, matrix, features = fit_steps(self._step_specs(data.features), matrix, data.features)
         prepared = replace(data, matrix=matrix, features=features)
         predictor = learner.fit(prepared)
         target = str(getattr(y, "name", None) or "y")
@@ -79,10 +79,10 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         tags.input_tags.allow_nan = self.takes_missing
         return tags
 
-    def _step_plans(self, features: tuple[Feature, ...]) -> Sequence[StepPlan]:
+    def _step_specs(self, features: tuple[Feature, ...]) -> Sequence[StepSpec]:
         return ()
 
-    def _after_fit(self, learner: Any, data: Dataset) -> None:
+    def _after_fit(self, learner: Any, data: TrainingData) -> None:
         """Set whatever else a fitted estimator of this kind has."""
 
     def _forget(self) -> None:

@@ -34,8 +34,8 @@ def learn_schema(table: Any, takes_missing: bool) -> tuple[Schema, Matrix]:
         table = as_array(table)
         if table.dtype == np.float64:
             has_missing = takes_missing and np.isnan(table.min())
-            gaps = np.isnan(table).any(axis=0) if has_missing else np.zeros(table.shape[1], bool)
-            return _numbered_schema(gaps.tobytes()), table
+            missing = np.isnan(table).any(axis=0) if has_missing else np.zeros(table.shape[1], bool)
+            return _numbered_schema(missing.tobytes()), table
     from hornbeam.tables.encoding.encode import encode_frame
     from hornbeam.tables.encoding.infer import infer_schema
     from hornbeam.tables.formats.frames import as_frame
@@ -46,8 +46,10 @@ def learn_schema(table: Any, takes_missing: bool) -> tuple[Schema, Matrix]:
 
 
 @lru_cache(8)
-def _numbered_schema(gaps: bytes) -> Schema:
-    columns = (Column(f"x{at}", "number", has_missing=bool(gap)) for at, gap in enumerate(gaps))
+def _numbered_schema(missing: bytes) -> Schema:
+    columns = (
+        Column(f"x{at}", "number", has_missing=bool(flag)) for at, flag in enumerate(missing)
+    )
     return Schema(tuple(columns))
 
 

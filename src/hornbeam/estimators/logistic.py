@@ -10,7 +10,7 @@ from hornbeam.estimators.base import Classifier
 from hornbeam.learners.linear.logistic import LogisticLearner
 from hornbeam.learners.weights import ClassWeight
 from hornbeam.predictors.linear import Linear
-from hornbeam.steps.base import StepPlan
+from hornbeam.steps.base import StepSpec
 from hornbeam.steps.defaults import logistic_steps
 
 
@@ -72,7 +72,7 @@ class LogisticRegression(Classifier):
         scores = self._linear.scores(self._model.prepare(self._encode(X)))
         return scores[:, 1] if len(self.classes_) == 2 else scores
 
-    def _step_plans(self, features: tuple[Feature, ...]) -> Sequence[StepPlan]:
+    def _step_specs(self, features: tuple[Feature, ...]) -> Sequence[StepSpec]:
         is_numeric = all(each.categories is None and each.part is None for each in features)
         return () if is_numeric else logistic_steps(features)
 

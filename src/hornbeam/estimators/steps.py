@@ -12,8 +12,8 @@ from sklearn.utils.validation import check_is_fitted
 from hornbeam.core.errors import InputError
 from hornbeam.core.schema import Feature, Floats, Matrix, Schema
 from hornbeam.estimators.inputs import as_array, is_frame, learn_schema
-from hornbeam.steps import specs as plans
-from hornbeam.steps.base import StepPlan
+from hornbeam.steps import specs
+from hornbeam.steps.base import StepSpec
 from hornbeam.steps.fitted import Dummies, Fill, GroupFill, Rescale
 from hornbeam.steps.specs import Columns
 from hornbeam.tables.encoding.encode import encode_table
@@ -24,12 +24,12 @@ class Transformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """Gives back the kind of table it is given. Columns that it does not change, and all dates,
     pass through as they are."""
 
-    plan_type: ClassVar[Any]
+    spec_type: ClassVar[Any]
 
-    def plan(self) -> StepPlan:
-        settings = {field.name: getattr(self, field.name) for field in fields(self.plan_type)}
-        plan: StepPlan = self.plan_type(**settings)
-        return plan
+    def spec(self) -> StepSpec:
+        settings = {field.name: getattr(self, field.name) for field in fields(self.spec_type)}
+        spec: StepSpec = self.spec_type(**settings)
+        return spec
 
     def fit(self, X: Any, y: Any = None) -> Self:
         schema, matrix = learn_schema(X, takes_missing=True)
@@ -38,7 +38,7 @@ class Transformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             matrix = matrix[:, places]
         self._schema = Schema(tuple(column for column in schema.columns if column.kind != "date"))
         self._names = schema.names
-        self.step_ = self.plan().fit(matrix, self._schema.features)
+        self.step_ = self.spec().fit(matrix, self._schema.features)
         self._after = self.step_.features_after(self._schema.features)
         self._typed = self._typed_categories(X, matrix)
         self.n_features_in_ = len(schema.columns)
@@ -160,29 +160,29 @@ class Transformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
 
 class MeanImputer(Transformer):
-    """Fills the gaps in number columns (by default, all) with the training mean."""
+    """Fills missing values in number columns (by default, all) with the training mean."""
 
-    plan_type = plans.MeanImputation
+    spec_type = specs.MeanImputation
 
     def __init__(self, columns: Columns | None = None) -> None:
         self.columns = columns
 
 
 class MostFrequentImputer(Transformer):
-    """Fills a column's gaps (by default, every column's) with its commonest value, the first
-    seen among equals."""
+    """Fills a column's missing values (by default, every column's) with its commonest value, the
+    first seen among equals."""
 
-    plan_type = plans.MostFrequentImputation
+    spec_type = specs.MostFrequentImputation
 
     def __init__(self, column: Columns | None = None) -> None:
         self.column = column
 
 
 class GroupMedianImputer(Transformer):
-    """Fills a column's gaps with the median of the rows that match in the `by` columns, or with
-    the overall median where there were none."""
+    """Fills a column's missing values with the median of the rows that match in the `by` columns,
+    or with the overall median where there were none."""
 
-    plan_type = plans.GroupMedianImputation
+    spec_type = specs.GroupMedianImputation
 
     def __init__(self, column: str | int, by: Columns) -> None:
         self.column = column
@@ -193,7 +193,7 @@ class DummyEncoder(Transformer):
     """Replaces columns (by default, those with categories) by a 0/1 column for each sorted
     category but the first. A missing or unseen category is missing in all of them."""
 
-    plan_type = plans.DummyEncoding
+    spec_type = specs.DummyEncoding
 
     def __init__(self, columns: Columns | None = None, max_categories: int | None = None) -> None:
         self.columns = columns
@@ -203,7 +203,7 @@ class DummyEncoder(Transformer):
 class Standardizer(Transformer):
     """Gives number columns (by default, all) a training mean of 0 and deviation of 1."""
 
-    plan_type = plans.Standardization
+    spec_type = specs.Standardization
 
     def __init__(self, columns: Columns | None = None) -> None:
         self.columns = columns

@@ -11,7 +11,7 @@ from hornbeam.core.errors import InputError
 from hornbeam.core.schema import Floats, Indices
 from hornbeam.estimators.base import Classifier
 from hornbeam.explain.nodes import TreeNode, describe_nodes
-from hornbeam.learners.data import Dataset
+from hornbeam.learners.data import TrainingData
 from hornbeam.learners.trees.forest import Bag, ForestLearner
 from hornbeam.learners.trees.tree import MaxFeatures, TreeLearner
 from hornbeam.learners.weights import ClassWeight
@@ -173,9 +173,11 @@ class RandomForestClassifier(_Trees):
         model = self._model
         learner, labels, weights = self._drawn_from
         blank = np.broadcast_to(0.0, (len(labels), len(model.features)))
-        return list(learner.bags(Dataset(blank, model.features, labels, model.classes, weights)))
+        return list(
+            learner.bags(TrainingData(blank, model.features, labels, model.classes, weights))
+        )
 
-    def _after_fit(self, learner: ForestLearner, data: Dataset) -> None:
+    def _after_fit(self, learner: ForestLearner, data: TrainingData) -> None:
         weights = None if data.weights is None else data.weights.copy()
         self._drawn_from = learner, data.labels.astype(np.int16), weights
         if self.oob_score:

@@ -6,29 +6,29 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from hornbeam.core.errors import InputError
-from hornbeam.evaluation.cross_validation import Trial
+from hornbeam.evaluation.cross_validation import FoldResult
 from hornbeam.evaluation.metrics import METRICS, guesses, mean_and_spread, merit
 from hornbeam.evaluation.results import Answers, Comparison, Metric, Standing
 from hornbeam.fitting.folds import DEFAULT_FOLDS, Fold, deal_rows
 
 
 def rank(
-    trials: Mapping[str, Sequence[Trial]], folds: Sequence[Fold], metric: Metric, method: str
+    results: Mapping[str, Sequence[FoldResult]], folds: Sequence[Fold], metric: Metric, method: str
 ) -> Comparison:
     """Among equal scores the first named leads."""
-    measured = {name: measure([t.test for t in some], metric) for name, some in trials.items()}
+    measured = {name: measure([t.test for t in some], metric) for name, some in results.items()}
     order = sorted(measured, key=lambda name: -round(merit(metric, measured[name][0]), 12))
     # Folds share training rows, so they vary less than fresh samples would (Nadeau and Bengio).
     overlap = sum(len(f.test) for f in folds) / sum(len(f.train) for f in folds)
     standings = []
     for name in order:
         mean, spread, scores = measured[name]
-        gaps = np.subtract(measured[order[0]][2], scores).tolist()
-        train = [trial.train for trial in trials[name] if trial.train is not None]
-        is_close = _is_noise(gaps, overlap if len(folds) > 1 else 0)
+        differences = np.subtract(measured[order[0]][2], scores).tolist()
+        train = [result.train for result in results[name] if result.train is not None]
+        is_close = _is_noise(differences, overlap if len(folds) > 1 else 0)
         train_mean = mean_and_spread(train)[0] if train else None
         standings.append(Standing(name, mean, spread, tuple(scores), train_mean, is_close))
-    tests = [trial.test for trial in trials[order[0]]]
+    tests = [result.test for result in results[order[0]]]
     baseline = measure([guesses(test) for test in tests], metric)[0]
     rows = sum(len(test.labels) for test in tests)
     return Comparison(metric, method, rows, baseline, tuple(standings))
@@ -54,10 +54,10 @@ def measure(tests: Sequence[Answers], metric: Metric) -> tuple[float, float, lis
     return mean, spread, scores
 
 
-def _is_noise(gaps: list[float], overlap: float) -> bool:
+def _is_noise(differences: list[float], overlap: float) -> bool:
     """A paired, two-sided t-test at 5%."""
-    count = int(np.isfinite(gaps).sum())
-    mean, spread = mean_and_spread(gaps)
+    count = int(np.isfinite(differences).sum())
+    mean, spread = mean_and_spread(differences)
     if count < 2 or abs(mean) < 1e-12:
         return True
     from scipy.special import stdtrit

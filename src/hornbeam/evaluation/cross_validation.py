@@ -7,11 +7,11 @@ import numpy as np
 
 from hornbeam.core.progress import Progress, reporting
 from hornbeam.core.schema import Flags, Floats, Indices
-from hornbeam.evaluation.importance import Shuffling, score_drops
+from hornbeam.evaluation.importance import Permutations, score_drops
 from hornbeam.evaluation.metrics import METRICS
 from hornbeam.evaluation.results import Answers, Metric
-from hornbeam.fitting.dataset import Rows
-from hornbeam.fitting.executors import HERE, Workers
+from hornbeam.fitting.dataset import Dataset
+from hornbeam.fitting.executors import LOCAL, Executor
 from hornbeam.fitting.folds import Fold
 from hornbeam.fitting.pipeline import Candidate, Fitted, Pipeline
 from hornbeam.learners.trees.forest import ForestLearner
@@ -23,7 +23,7 @@ Outcome = TypeVar("Outcome")
 _FEWEST_TREES_FOR_OUT_OF_BAG = 50
 
 
-class Trial(NamedTuple):
+class FoldResult(NamedTuple):
     test: Answers
     train: float | None = None  # the score on the training side, if asked for
     drops: "Floats | None" = None  # from `score_drops`, if asked for
@@ -31,63 +31,65 @@ class Trial(NamedTuple):
 
 def cross_validate(
     candidate: Candidate,
-    rows: Rows,
+    rows: Dataset,
     folds: Sequence[Fold],
     train_metric: Metric | None = None,
-    shuffling: Shuffling | None = None,
-    workers: Workers = HERE,
+    permutations: Permutations | None = None,
+    executor: Executor = LOCAL,
     progress: Progress | None = None,
-) -> list[Trial]:
-    return on_folds(_trial, candidate, rows, folds, (train_metric, shuffling), workers, progress)
+) -> list[FoldResult]:
+    return on_folds(
+        _score_fold, candidate, rows, folds, (train_metric, permutations), executor, progress
+    )
 
 
-def _trial(
+def _score_fold(
     candidate: Candidate,
-    train: Rows,
-    test: Rows,
+    train: Dataset,
+    test: Dataset,
     metric: Metric | None,
-    shuffling: Shuffling | None,
-) -> Trial:
+    permutations: Permutations | None,
+) -> FoldResult:
     fitted = candidate.fit(train)
     drops = None
-    if shuffling:
-        drops = score_drops(fitted, test.take(test.sample(shuffling.most_rows)), shuffling)
-    return Trial(fitted.answer(test), metric and METRICS[metric](fitted.answer(train)), drops)
+    if permutations:
+        drops = score_drops(fitted, test.take(test.sample(permutations.most_rows)), permutations)
+    return FoldResult(fitted.answer(test), metric and METRICS[metric](fitted.answer(train)), drops)
 
 
 def on_folds(
     work: Callable[..., Outcome],
     candidate: Candidate,
-    rows: Rows,
+    rows: Dataset,
     folds: Sequence[Fold],
     arguments: tuple[Any, ...],
-    workers: Workers,
+    executor: Executor,
     progress: Progress | None,
 ) -> list[Outcome]:
     """`work(candidate, train, test, *arguments)` for each fold."""
     candidate, threads = candidate.share_cores(len(folds))
     jobs = [(work, candidate, fold, arguments) for fold in folds]
-    return list(reporting(workers.map(_on_fold, rows, jobs, threads), len(jobs), progress))
+    return list(reporting(executor.map(_on_fold, rows, jobs, threads), len(jobs), progress))
 
 
-def _on_fold(rows: Rows, job: tuple[Callable[..., Outcome], Candidate, Fold, Any]) -> Outcome:
+def _on_fold(rows: Dataset, job: tuple[Callable[..., Outcome], Candidate, Fold, Any]) -> Outcome:
     work, candidate, fold, arguments = job
     return work(candidate, *rows.divide(fold), *arguments)
 
 
-def can_use_out_of_bag(pipeline: Pipeline, rows: Rows) -> bool:
+def can_use_out_of_bag(pipeline: Pipeline, rows: Dataset) -> bool:
     """Not where steps have learned from every row, or where rows have kin in the bag."""
     learner = pipeline.learner
     return (
         isinstance(learner, ForestLearner)
         and learner.bootstrap
         and learner.n_estimators >= _FEWEST_TREES_FOR_OUT_OF_BAG
-        and not pipeline.plans
+        and not pipeline.specs
         and rows.splitter.rows_are_independent
     )
 
 
-def out_of_bag(pipeline: Pipeline, fitted: Fitted, rows: Rows) -> Answers | None:
+def out_of_bag(pipeline: Pipeline, fitted: Fitted, rows: Dataset) -> Answers | None:
     """Each row's answer from the trees that never drew it; None unless every row has one."""
     if not can_use_out_of_bag(pipeline, rows):
         return None
@@ -99,7 +101,7 @@ def out_of_bag(pipeline: Pipeline, fitted: Fitted, rows: Rows) -> Answers | None
     return Answers(rows.classes, rows.labels, predicted, probabilities, rows.weights)
 
 
-def voters(pipeline: Pipeline, rows: Rows, places: Indices) -> Flags:
+def voters(pipeline: Pipeline, rows: Dataset, places: Indices) -> Flags:
     """Trees by `places`: whether the tree never drew that row."""
     assert isinstance(pipeline.learner, ForestLearner)
     return np.array([bag.counts[places] == 0 for bag in pipeline.learner.bags(rows)])

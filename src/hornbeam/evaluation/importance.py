@@ -11,9 +11,9 @@ from hornbeam.core.schema import Feature, Flags, Floats, Indices, Matrix
 from hornbeam.core.threads import count_threads, in_threads
 from hornbeam.evaluation.metrics import METRICS, merit
 from hornbeam.evaluation.results import Answers, Importance, Importances, Metric
-from hornbeam.fitting.dataset import Rows
+from hornbeam.fitting.dataset import Dataset
 from hornbeam.fitting.folds import Unscorable
-from hornbeam.fitting.pipeline import Answerer, Fitted, answers_of
+from hornbeam.fitting.pipeline import Fitted, FittedCandidate, answers_of
 from hornbeam.predictors.forest import Forest
 from hornbeam.predictors.linear import Linear
 from hornbeam.steps.fitted import GroupFill
@@ -23,7 +23,7 @@ _ROWS_PER_CALL = 512
 
 
 @dataclass(frozen=True)
-class Shuffling:
+class Permutations:
     metric: Metric = "accuracy"
     repeats: int = 5
     most_rows: int = MAX_ROWS
@@ -33,11 +33,14 @@ class Shuffling:
 
 
 def score_drops(
-    fitted: Answerer, rows: Rows, shuffling: Shuffling, voters: "Flags | None" = None
+    fitted: FittedCandidate,
+    rows: Dataset,
+    permutations: Permutations,
+    voters: "Flags | None" = None,
 ) -> Floats:
     """The table's columns by the repeats. `voters`, trees by rows, is which trees a row may ask."""
     random = np.random.default_rng(rows.splitter.seed)
-    donors = np.array([random.permutation(len(rows)) for _ in range(shuffling.repeats)])
+    donors = np.array([random.permutation(len(rows)) for _ in range(permutations.repeats)])
     columns = list(features_by_column(rows.features))
     # The short cuts shuffle what the steps made of a column, so no step may mix columns.
     if not isinstance(fitted, Fitted) or any(isinstance(step, GroupFill) for step in fitted.steps):
@@ -50,9 +53,9 @@ def score_drops(
         answers = _leave_paths(fitted, forest, rows, columns, donors, voters)
     else:
         answers = _ask_again(fitted, rows, donors)
-    metric = shuffling.metric
+    metric = permutations.metric
     unshuffled, *scores = (merit(metric, METRICS[metric](some)) for some in answers)
-    drops: Floats = unshuffled - np.reshape(scores, (len(columns), shuffling.repeats))
+    drops: Floats = unshuffled - np.reshape(scores, (len(columns), permutations.repeats))
     return drops
 
 
@@ -79,7 +82,7 @@ def features_by_column(features: tuple[Feature, ...]) -> dict[str, list[int]]:
 # Each of these gives the unshuffled answers, then those for each column and each repeat.
 
 
-def _ask_again(fitted: Answerer, rows: Rows, donors: Indices) -> Iterator[Answers]:
+def _ask_again(fitted: FittedCandidate, rows: Dataset, donors: Indices) -> Iterator[Answers]:
     yield fitted.answer(rows)
     matrix = rows.matrix.copy()
     for name, places in features_by_column(rows.features).items():
@@ -92,7 +95,7 @@ def _ask_again(fitted: Answerer, rows: Rows, donors: Indices) -> Iterator[Answer
 
 
 def _shift_scores(
-    fitted: Fitted, linear: Linear, rows: Rows, columns: list[str], donors: Indices
+    fitted: Fitted, linear: Linear, rows: Dataset, columns: list[str], donors: Indices
 ) -> Iterator[Answers]:
     """A column adds its own term to a linear model's scores, so only that term is shuffled."""
     matrix = fitted.prepare(rows.matrix)
@@ -111,14 +114,14 @@ def _shift_scores(
 def _leave_paths(
     fitted: Fitted,
     forest: Forest,
-    rows: Rows,
+    rows: Dataset,
     columns: list[str],
     donors: Indices,
     voters: "Flags | None",
 ) -> Iterator[Answers]:
     matrix = np.ascontiguousarray(fitted.prepare(rows.matrix))
     leaves = np.ascontiguousarray(
-        (forest.leaves(matrix, fitted.n_jobs) + forest.walker.layout.roots).T
+        (forest.leaves(matrix, fitted.n_jobs) + forest.walker.packed_trees.roots).T
     )
     if voters is not None:
         leaves[~voters] = -1
@@ -156,7 +159,9 @@ def _shuffled_probabilities(
         has_left, votes = np.zeros(shape[:2], np.int64), np.zeros(forest.n_classes)
         shuffles = Shuffles(group_of, by_row, leaves, has_left, lost, votes)
         end = min(start + block, len(matrix))
-        shuffle_columns(forest.walker.layout, locate(matrix), shuffles, start, end, probabilities)
+        shuffle_columns(
+            forest.walker.packed_trees, locate(matrix), shuffles, start, end, probabilities
+        )
 
     list(in_threads(work, range(0, len(matrix), block), threads))
     return probabilities

@@ -9,7 +9,7 @@ import numpy as np
 from hornbeam.core.errors import InputError
 from hornbeam.core.progress import Progress, stage
 from hornbeam.evaluation.comparison import measure
-from hornbeam.evaluation.cross_validation import Trial, on_folds
+from hornbeam.evaluation.cross_validation import FoldResult, on_folds
 from hornbeam.evaluation.metrics import (
     FROM_PROBABILITIES,
     METRICS,
@@ -18,8 +18,8 @@ from hornbeam.evaluation.metrics import (
     merit,
 )
 from hornbeam.evaluation.results import Answers, Metric, Sweep, SweepPoint
-from hornbeam.fitting.dataset import Rows
-from hornbeam.fitting.executors import HERE, Workers
+from hornbeam.fitting.dataset import Dataset
+from hornbeam.fitting.executors import LOCAL, Executor
 from hornbeam.fitting.folds import Fold
 from hornbeam.fitting.pipeline import Pipeline, answers_of
 from hornbeam.learners.weights import ClassWeight
@@ -28,13 +28,13 @@ from hornbeam.predictors.forest import Forest
 
 def sweep_setting(
     pipeline: Pipeline,
-    rows: Rows,
+    rows: Dataset,
     folds: Sequence[Fold],
     setting: Literal["max_depth", "n_estimators"],
     values: Sequence[int | None],
     class_weights: Sequence[ClassWeight],
     metric: Metric,
-    workers: Workers = HERE,
+    executor: Executor = LOCAL,
     progress: Progress | None = None,
 ) -> Sweep:
     name = pipeline.learner.name
@@ -49,11 +49,13 @@ def sweep_setting(
     for place, weight in enumerate(class_weights):
         weighted = pipeline.having(class_weight=weight)
         part = stage(progress, place / len(class_weights), (place + 1) / len(class_weights))
-        trials = try_values(weighted, rows, folds, setting, values, metric, True, workers, part)
+        results = try_values(weighted, rows, folds, setting, values, metric, True, executor, part)
         weighting = "custom" if isinstance(weight, Mapping) else weight or "none"
-        for value, some in zip(values, trials, strict=True):
-            tests = [trial.test for trial in some]
-            train = mean_and_spread([trial.train for trial in some if trial.train is not None])[0]
+        for value, some in zip(values, results, strict=True):
+            tests = [result.test for result in some]
+            train = mean_and_spread([result.train for result in some if result.train is not None])[
+                0
+            ]
             test, spread, _ = measure(tests, metric)
             per_class = class_scores(Answers.join(tests))
             points.append(SweepPoint(value, weighting, train, test, spread, per_class))
@@ -63,46 +65,46 @@ def sweep_setting(
 
 def try_values(
     pipeline: Pipeline,
-    rows: Rows,
+    rows: Dataset,
     folds: Sequence[Fold],
     setting: str,
     values: Sequence[Any],
     metric: Metric,
     with_train: bool,
-    workers: Workers = HERE,
+    executor: Executor = LOCAL,
     progress: Progress | None = None,
-) -> list[Sequence[Trial]]:
+) -> list[Sequence[FoldResult]]:
     """For each of the ascending values, a trial on each fold with just what `metric` needs."""
     arguments = setting, values, metric, with_train
-    by_fold = on_folds(_try_on_fold, pipeline, rows, folds, arguments, workers, progress)
+    by_fold = on_folds(_try_on_fold, pipeline, rows, folds, arguments, executor, progress)
     return list(zip(*by_fold, strict=True))
 
 
 def _try_on_fold(
     pipeline: Pipeline,
-    train: Rows,
-    test: Rows,
+    train: Dataset,
+    test: Dataset,
     setting: str,
     values: Sequence[Any],
     metric: Metric,
     with_train: bool,
-) -> list[Trial]:
+) -> list[FoldResult]:
     fitted = pipeline.having(**{setting: values[0 if setting == "ccp_alpha" else -1]}).fit(train)
     assert isinstance(fitted.predictor, Forest)
     sides = [(fitted.prepare(side.matrix), side) for side in (test, train)[: 1 + with_train]]
-    trials = []
+    results = []
     for forest in _variants(fitted.predictor, pipeline, train, setting, values):
         tested, *trained = (answers_of(forest, *side, fitted.n_jobs) for side in sides)
         probabilities = tested.probabilities if metric in FROM_PROBABILITIES else None
         lean = replace(
             tested, predicted=tested.predicted.astype(np.int16), probabilities=probabilities
         )
-        trials.append(Trial(lean, METRICS[metric](trained[0]) if trained else None))
-    return trials
+        results.append(FoldResult(lean, METRICS[metric](trained[0]) if trained else None))
+    return results
 
 
 def _variants(
-    largest: Forest, pipeline: Pipeline, train: Rows, setting: str, values: Sequence[Any]
+    largest: Forest, pipeline: Pipeline, train: Dataset, setting: str, values: Sequence[Any]
 ) -> Iterator[Any]:
     # What a leaf budget or pruning keeps depends on the depth that the tree was allowed.
     must_refit = any(getattr(pipeline.learner, name) for name in ("max_leaf_nodes", "ccp_alpha"))

@@ -10,7 +10,7 @@ from hornbeam.explain.explanations import Explanation, Explanations
 from hornbeam.model import Model
 from hornbeam.tables.encoding.encode import encode_frame
 from hornbeam.tables.names import find_column
-from hornbeam.tables.options import Reading
+from hornbeam.tables.options import ReadOptions
 from hornbeam.tables.read import read_table
 
 _BATCH_ROWS = 1024
@@ -23,7 +23,7 @@ class ExplainedTable:
         self,
         model: Model,
         table: Any,
-        reading: Reading,
+        reading: ReadOptions,
         keep: Sequence[str] = (),
         toward: Label | None = None,
         tree: int | None = None,

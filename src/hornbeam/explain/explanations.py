@@ -14,7 +14,7 @@ from hornbeam.core.schema import Floats, Indices, Label, Matrix
 from hornbeam.core.wording import format_table, percent, printable
 from hornbeam.explain.origins import own_value, subject
 from hornbeam.explain.outline import Outline, outline_of
-from hornbeam.explain.shapley import Scale, game_of
+from hornbeam.explain.shapley import Scale, explainer_of
 from hornbeam.explain.wording import value_text
 from hornbeam.model import Model
 from hornbeam.predictors.forest import Forest
@@ -110,11 +110,11 @@ class Explanations(Viewable):
         self.columns, self.classes = model.schema.names, model.classes
         self._model, self._encoded, self._n_jobs = model, encoded, n_jobs
         self._matrix = model.prepare(encoded)
-        self._game = game_of(model)
+        self._explainer = explainer_of(model)
         self._tree = tree
         self._outlines = {} if tree is None else {tree: outline_of(model, tree)}
-        self.scale = self._game.scale
-        self.baselines = self._game.baselines.copy()  # for each class
+        self.scale = self._explainer.scale
+        self.baselines = self._explainer.baselines.copy()  # for each class
         self._asked = None if toward is None else _position(toward, model.classes)
 
     @cached_property
@@ -151,7 +151,7 @@ class Explanations(Viewable):
         result = np.zeros((len(self), len(self.columns)))
         for label in np.unique(self._toward):
             rows, one = self._toward == label, range(label, label + 1)
-            result[rows] = self._game.contributions(self._matrix[rows], one, self._n_jobs)[0].T
+            result[rows] = self._explainer.contributions(self._matrix[rows], one, self._n_jobs)[0].T
         return result
 
     @cached_property
@@ -160,7 +160,7 @@ class Explanations(Viewable):
         # Probabilities, or two log-odds, have a fixed sum: the other classes settle the first.
         is_settled = self.scale != "score"
         labels = range(is_settled, len(self.classes))
-        found = self._game.contributions(self._matrix, labels, self._n_jobs)
+        found = self._explainer.contributions(self._matrix, labels, self._n_jobs)
         return (np.concatenate([0 - found.sum(0, keepdims=True), found]) if is_settled else found).T
 
     def __len__(self) -> int:

@@ -1,6 +1,7 @@
 """Each table column's exact Shapley contribution to a predictor's output for a class.
 
-The features made from one column (its dummies, the parts of a date) are a single player.
+The features made from one column (its dummies, the parts of a date) count as one: a single
+"player", in the terms of Shapley values.
 """
 
 from functools import cache
@@ -25,7 +26,7 @@ _BLOCK_LEAVES = 4096
 _BLOCK_CELLS = 1 << 20
 
 
-class LinearGame:
+class LinearExplainer:
     """An absent column takes its mean over the training rows."""
 
     def __init__(self, linear: Linear, players: Indices, n_players: int) -> None:
@@ -48,7 +49,7 @@ class LinearGame:
         return totals
 
 
-class ForestGame:
+class ForestExplainer:
     """At a split on an absent column, a row goes both ways, as the training weight did."""
 
     scale: Scale = "probability"
@@ -69,8 +70,8 @@ class ForestGame:
         player = np.where(is_leaf, LEAF, players.astype(np.int32)[nodes.column])
         right = np.zeros(len(is_leaf), np.int32)
         distinct, deepest = link(player, right, weight, n_players)
-        self._layout = forest.walker.layout
-        roots = self._layout.roots.astype(np.int64)
+        self._packed_trees = forest.walker.packed_trees
+        roots = self._packed_trees.roots.astype(np.int64)
         tree = roots.searchsorted(node, "right") - 1
         # n points integrate degree 2n - 1, and d players make a polynomial of degree d - 1.
         points = (np.maximum.reduceat(distinct, roots) + 1) // 2
@@ -107,7 +108,7 @@ class ForestGame:
             n_classes = leaves.label[-1] - leaves.label[0] + 1
             totals = np.zeros((n_classes, self._n_players, cells.shape[1]))
             path = Path.fresh(self._splits, self._n_players, cells.shape[1])
-            add_contributions(self._layout, self._splits, leaves, path, cells, totals)
+            add_contributions(self._packed_trees, self._splits, leaves, path, cells, totals)
             return totals
 
         # The parts are added in one order, so any number of threads gives the same bits.
@@ -119,27 +120,27 @@ class ForestGame:
         return totals
 
 
-Game: TypeAlias = LinearGame | ForestGame
+Explainer: TypeAlias = LinearExplainer | ForestExplainer
 
-_GAMES: WeakKeyDictionary[Model, Game] = WeakKeyDictionary()
+_EXPLAINERS: WeakKeyDictionary[Model, Explainer] = WeakKeyDictionary()
 _PREPARING = Lock()
 
 
-def game_of(model: Model) -> Game:
+def explainer_of(model: Model) -> Explainer:
     """Prepared once for each model, also when a server's threads ask at the same time."""
-    if model not in _GAMES:
+    if model not in _EXPLAINERS:
         with _PREPARING:
-            _GAMES[model] = _GAMES.get(model) or _prepare(model)
-    return _GAMES[model]
+            _EXPLAINERS[model] = _EXPLAINERS.get(model) or _prepare(model)
+    return _EXPLAINERS[model]
 
 
-def _prepare(model: Model) -> Game:
+def _prepare(model: Model) -> Explainer:
     places = {name: place for place, name in enumerate(model.schema.names)}
     players = np.array([places[feature.source] for feature in model.features], np.int64)
     if isinstance(model.predictor, Forest):
-        return ForestGame(model.predictor, players, len(places))
+        return ForestExplainer(model.predictor, players, len(places))
     assert isinstance(model.predictor, Linear)
-    return LinearGame(model.predictor, players, len(places))
+    return LinearExplainer(model.predictor, players, len(places))
 
 
 def _quadrature_rules(sizes: Indices) -> Floats:

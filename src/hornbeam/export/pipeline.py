@@ -57,10 +57,10 @@ def missing_words(column: Column) -> list[str]:
 
 
 def _missing_numbers(column: Column) -> list[float]:
-    """Values such as -999 that training was told stand for a gap."""
+    """Values such as -999 that training was told mean a missing value."""
     if column.kind == "date":
-        moments = (parse_date(text, "ymd") for text in column.missing)
-        return [float(date_part(moment, "instant")) for moment in moments if moment]
+        datetimes = (parse_date(text, "ymd") for text in column.missing)
+        return [float(date_part(when, "instant")) for when in datetimes if when]
     numbers = map(parse_number, column.missing if column.kind == "number" else ())
     return [number for number in numbers if number is not None and math.isfinite(number)]
 

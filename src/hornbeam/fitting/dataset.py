@@ -8,13 +8,13 @@ import polars as pl
 
 from hornbeam.core.schema import Indices, Matrix
 from hornbeam.fitting.folds import Fold, Splitter, stratified_sample
-from hornbeam.learners.data import Dataset
+from hornbeam.learners.data import TrainingData
 
 _ODD_MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
 @dataclass(frozen=True, eq=False)
-class Rows(Dataset):
+class Dataset(TrainingData):
     splitter: Splitter = field(default_factory=Splitter)
     table: pl.DataFrame | None = None  # the same rows unencoded, where a classifier wants them
 

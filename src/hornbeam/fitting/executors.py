@@ -7,7 +7,7 @@ from typing import TypeVar
 from hornbeam.core.progress import Progress
 from hornbeam.core.threads import in_threads
 from hornbeam.learners.base import Learner
-from hornbeam.learners.data import Dataset
+from hornbeam.learners.data import TrainingData
 from hornbeam.predictors.base import Predictor
 
 Shared = TypeVar("Shared")
@@ -15,8 +15,10 @@ Job = TypeVar("Job")
 Outcome = TypeVar("Outcome")
 
 
-class Workers:
-    def fit(self, learner: Learner, data: Dataset, progress: Progress | None = None) -> Predictor:
+class Executor:
+    def fit(
+        self, learner: Learner, data: TrainingData, progress: Progress | None = None
+    ) -> Predictor:
         return learner.fit(data, progress)
 
     def map(
@@ -34,4 +36,4 @@ class Workers:
         return in_threads(partial(work, shared), jobs, threads)
 
 
-HERE = Workers()
+LOCAL = Executor()

@@ -10,37 +10,37 @@ import numpy as np
 from hornbeam.core.errors import InputError
 from hornbeam.core.schema import Feature, Indices, Label
 from hornbeam.evaluation.results import Answers
-from hornbeam.fitting.dataset import Rows
-from hornbeam.fitting.pipeline import fit_plans
-from hornbeam.steps.base import Step, StepPlan, apply_steps
+from hornbeam.fitting.dataset import Dataset
+from hornbeam.fitting.pipeline import fit_specs
+from hornbeam.steps.base import Step, StepSpec, apply_steps
 from hornbeam.steps.defaults import logistic_steps
 from hornbeam.steps.specs import Standardization
 
 
 @dataclass(frozen=True, eq=False)
-class Foreign:
+class ExternalClassifier:
     """Anything with `fit` and `predict`. It gets finite numbers or, if `raw`, the table itself."""
 
     classifier: Any
-    plans: tuple[StepPlan, ...] = ()
+    specs: tuple[StepSpec, ...] = ()
     raw: bool = False
     as_pandas: bool = False
     steps: tuple[Step, ...] = ()  # once fitted
 
-    def fit(self, rows: Rows) -> "Foreign":
+    def fit(self, rows: Dataset) -> "ExternalClassifier":
         from sklearn.base import clone
 
         fitted = replace(self, classifier=clone(self.classifier, safe=False))
         if not self.raw:
-            fitted = replace(fitted, steps=fit_plans(self.plans, rows, _to_numbers)[0])
+            fitted = replace(fitted, steps=fit_specs(self.specs, rows, _to_numbers)[0])
         weights = {} if rows.weights is None else {self._weight_parameter(): rows.weights}
         fitted.classifier.fit(fitted._input(rows), np.array(rows.classes)[rows.labels], **weights)
         return fitted
 
-    def share_cores(self, jobs: int) -> tuple["Foreign", int]:
+    def share_cores(self, jobs: int) -> tuple["ExternalClassifier", int]:
         return self, 1
 
-    def answer(self, rows: Rows) -> Answers:
+    def answer(self, rows: Dataset) -> Answers:
         given = self._input(rows)
         predicted = self._positions(self.classifier.predict(given), rows.classes)
         probabilities = None
@@ -50,7 +50,7 @@ class Foreign:
             probabilities[:, known] = self.classifier.predict_proba(given)
         return Answers(rows.classes, rows.labels, predicted, probabilities, rows.weights)
 
-    def _input(self, rows: Rows) -> Any:
+    def _input(self, rows: Dataset) -> Any:
         if not self.raw or rows.table is None:
             return apply_steps(self.steps, rows.matrix)
         if self.as_pandas:
@@ -81,5 +81,5 @@ def selects_columns(classifier: Any) -> bool:
     return any(name.endswith("__transformers") for name in parameters)
 
 
-def _to_numbers(features: tuple[Feature, ...]) -> list[StepPlan]:
-    return [plan for plan in logistic_steps(features) if not isinstance(plan, Standardization)]
+def _to_numbers(features: tuple[Feature, ...]) -> list[StepSpec]:
+    return [spec for spec in logistic_steps(features) if not isinstance(spec, Standardization)]

@@ -10,24 +10,24 @@ from hornbeam.core.progress import Progress
 from hornbeam.core.schema import Feature, Matrix
 from hornbeam.core.threads import count_threads
 from hornbeam.evaluation.results import Answers
-from hornbeam.fitting.dataset import Rows
-from hornbeam.fitting.executors import HERE, Workers
+from hornbeam.fitting.dataset import Dataset
+from hornbeam.fitting.executors import LOCAL, Executor
 from hornbeam.fitting.folds import Unscorable
 from hornbeam.learners.base import Learner
-from hornbeam.learners.data import Dataset
+from hornbeam.learners.data import TrainingData
 from hornbeam.learners.linear.logistic import LogisticLearner
 from hornbeam.learners.trees.forest import ForestLearner
 from hornbeam.predictors.base import Predictor
-from hornbeam.steps.base import Step, StepPlan, apply_steps, fit_steps
+from hornbeam.steps.base import Step, StepSpec, apply_steps, fit_steps
 from hornbeam.steps.defaults import logistic_steps
 
 
-class Answerer(Protocol):
-    def answer(self, rows: Rows) -> Answers: ...
+class FittedCandidate(Protocol):
+    def answer(self, rows: Dataset) -> Answers: ...
 
 
 class Candidate(Protocol):
-    def fit(self, rows: Rows) -> Answerer: ...
+    def fit(self, rows: Dataset) -> FittedCandidate: ...
 
     def share_cores(self, jobs: int) -> tuple["Candidate", int]:
         """For that many fits: the candidate that each should use, and how many to run at once."""
@@ -51,11 +51,13 @@ class Fitted:
             )
         return matrix
 
-    def answer(self, rows: Rows) -> Answers:
+    def answer(self, rows: Dataset) -> Answers:
         return answers_of(self.predictor, self.prepare(rows.matrix), rows, self.n_jobs)
 
 
-def answers_of(predictor: Predictor, matrix: Matrix, rows: Dataset, n_jobs: int | None) -> Answers:
+def answers_of(
+    predictor: Predictor, matrix: Matrix, rows: TrainingData, n_jobs: int | None
+) -> Answers:
     probabilities = predictor.predict_proba(matrix, n_jobs)
     predicted = predictor.choose(matrix, probabilities)
     return Answers(rows.classes, rows.labels, predicted, probabilities, rows.weights)
@@ -66,13 +68,15 @@ class Pipeline:
     """Steps and then a learner."""
 
     learner: Learner
-    plans: tuple[StepPlan, ...] = ()
-    completed: bool = False  # whether the steps that the learner needs follow `plans`
+    specs: tuple[StepSpec, ...] = ()
+    completed: bool = False  # whether the steps that the learner needs follow `specs`
 
-    def fit(self, rows: Rows, workers: Workers = HERE, progress: Progress | None = None) -> Fitted:
+    def fit(
+        self, rows: Dataset, executor: Executor = LOCAL, progress: Progress | None = None
+    ) -> Fitted:
         needs_numbers = self.completed and isinstance(self.learner, LogisticLearner)
-        steps, data = fit_plans(self.plans, rows, logistic_steps if needs_numbers else None)
-        predictor = workers.fit(self.learner, data, progress)
+        steps, data = fit_specs(self.specs, rows, logistic_steps if needs_numbers else None)
+        predictor = executor.fit(self.learner, data, progress)
         return Fitted(steps, predictor, data.features, self.learner.n_jobs)
 
     def having(self, **settings: object) -> "Pipeline":
@@ -86,14 +90,14 @@ class Pipeline:
         return self.having(n_jobs=max(1, cores // jobs)), min(cores, jobs)
 
 
-def fit_plans(
-    plans: tuple[StepPlan, ...],
-    rows: Dataset,
-    completion: Callable[[tuple[Feature, ...]], Iterable[StepPlan]] | None,
-) -> tuple[tuple[Step, ...], Dataset]:
-    """The fitted steps and their output. `completion` plans more for what `plans` leave."""
-    steps, matrix, features = fit_steps(plans, rows.matrix, rows.features)
+def fit_specs(
+    specs: tuple[StepSpec, ...],
+    rows: TrainingData,
+    completion: Callable[[tuple[Feature, ...]], Iterable[StepSpec]] | None,
+) -> tuple[tuple[Step, ...], TrainingData]:
+    """The fitted steps and their output. `completion` plans more for what `specs` leave."""
+    steps, matrix, features = fit_steps(specs, rows.matrix, rows.features)
     if completion:
         more, matrix, features = fit_steps(completion(features), matrix, features)
         steps += more
-    return steps, Dataset(matrix, features, rows.labels, rows.classes, rows.weights)
+    return steps, TrainingData(matrix, features, rows.labels, rows.classes, rows.weights)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 from hornbeam.core.errors import InputError, suggest
-from hornbeam.tables.options import Reading
+from hornbeam.tables.options import ReadOptions
 
 SETTINGS = (
     "class_weight",
@@ -49,7 +49,7 @@ class Recipe:
     sample_rows: int | None = None  # for Parquet files on a cluster; None suits the workers
     settings: Mapping[str, Any] = field(default_factory=dict)  # named in SETTINGS
     steps: Sequence[Any] = ()  # transformers or their plans
-    reading: Reading = field(default_factory=Reading)
+    reading: ReadOptions = field(default_factory=ReadOptions)
 
     def __post_init__(self) -> None:
         for name in ("features", "drop"):
@@ -64,7 +64,7 @@ class Recipe:
     def of(cls, **options: Any) -> "Recipe":
         """From keywords, among which a model's settings and the reader's options stand loose."""
         options = {_ALIASES.get(name, name): value for name, value in options.items()}
-        own, reading = field_names(cls), field_names(Reading)
+        own, reading = field_names(cls), field_names(ReadOptions)
         require_known(options, [*own, *SETTINGS, *reading], "option")
 
         def among(names: Sequence[str]) -> dict[str, Any]:
@@ -72,7 +72,7 @@ class Recipe:
 
         chosen = among(own)
         chosen["settings"] = {**chosen.get("settings", {}), **among(SETTINGS)}
-        chosen["reading"] = replace(chosen.get("reading") or Reading(), **among(reading))
+        chosen["reading"] = replace(chosen.get("reading") or ReadOptions(), **among(reading))
         return cls(**chosen)
 
 
@@ -86,10 +86,10 @@ def require_known(given: Mapping[str, Any], known: Sequence[str], what: str) -> 
             raise InputError(f"There is no {what} named {name!r}.{suggest(name, known)}")
 
 
-def step_to_dict(plan: Any) -> dict[str, Any]:
+def step_to_dict(spec: Any) -> dict[str, Any]:
     """A step's plan as JSON or TOML values."""
     import numpy as np
 
-    given = {name: getattr(plan, name) for name in field_names(plan)}
+    given = {name: getattr(spec, name) for name in field_names(spec)}
     plain = {name: np.array(v, object).tolist() for name, v in given.items() if v is not None}
-    return {"step": plan.name, **plain}
+    return {"step": spec.name, **plain}

@@ -12,7 +12,7 @@ from hornbeam.core.errors import HornbeamWarning, InputError
 from hornbeam.core.forks import survives_fork
 from hornbeam.core.schema import Flags, Floats, Indices, Schema
 from hornbeam.core.wording import quote
-from hornbeam.fitting.dataset import Rows
+from hornbeam.fitting.dataset import Dataset
 from hornbeam.fitting.folds import Fold, GivenFolds, Splitter, given_folds
 from hornbeam.fitting.recipe import Recipe
 from hornbeam.learners.weights import checked_weights
@@ -22,16 +22,16 @@ from hornbeam.tables.encoding.infer import choose_columns
 from hornbeam.tables.encoding.labels import Labels, infer_labels, match_labels
 from hornbeam.tables.formats.frames import as_frame
 from hornbeam.tables.names import find_column, find_columns, match_columns
-from hornbeam.tables.options import Reading
+from hornbeam.tables.options import ReadOptions
 from hornbeam.tables.read import read_table
-from hornbeam.tables.values.series import kind_of, moments_of, numbers_of
+from hornbeam.tables.values.series import datetimes_of, kind_of, numbers_of
 
 
 @dataclass(frozen=True, eq=False)
 class Task:
     schema: Schema
     target: str
-    rows: Rows
+    rows: Dataset
     left_out: dict[str, str]  # column: why
     labelled: Flags  # for each row of the table
 
@@ -39,7 +39,7 @@ class Task:
     def unlabelled(self) -> int:
         return len(self.labelled) - len(self.rows)
 
-    def split(self, folds: int | GivenFolds, test_size: float | None) -> tuple[Rows, list[Fold]]:
+    def split(self, folds: int | GivenFolds, test_size: float | None) -> tuple[Dataset, list[Fold]]:
         """The rows with that way of splitting, and their folds."""
         if isinstance(folds, int | float | np.integer):
             splitter = replace(self.rows.splitter, folds=folds, test_size=test_size)
@@ -104,7 +104,7 @@ def task_for_model(frame: pl.DataFrame, model: Model, recipe: Recipe) -> Task:
     return Task(model.schema, target, rows, {}, labels.labelled)
 
 
-def _keeping_label_type(table: Any, target: str, reading: Reading) -> tuple[Any, Reading]:
+def _keeping_label_type(table: Any, target: str, reading: ReadOptions) -> tuple[Any, ReadOptions]:
     """A file's cells have no types, but a frame's labels come back as they were given."""
     if isinstance(table, str | PathLike):
         return table, reading
@@ -150,10 +150,10 @@ def _numbers(column: pl.Series) -> Floats:
     return numbers_of(column).to_numpy()
 
 
-def _encode(schema: Schema, frame: pl.DataFrame, labels: Labels, recipe: Recipe) -> Rows:
+def _encode(schema: Schema, frame: pl.DataFrame, labels: Labels, recipe: Recipe) -> Dataset:
     groups = None if recipe.group_by is None else _ranks(frame, recipe.group_by, "group")
     times = None if recipe.order_by is None else _ranks(frame, recipe.order_by, "time")
-    return Rows(
+    return Dataset(
         encode_frame(schema, frame),
         schema.features,
         labels.codes,
@@ -191,7 +191,7 @@ def _ranks(frame: pl.DataFrame, name: str, role: str) -> Indices:
         raise InputError(
             f"Cannot order rows by {quote(column.name)}, which holds neither numbers nor dates."
         )
-    column = moments_of(column) if kind_of(column) == "date" else column
+    column = datetimes_of(column) if kind_of(column) == "date" else column
     column = column.fill_nan(None) if column.dtype.is_float() else column
     if missing := column.null_count():
         raise InputError(

@@ -8,7 +8,7 @@ import numpy as np
 
 from hornbeam.core.progress import Progress
 from hornbeam.core.provenance import Provenance
-from hornbeam.learners.data import Dataset
+from hornbeam.learners.data import TrainingData
 from hornbeam.predictors.base import Predictor
 
 
@@ -23,10 +23,10 @@ class Learner:
     random_state: int = 0
     n_jobs: int | None = None
 
-    def fit(self, data: Dataset, progress: Progress | None = None) -> Predictor:
+    def fit(self, data: TrainingData, progress: Progress | None = None) -> Predictor:
         raise NotImplementedError
 
-    def provenance(self, data: Dataset) -> Provenance:
+    def provenance(self, data: TrainingData) -> Provenance:
         settings = {
             field.name: plain_setting(getattr(self, field.name))
             for field in fields(self)

@@ -12,7 +12,7 @@ _HASHED_CELLS = 1 << 16
 
 
 @dataclass(frozen=True, eq=False)
-class Dataset:
+class TrainingData:
     """Encoded training rows. A fold keeps all of `classes`, even those it has no row of."""
 
     matrix: Matrix

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from hornbeam.core.errors import InputError, suggest
 from hornbeam.core.schema import Floats
-from hornbeam.learners.data import Dataset
+from hornbeam.learners.data import TrainingData
 
 ClassWeight: TypeAlias = Mapping[Any, float] | Literal["balanced"] | None
 
@@ -34,7 +34,7 @@ def checked_weights(weights: ArrayLike, count: int, name: str = "sample_weight")
     return values
 
 
-def class_factors(class_weight: ClassWeight, data: Dataset) -> Floats:
+def class_factors(class_weight: ClassWeight, data: TrainingData) -> Floats:
     """What each class's rows are multiplied by. "balanced" counts a row as its weight."""
     n_classes = len(data.classes)
     if class_weight is None:
@@ -56,7 +56,7 @@ def class_factors(class_weight: ClassWeight, data: Dataset) -> Floats:
     return totals
 
 
-def row_weights(factors: Floats, data: Dataset) -> Floats:
+def row_weights(factors: Floats, data: TrainingData) -> Floats:
     """Each row's own weight times the factor of its class."""
     weights = factors[data.labels]
     if data.weights is None and factors.all():

@@ -77,7 +77,9 @@ class Forest:
             tied = np.flatnonzero(is_top.sum(axis=1) > 1)
             block = max(1, _LEAVES_AT_ONCE // len(self))
             for rows in np.split(tied, range(block, len(tied), block)):
-                labels = self.nodes.label[self.leaves(matrix[rows]) + self.walker.layout.roots]
+                labels = self.nodes.label[
+                    self.leaves(matrix[rows]) + self.walker.packed_trees.roots
+                ]
                 decides = np.take_along_axis(is_top[rows], labels, axis=1)
                 earliest = labels[np.arange(len(rows)), decides.argmax(axis=1)]
                 chosen[rows] = np.where(decides.any(axis=1), earliest, chosen[rows])

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from hornbeam.core.errors import InputError
 from hornbeam.core.schema import Floats, Indices, Matrix
 from hornbeam.core.threads import count_threads, in_threads
-from hornbeam.kernels.predicting.walk import Layout, lay_out, walk
+from hornbeam.kernels.predicting.walk import PackedTrees, pack_trees, walk
 from hornbeam.kernels.runtime.pointers import locate
 from hornbeam.predictors.nodes import DTYPES, Nodes
 
@@ -28,7 +28,7 @@ class Walker:
         counts = _read_only(forest.category_counts, np.dtype(np.int64))
         self._n_trees, self._n_classes = len(forest), forest.n_classes
         self._n_features = forest.n_features
-        self.layout = Layout(
+        self.packed_trees = PackedTrees(
             words=np.empty(2 * len(nodes.column), np.int64),
             roots=np.empty(self._n_trees, np.int64),
             categories=nodes.categories,
@@ -36,7 +36,7 @@ class Walker:
             vote_share=np.empty(len(nodes.vote_weight)),
             has_categories=bool(counts.any()),
         )
-        lay_out(nodes, counts, forest.voting == "hard", self.layout)
+        pack_trees(nodes, counts, forest.voting == "hard", self.packed_trees)
 
     def probabilities(self, matrix: Matrix, n_jobs: int | None, voters: "Indices | None") -> Floats:
         return self._walk(matrix, n_jobs, _ALL_VOTE if voters is None else voters, _NO_LEAVES)
@@ -54,7 +54,7 @@ class Walker:
         place, probabilities = locate(matrix), np.zeros((n_rows, self._n_classes))
         walks = n_rows * self._n_trees
         if walks < 2 * _WALKS_PER_THREAD:
-            walk(self.layout, place, 0, n_rows, voters, probabilities, leaves)
+            walk(self.packed_trees, place, 0, n_rows, voters, probabilities, leaves)
             return probabilities
         threads = min(count_threads(n_jobs), walks // _WALKS_PER_THREAD)
         most = max(1, min(_WALKS_PER_CALL // self._n_trees, _CELLS_PER_CALL // min(n_features, 64)))
@@ -62,7 +62,7 @@ class Walker:
 
         def walk_block(start: int) -> None:
             end = min(start + block, n_rows)
-            walk(self.layout, place, start, end, voters, probabilities, leaves)
+            walk(self.packed_trees, place, start, end, voters, probabilities, leaves)
 
         list(in_threads(walk_block, range(0, n_rows, block), threads))
         return probabilities

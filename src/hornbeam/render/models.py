@@ -19,7 +19,7 @@ KINDS = {"tree": "decision tree", "forest": "random forest", "logistic": "logist
 
 
 @dataclass(frozen=True)
-class Spread:
+class SizeRange:
     least: int
     median: int
     most: int
@@ -33,8 +33,8 @@ class Spread:
 @dataclass(frozen=True)
 class Shape:
     trees: int
-    leaves: Spread
-    depth: Spread
+    leaves: SizeRange
+    depth: SizeRange
 
     def __str__(self) -> str:
         return f"{counted(self.trees, 'tree')}; leaves: {self.leaves}; depth: {self.depth}"
@@ -55,8 +55,8 @@ def settings_text(settings: Mapping[str, object]) -> str:
 
 def shape_of(forest: Forest) -> Shape:
     sizes = np.array([((len(tree) + 1) // 2, len(tree.levels) - 1) for tree in forest])
-    spreads = (Spread(int(x.min()), round(np.median(x)), int(x.max())) for x in sizes.T)
-    return Shape(len(forest), *spreads)
+    ranges = (SizeRange(int(x.min()), round(np.median(x)), int(x.max())) for x in sizes.T)
+    return Shape(len(forest), *ranges)
 
 
 def step_notes(model: Model) -> list[str]:
@@ -72,10 +72,10 @@ def step_notes(model: Model) -> list[str]:
                 if feature.has_missing and not np.isnan(value)
             )
             if fills:
-                notes.append(f"Gaps are filled: {listed(list(fills))}.")
+                notes.append(f"Missing values are filled: {listed(list(fills))}.")
         elif isinstance(step, GroupFill):
             by = listed([inputs[column].name for column in step.by])
-            notes.append(f"Gaps in {inputs[step.column].name} get the median of the same {by}.")
+            notes.append(f"A missing {inputs[step.column].name} gets the median of the same {by}.")
         elif isinstance(step, Dummies) and len(step.columns):
             names = listed([inputs[column].name for column in step.columns])
             notes.append(f"Categories become yes/no columns: {names}.")

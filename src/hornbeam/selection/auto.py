@@ -10,15 +10,15 @@ import numpy as np
 from hornbeam.core.progress import Progress, reporting, stage
 from hornbeam.evaluation.comparison import measure, rank
 from hornbeam.evaluation.cross_validation import (
-    Trial,
+    FoldResult,
     can_use_out_of_bag,
     cross_validate,
     out_of_bag,
 )
 from hornbeam.evaluation.metrics import merit
 from hornbeam.evaluation.results import Comparison, Metric
-from hornbeam.fitting.dataset import Rows
-from hornbeam.fitting.executors import HERE, Workers
+from hornbeam.fitting.dataset import Dataset
+from hornbeam.fitting.executors import LOCAL, Executor
 from hornbeam.fitting.folds import Fold, TooFewRows
 from hornbeam.fitting.pipeline import Fitted, Pipeline
 from hornbeam.selection.pruning import best_pruning
@@ -35,7 +35,7 @@ _LEAF_SIZES = (4, 10, 25)
 
 class _Entry(NamedTuple):
     pipeline: Pipeline
-    trials: Sequence[Trial]
+    results: Sequence[FoldResult]
 
 
 @dataclass(frozen=True)
@@ -46,14 +46,14 @@ class Auto:
     metric: Metric
     fixed: frozenset[str] = frozenset()  # settings that the user gave
 
-    def fit(self, rows: Rows) -> Fitted:
+    def fit(self, rows: Dataset) -> Fitted:
         return self.choose(rows)[0].fit(rows)
 
     def share_cores(self, jobs: int) -> tuple["Auto", int]:
         return self, 1
 
     def choose(
-        self, rows: Rows, workers: Workers = HERE, progress: Progress | None = None
+        self, rows: Dataset, executor: Executor = LOCAL, progress: Progress | None = None
     ) -> tuple[Pipeline, Comparison | None]:
         """The best pipeline, unfitted, and the comparison that it won."""
         sample = rows.take(rows.sample(min(_MOST_ROWS, _MOST_CELLS // len(rows.features))))
@@ -61,15 +61,15 @@ class Auto:
             folds = sample.folds()
         except TooFewRows:
             return self.forest, None
-        contest = _Contest(sample, folds, self.metric, workers, self.fixed)
+        contest = _Contest(sample, folds, self.metric, executor, self.fixed)
         # The simplest comes first, and so wins a tie.
         entries = {
             "tree": contest.best_tree(self.tree, stage(progress, 0, 0.1)),
             "logistic": contest.best_logistic(self.logistic),
             "forest": contest.best_forest(self.forest, stage(progress, 0.2, 1)),
         }
-        trials = {name: entry.trials for name, entry in entries.items() if entry}
-        comparison = rank(trials, folds, self.metric, sample.splitter.describe(folds))
+        results = {name: entry.results for name, entry in entries.items() if entry}
+        comparison = rank(results, folds, self.metric, sample.splitter.describe(folds))
         winner = entries[comparison.best.name]
         assert winner is not None
         may_grow = "n_estimators" not in self.fixed and len(rows) <= _ROWS_FOR_MORE_TREES
@@ -80,17 +80,17 @@ class Auto:
 
 @dataclass(frozen=True, eq=False)
 class _Contest:
-    rows: Rows
+    rows: Dataset
     folds: Sequence[Fold]
     metric: Metric
-    workers: Workers
+    executor: Executor
     fixed: frozenset[str]
 
     def best_tree(self, tree: Pipeline, progress: Progress | None) -> _Entry:
         if "ccp_alpha" in self.fixed:
             return self._best(map(self._try, self._weightings(tree)))
         return self._best(
-            _Entry(*best_pruning(one, self.rows, self.folds, self.metric, self.workers, progress))
+            _Entry(*best_pruning(one, self.rows, self.folds, self.metric, self.executor, progress))
             for one in self._weightings(tree)
         )
 
@@ -130,13 +130,17 @@ class _Contest:
     def _try(self, pipeline: Pipeline) -> _Entry:
         rows = self.rows
         if can_use_out_of_bag(pipeline, rows):
-            answers = out_of_bag(pipeline, pipeline.fit(rows, self.workers), rows)
+            answers = out_of_bag(pipeline, pipeline.fit(rows, self.executor), rows)
             if answers is not None:
-                return _Entry(pipeline, [Trial(answers.take(fold.test)) for fold in self.folds])
-        return _Entry(pipeline, cross_validate(pipeline, rows, self.folds, workers=self.workers))
+                return _Entry(
+                    pipeline, [FoldResult(answers.take(fold.test)) for fold in self.folds]
+                )
+        return _Entry(pipeline, cross_validate(pipeline, rows, self.folds, executor=self.executor))
 
     def _best(self, entries: Iterable[_Entry]) -> _Entry:
         return max(entries, key=self._merit)
 
     def _merit(self, entry: _Entry) -> float:
-        return merit(self.metric, measure([trial.test for trial in entry.trials], self.metric)[0])
+        return merit(
+            self.metric, measure([result.test for result in entry.results], self.metric)[0]
+        )

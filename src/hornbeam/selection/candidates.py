@@ -15,11 +15,11 @@ from hornbeam.learners.trees.forest import ForestLearner
 from hornbeam.learners.trees.tree import TreeLearner
 from hornbeam.selection.auto import Auto
 from hornbeam.selection.pruning import PrunedTree
-from hornbeam.steps.base import StepPlan
-from hornbeam.steps.specs import PLANS
+from hornbeam.steps.base import StepSpec
+from hornbeam.steps.specs import STEP_SPECS
 from hornbeam.tables.values.cells import Categories
 
-Own = Pipeline | PrunedTree | Auto
+OwnCandidate = Pipeline | PrunedTree | Auto
 
 LEARNERS: dict[str, tuple[type[Learner], ...]] = {
     "auto": (TreeLearner, ForestLearner, LogisticLearner),
@@ -49,7 +49,7 @@ def model_name(model: Any) -> str:
 def check_recipe(recipe: Recipe, models: Sequence[Any]) -> None:
     """Refuse what is wrong whatever the table holds, before it is read."""
     checked_metric(recipe.metric)
-    plans_of(recipe)
+    step_specs(recipe)
     own = [model for model in models if is_own(model)]
     known = {
         name
@@ -65,14 +65,14 @@ def check_recipe(recipe: Recipe, models: Sequence[Any]) -> None:
 
 def own_candidate(
     model: Any, recipe: Recipe, classes: tuple[Label, ...], complete: bool = False
-) -> Own:
+) -> OwnCandidate:
     """With `complete`, a model gets the steps that it needs even after named ones."""
     settings = dict(recipe.settings)
     if isinstance(weights := settings.get("class_weight"), Mapping):
         settings["class_weight"] = _by_class(weights, classes)
-    plans, name, metric = plans_of(recipe), model_name(model), checked_metric(recipe.metric)
-    completed = complete or not plans or name == "auto"
-    pipelines = [Pipeline(one, plans, completed) for one in _learners(model, recipe, settings)]
+    specs, name, metric = step_specs(recipe), model_name(model), checked_metric(recipe.metric)
+    completed = complete or not specs or name == "auto"
+    pipelines = [Pipeline(one, specs, completed) for one in _learners(model, recipe, settings)]
     if name == "auto":
         tree, forest, logistic = pipelines
         return Auto(tree, forest, logistic, metric, frozenset(settings))
@@ -81,18 +81,18 @@ def own_candidate(
     return pipelines[0]
 
 
-def plans_of(recipe: Recipe) -> tuple[StepPlan, ...]:
-    plans = tuple(
-        step.plan() if hasattr(step, "plan") and not isinstance(step, type) else step
+def step_specs(recipe: Recipe) -> tuple[StepSpec, ...]:
+    specs = tuple(
+        step.spec() if hasattr(step, "spec") and not isinstance(step, type) else step
         for step in recipe.steps
     )
-    for plan in plans:
-        if type(plan) not in PLANS.values():
+    for spec in specs:
+        if type(spec) not in STEP_SPECS.values():
             raise InputError(
-                f"A step must be made by one of {', '.join(f'hb.{name}(...)' for name in PLANS)}, "
-                f"not {plan!r}. Only those can be stored in a model file."
+                f"A step must be made by one of {', '.join(f'hb.{name}(...)' for name in STEP_SPECS)}, "
+                f"not {spec!r}. Only those can be stored in a model file."
             )
-    return plans
+    return specs
 
 
 def _learners(model: Any, recipe: Recipe, settings: Mapping[str, Any]) -> list[Learner]:

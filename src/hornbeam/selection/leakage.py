@@ -3,11 +3,11 @@
 import numpy as np
 
 from hornbeam.evaluation.importance import features_by_column
-from hornbeam.fitting.dataset import Rows
+from hornbeam.fitting.dataset import Dataset
 from hornbeam.fitting.folds import deal_rows
-from hornbeam.learners.data import Dataset
+from hornbeam.learners.data import TrainingData
 from hornbeam.learners.trees.tree import TreeLearner
-from hornbeam.selection.run import Giveaway
+from hornbeam.selection.run import Leak
 
 MOST_NAMED = 3
 _MOST_ROWS = 4_000
@@ -17,7 +17,7 @@ _MISTAKES_LEFT = 0.05
 _FEWEST_MISTAKES = 10
 
 
-def find_giveaways(rows: Rows) -> tuple[Giveaway, ...]:
+def find_leaks(rows: Dataset) -> tuple[Leak, ...]:
     """A small tree on each column learns from half of a sample and is tested on the other half."""
     sample = rows.take(rows.sample(_MOST_ROWS))
     half = deal_rows(sample.labels, 2, np.random.default_rng(rows.splitter.seed))
@@ -36,9 +36,11 @@ def find_giveaways(rows: Rows) -> tuple[Giveaway, ...]:
         if changes[places].min() > guessed_wrong / 2:
             continue
         features = tuple(rows.features[place] for place in places)
-        tree = learner.fit(Dataset(train.matrix[:, places], features, train.labels, rows.classes))
+        tree = learner.fit(
+            TrainingData(train.matrix[:, places], features, train.labels, rows.classes)
+        )
         predicted = tree.predict_proba(test.matrix[:, places], 1).argmax(axis=1)
         wrong = int((predicted != test.labels).sum())
         if wrong <= guessed_wrong * _MISTAKES_LEFT:
-            found.append(Giveaway(name, 1 - wrong / len(test)))
-    return tuple(sorted(found, key=lambda giveaway: -giveaway.accuracy))
+            found.append(Leak(name, 1 - wrong / len(test)))
+    return tuple(sorted(found, key=lambda leak: -leak.accuracy))

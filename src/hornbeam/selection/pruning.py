@@ -7,12 +7,12 @@ import numpy as np
 
 from hornbeam.core.progress import Progress
 from hornbeam.core.schema import Floats
-from hornbeam.evaluation.cross_validation import Trial
+from hornbeam.evaluation.cross_validation import FoldResult
 from hornbeam.evaluation.metrics import METRICS, merit
 from hornbeam.evaluation.results import Metric
 from hornbeam.evaluation.sweep import try_values
-from hornbeam.fitting.dataset import Rows
-from hornbeam.fitting.executors import HERE, Workers
+from hornbeam.fitting.dataset import Dataset
+from hornbeam.fitting.executors import LOCAL, Executor
 from hornbeam.fitting.folds import Fold, TooFewRows
 from hornbeam.fitting.pipeline import Fitted, Pipeline
 
@@ -26,15 +26,15 @@ class PrunedTree:
     metric: Metric
 
     def choose(
-        self, rows: Rows, workers: Workers = HERE, progress: Progress | None = None
+        self, rows: Dataset, executor: Executor = LOCAL, progress: Progress | None = None
     ) -> tuple[Pipeline, None]:
         try:
             folds = rows.folds()
         except TooFewRows:
             return self.tree, None
-        return best_pruning(self.tree, rows, folds, self.metric, workers, progress)[0], None
+        return best_pruning(self.tree, rows, folds, self.metric, executor, progress)[0], None
 
-    def fit(self, rows: Rows) -> Fitted:
+    def fit(self, rows: Dataset) -> Fitted:
         return self.choose(rows)[0].fit(rows)
 
     def share_cores(self, jobs: int) -> tuple["PrunedTree", int]:
@@ -44,12 +44,12 @@ class PrunedTree:
 
 def best_pruning(
     tree: Pipeline,
-    rows: Rows,
+    rows: Dataset,
     folds: Sequence[Fold],
     metric: Metric,
-    workers: Workers = HERE,
+    executor: Executor = LOCAL,
     progress: Progress | None = None,
-) -> tuple[Pipeline, Sequence[Trial]]:
+) -> tuple[Pipeline, Sequence[FoldResult]]:
     """The tree with the best `ccp_alpha`, the strongest among equals, and a trial on each fold.
 
     Each trial has the strength that the other folds favour, so the search does not flatter it.
@@ -57,13 +57,13 @@ def best_pruning(
     # A split that sets one row apart gains about 1 / rows, so weaker pruning changes little.
     steps = np.geomspace(0.5 / len(rows), _STRONGEST, _STRENGTHS)
     alphas = sorted({0.0, *(float(f"{alpha:.2g}") for alpha in steps)})
-    trials = try_values(tree, rows, folds, "ccp_alpha", alphas, metric, False, workers, progress)
-    scores = [[merit(metric, METRICS[metric](trial.test)) for trial in some] for some in trials]
+    results = try_values(tree, rows, folds, "ccp_alpha", alphas, metric, False, executor, progress)
+    scores = [[merit(metric, METRICS[metric](result.test)) for result in some] for some in results]
     by_fold = np.nan_to_num(scores).T
 
     def favourite(totals: Floats) -> int:
         return int(np.flatnonzero(totals >= totals.max() - 1e-12)[-1])
 
     totals = by_fold.sum(axis=0)
-    fair = [trials[favourite(totals - own)][fold] for fold, own in enumerate(by_fold)]
+    fair = [results[favourite(totals - own)][fold] for fold, own in enumerate(by_fold)]
     return tree.having(ccp_alpha=alphas[favourite(totals)]), fair

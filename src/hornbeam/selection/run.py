@@ -7,7 +7,7 @@ from typing import Any
 from hornbeam.core.provenance import Provenance
 from hornbeam.core.wording import counted, printable
 from hornbeam.evaluation.results import Comparison, Evaluation, Result, Sweep
-from hornbeam.learners.data import Dataset
+from hornbeam.learners.data import TrainingData
 from hornbeam.model import Model
 from hornbeam.selection.candidates import LEARNERS
 
@@ -15,7 +15,7 @@ _MOST_NAMES = 40
 
 
 @dataclass(frozen=True)
-class Giveaway(Result):
+class Leak(Result):
     """A column that predicts the target almost alone, and so may be a copy of the answer."""
 
     column: str
@@ -31,12 +31,12 @@ class Giveaway(Result):
 @dataclass(frozen=True, eq=False)
 class TrainingRun(Result):
     model: Model = field(repr=False)  # fitted on every labelled row
-    data: Dataset = field(repr=False)  # those rows, encoded by the model's schema
+    data: TrainingData = field(repr=False)  # those rows, encoded by the model's schema
     left_out: Mapping[str, str]  # column: why
     unlabelled_rows: int
     evaluation: Evaluation | None  # None if it cannot be scored, as with too few rows
     comparison: Comparison | None = None  # what an automatic choice rested on
-    giveaways: tuple[Giveaway, ...] = ()
+    leaks: tuple[Leak, ...] = ()
     sweep: Sweep | None = None  # only on request
 
     def to_dict(self) -> dict[str, Any]:

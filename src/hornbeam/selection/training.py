@@ -8,15 +8,21 @@ from hornbeam.core.progress import Progress, stage
 from hornbeam.core.provenance import Provenance
 from hornbeam.evaluation.metrics import checked_metric
 from hornbeam.evaluation.results import Comparison
-from hornbeam.fitting.dataset import Rows
-from hornbeam.fitting.executors import Workers
+from hornbeam.fitting.dataset import Dataset
+from hornbeam.fitting.executors import Executor
 from hornbeam.fitting.folds import Fold, TooFewRows
 from hornbeam.fitting.pipeline import Fitted, Pipeline
 from hornbeam.fitting.recipe import Recipe, step_to_dict
 from hornbeam.fitting.task import Task, read_task
 from hornbeam.learners.base import plain_setting
 from hornbeam.model import Model
-from hornbeam.selection.candidates import Own, check_recipe, is_own, model_name, own_candidate
+from hornbeam.selection.candidates import (
+    OwnCandidate,
+    check_recipe,
+    is_own,
+    model_name,
+    own_candidate,
+)
 
 # Up to this size a choice sees every row, and is scored by making it anew in each fold.
 _FEW_ROWS = 2_000
@@ -26,7 +32,7 @@ TEST_SIZE = 0.2
 
 class Trained(NamedTuple):
     model: Model
-    candidate: Own
+    candidate: OwnCandidate
     pipeline: Pipeline  # the candidate, or what it chose
     fitted: Fitted
     comparison: Comparison | None
@@ -46,7 +52,7 @@ def read_for_training(table: Any, recipe: Recipe) -> Task:
 def fit_task(
     task: Task,
     recipe: Recipe,
-    workers: Workers,
+    executor: Executor,
     progress: Progress | None,
     made: Model | None = None,
 ) -> Trained:
@@ -59,20 +65,20 @@ def fit_task(
     else:
         reserve = _reserve(rows)
         seen = rows if reserve is None else rows.take(reserve.train)
-        pipeline, comparison = candidate.choose(seen, workers, stage(progress, 0, 0.5))
+        pipeline, comparison = candidate.choose(seen, executor, stage(progress, 0, 0.5))
         progress = stage(progress, 0.5, 1)
     provenance = _provenance(rows, recipe, pipeline)
     if made is not None and made.provenance == provenance:
         fitted = Fitted(made.steps, made.predictor, made.features)
     else:
-        fitted = pipeline.fit(rows, workers, progress)
+        fitted = pipeline.fit(rows, executor, progress)
     model = Model(
         task.schema, fitted.steps, fitted.predictor, task.target, rows.classes, provenance
     )
     return Trained(model, candidate, pipeline, fitted, comparison, reserve)
 
 
-def _reserve(rows: Rows) -> Fold | None:
+def _reserve(rows: Dataset) -> Fold | None:
     if len(rows) <= _FEW_ROWS and rows.matrix.size <= _FEW_CELLS:
         return None
     try:
@@ -81,11 +87,11 @@ def _reserve(rows: Rows) -> Fold | None:
         return None
 
 
-def _provenance(rows: Rows, recipe: Recipe, pipeline: Pipeline) -> Provenance:
+def _provenance(rows: Dataset, recipe: Recipe, pipeline: Pipeline) -> Provenance:
     provenance = pipeline.learner.provenance(rows)
     recorded: dict[str, Any] = {
         "fingerprint": rows.fingerprint(),
-        "steps": [step_to_dict(plan) for plan in pipeline.plans],
+        "steps": [step_to_dict(spec) for spec in pipeline.specs],
         "weights": recipe.weights if isinstance(recipe.weights, str) else None,
         "group_by": recipe.group_by,
         "order_by": recipe.order_by,

@@ -24,7 +24,7 @@ _ALL_CORES_BUT_ONE = -2  # the last is for other requests
 _WARM_UP_ROWS = 100
 
 
-class Answerer:
+class ModelService:
     def __init__(self, model: Model) -> None:
         self.model = model
         self.fields = {column.name: Field(column) for column in model.schema.columns}

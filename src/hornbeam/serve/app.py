@@ -12,7 +12,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from hornbeam.model import Model
 from hornbeam.serve.access import Access
-from hornbeam.serve.answers import Answerer
+from hornbeam.serve.answers import ModelService
 from hornbeam.serve.description import describe_api, describe_model
 from hornbeam.serve.intake import Intake
 from hornbeam.serve.refusals import Refusal, json_reply
@@ -27,8 +27,8 @@ _PAGE_POLICY = (
 
 def create_app(model: Model, *, api_key: str | None = None, no_api_key: bool = False) -> FastAPI:
     """An ASGI application for a model, with its kernels already warm."""
-    access, intake, answerer = Access(api_key, no_api_key), Intake(), Answerer(model)
-    answerer.warm_up()
+    access, intake, service = Access(api_key, no_api_key), Intake(), ModelService(model)
+    service.warm_up()
 
     def showing(value: Any, private: bool) -> Endpoint:
         body = msgspec.json.encode(value)
@@ -44,11 +44,11 @@ def create_app(model: Model, *, api_key: str | None = None, no_api_key: bool = F
     # bodies whose fields are known when the code is written.
     app = FastAPI(openapi_url=None, exception_handlers={Refusal: _refuse})
     app.router.routes += [
-        Route("/predict", _Answering(access, intake, answerer.predict, False), methods=["POST"]),
-        Route("/explain", _Answering(access, intake, answerer.explain, True), methods=["POST"]),
+        Route("/predict", _Answering(access, intake, service.predict, False), methods=["POST"]),
+        Route("/explain", _Answering(access, intake, service.explain, True), methods=["POST"]),
     ]
     app.add_route("/model", showing(describe_model(model), private=True))
-    app.add_route("/openapi.json", showing(describe_api(answerer, access.needs_key), private=True))
+    app.add_route("/openapi.json", showing(describe_api(service, access.needs_key), private=True))
     app.add_route("/health", showing({"status": "ok"}, private=False))
     # The form holds nothing of the model: it asks /model, with the key if one is needed.
     app.add_route("/", _static("form.html", "text/html"))

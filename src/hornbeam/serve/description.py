@@ -7,7 +7,7 @@ from hornbeam.core.provenance import VERSION
 from hornbeam.core.schema import Column
 from hornbeam.explain.shapley import Scale
 from hornbeam.model import Model
-from hornbeam.serve.answers import Answerer
+from hornbeam.serve.answers import ModelService
 from hornbeam.serve.fields import Field
 
 Json: TypeAlias = dict[str, Any]
@@ -37,7 +37,7 @@ def describe_model(model: Model) -> Json:
     }
 
 
-def describe_api(answerer: Answerer, needs_key: bool) -> Json:
+def describe_api(service: ModelService, needs_key: bool) -> Json:
     health = _get("health", "Whether the server is ready", _object(status=_STRING))
     about = _object(
         target=_STRING,
@@ -47,17 +47,17 @@ def describe_api(answerer: Answerer, needs_key: bool) -> Json:
     )
     return {
         "openapi": "3.1.0",
-        "info": {"title": f"Hornbeam: {answerer.model.target}", "version": VERSION},
+        "info": {"title": f"Hornbeam: {service.model.target}", "version": VERSION},
         "paths": {
-            "/predict": {"post": _post("predict", "Prediction", answerer.most_predicted)},
-            "/explain": {"post": _post("explain", "Explanation", answerer.most_explained)},
+            "/predict": {"post": _post("predict", "Prediction", service.most_predicted)},
+            "/explain": {"post": _post("explain", "Explanation", service.most_explained)},
             "/model": {
                 "get": _get("model", "The model's schema and provenance", about, "401", "403")
             },
             "/health": {"get": health | {"security": []}},
         },
         "components": {
-            "schemas": _schemas(answerer),
+            "schemas": _schemas(service),
             "securitySchemes": _KEY_SCHEMES if needs_key else {},
         },
         "security": [{name: []} for name in _KEY_SCHEMES if needs_key],
@@ -73,11 +73,11 @@ def _describe_column(column: Column) -> Json:
     } | categories
 
 
-def _schemas(answerer: Answerer) -> Json:
-    record = _object(**{name: _field(field) for name, field in answerer.fields.items()})
+def _schemas(service: ModelService) -> Json:
+    record = _object(**{name: _field(field) for name, field in service.fields.items()})
     prediction = _object(
-        label={"enum": answerer.model.classes},
-        probabilities=_object(**dict.fromkeys(answerer.class_keys, _NUMBER)),
+        label={"enum": service.model.classes},
+        probabilities=_object(**dict.fromkeys(service.class_keys, _NUMBER)),
     )
     prediction["properties"]["unseen"] = {
         "type": "object",
@@ -85,7 +85,7 @@ def _schemas(answerer: Answerer) -> Json:
     }
     reasons = _object(
         scale={"enum": get_args(Scale)},
-        toward={"enum": answerer.model.classes},
+        toward={"enum": service.model.classes},
         baseline=_AMOUNT,
         output=_AMOUNT,
         contributions=_list(_object(column=_STRING, value={}, contribution=_AMOUNT)),
@@ -94,7 +94,7 @@ def _schemas(answerer: Answerer) -> Json:
     )
     fault = _object(loc=_list({"type": ["string", "integer"]}), msg=_STRING, type=_STRING)
     return {
-        "Record": record | {"additionalProperties": False, "examples": [answerer.example]},
+        "Record": record | {"additionalProperties": False, "examples": [service.example]},
         "Prediction": prediction,
         "Explanation": {"allOf": [_named("Prediction"), reasons]},
         "Invalid": _object(detail=_list(fault)),

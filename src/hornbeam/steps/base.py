@@ -9,14 +9,14 @@ from hornbeam.core.schema import Feature, Matrix
 class Step(Protocol):
     """A fitted step: frozen plain data that leaves its input unchanged."""
 
-    def apply(self, matrix: Matrix, spare: bool = False) -> Matrix:
-        """A new matrix, or `matrix` if nothing changes. A `spare` one may be written over."""
+    def apply(self, matrix: Matrix, in_place: bool = False) -> Matrix:
+        """A new matrix, or `matrix` if nothing changes. With `in_place` it may be changed."""
         ...
 
     def features_after(self, features: tuple[Feature, ...]) -> tuple[Feature, ...]: ...
 
 
-class StepPlan(Protocol):
+class StepSpec(Protocol):
     """A step's settings. It learns from training rows and never sees the target."""
 
     def fit(self, matrix: Matrix, features: tuple[Feature, ...]) -> Step: ...
@@ -25,18 +25,18 @@ class StepPlan(Protocol):
 def apply_steps(steps: Iterable[Step], matrix: Matrix) -> Matrix:
     given = matrix
     for step in steps:
-        matrix = step.apply(matrix, spare=matrix is not given)
+        matrix = step.apply(matrix, in_place=matrix is not given)
     return matrix
 
 
 def fit_steps(
-    plans: Iterable[StepPlan], matrix: Matrix, features: tuple[Feature, ...]
+    specs: Iterable[StepSpec], matrix: Matrix, features: tuple[Feature, ...]
 ) -> tuple[tuple[Step, ...], Matrix, tuple[Feature, ...]]:
     """Fit each step on the output of the one before; also gives the last output."""
     steps, given = [], matrix
-    for plan in plans:
-        step = plan.fit(matrix, features)
-        matrix = step.apply(matrix, spare=matrix is not given)
+    for spec in specs:
+        step = spec.fit(matrix, features)
+        matrix = step.apply(matrix, in_place=matrix is not given)
         features = step.features_after(features)
         steps.append(step)
     return tuple(steps), matrix, features

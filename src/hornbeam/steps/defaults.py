@@ -1,7 +1,7 @@
 """The steps that a model gets when none are named. Trees need none."""
 
 from hornbeam.core.schema import Feature
-from hornbeam.steps.base import StepPlan
+from hornbeam.steps.base import StepSpec
 from hornbeam.steps.specs import DummyEncoding, MeanImputation, Standardization
 
 # Dummies are dense, so their number decides the time and memory of a fit.
@@ -10,8 +10,8 @@ _MOST_CATEGORIES = 64
 _FEWEST_CATEGORIES = 8
 
 
-def logistic_steps(features: tuple[Feature, ...]) -> tuple[StepPlan, ...]:
-    """Numbers on one scale, categories as dummies, and no gaps.
+def logistic_steps(features: tuple[Feature, ...]) -> tuple[StepSpec, ...]:
+    """Numbers on one scale, categories as dummies, and no missing values.
 
     Filling comes last, so a missing, unseen or rare category gets each dummy's mean: the average
     effect of its column. Dummies stay 0/1, as scaling would lift the penalty from rare ones.

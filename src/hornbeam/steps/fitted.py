@@ -16,15 +16,15 @@ from hornbeam.core.schema import Feature, Flags, Floats, Indices, Matrix
 
 @dataclass(frozen=True, eq=False)
 class Fill:
-    """Puts one value in each column's gaps."""
+    """Replaces each column's missing values with one value."""
 
-    values: Floats  # for each column; NaN leaves its gaps
+    values: Floats  # for each column; NaN leaves it as it is
 
-    def apply(self, matrix: Matrix, spare: bool = False) -> Matrix:
+    def apply(self, matrix: Matrix, in_place: bool = False) -> Matrix:
         missing = np.isnan(matrix)
         if not np.count_nonzero(missing):
             return matrix
-        filled = matrix if spare else matrix.copy(order="K")
+        filled = matrix if in_place else matrix.copy(order="K")
         np.copyto(filled, self.values, where=missing)
         return filled
 
@@ -43,7 +43,7 @@ class Fill:
 
 @dataclass(frozen=True, eq=False)
 class GroupFill:
-    """Fills a column's gaps with the value of each row's group, or else with `overall`."""
+    """Fills a column's missing values with the value of each row's group, or with `overall`."""
 
     column: int
     by: Indices
@@ -51,12 +51,12 @@ class GroupFill:
     values: Floats  # for each group
     overall: float
 
-    def apply(self, matrix: Matrix, spare: bool = False) -> Matrix:
+    def apply(self, matrix: Matrix, in_place: bool = False) -> Matrix:
         (rows,) = np.isnan(matrix[:, self.column]).nonzero()
         if not len(rows):
             return matrix
         groups = matrix[rows[:, None], self.by].tolist()
-        filled = matrix if spare else matrix.copy(order="K")
+        filled = matrix if in_place else matrix.copy(order="K")
         filled[rows, self.column] = [self.by_group.get(tuple(g), self.overall) for g in groups]
         return filled
 
@@ -97,7 +97,7 @@ class Dummies:
     counts: Indices  # how many of `levels` belong to each column
     levels: Floats  # category codes or numbers, ascending within each column
 
-    def apply(self, matrix: Matrix, spare: bool = False) -> Matrix:
+    def apply(self, matrix: Matrix, in_place: bool = False) -> Matrix:
         kept = len(self.kept)
         result = np.zeros((len(matrix), kept + len(self.dummy_owner)))
         result[:, :kept] = matrix[:, self.kept]
@@ -182,8 +182,8 @@ class Rescale:
     offsets: Floats
     scales: Floats
 
-    def apply(self, matrix: Matrix, spare: bool = False) -> Matrix:
-        result: Matrix = np.subtract(matrix, self.offsets, out=matrix if spare else None)
+    def apply(self, matrix: Matrix, in_place: bool = False) -> Matrix:
+        result: Matrix = np.subtract(matrix, self.offsets, out=matrix if in_place else None)
         result /= self.scales
         return result
 

@@ -35,10 +35,10 @@ class MeanImputation:
         with np.errstate(over="ignore", invalid="ignore"):
             for start in range(0, len(matrix), rows):
                 block = matrix[start : start + rows].copy()
-                gaps = np.flatnonzero(~np.isfinite(block))
-                block.reshape(-1)[gaps] = 0
+                missing = np.flatnonzero(~np.isfinite(block))
+                block.reshape(-1)[missing] = 0
                 sums += block.sum(axis=0)
-                counts -= np.bincount(gaps % len(features), minlength=len(features))
+                counts -= np.bincount(missing % len(features), minlength=len(features))
         values = np.full(len(features), np.nan)
         values[columns] = (sums / np.maximum(1, counts))[columns]
         # Only a sum that overflowed needs the slower, careful way.
@@ -135,9 +135,9 @@ class Standardization:
         return Rescale(offsets, scales)
 
 
-PLANS = {
-    plan.name: plan
-    for plan in (
+STEP_SPECS = {
+    spec.name: spec
+    for spec in (
         MeanImputation,
         MostFrequentImputation,
         GroupMedianImputation,

@@ -1,4 +1,4 @@
-"""What a caller wants of a table's columns, matched to the names that the table has."""
+"""Which columns to read and as what, matched to the names that the table has."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,11 +8,11 @@ from hornbeam.core.errors import InputError
 from hornbeam.core.schema import Column, Kind, Schema
 from hornbeam.core.wording import quote
 from hornbeam.tables.names import find_columns, match_columns, require_distinct
-from hornbeam.tables.options import Reading
+from hornbeam.tables.options import ReadOptions
 
 
-class Plan(NamedTuple):
-    """Keyed by the table's own names."""
+class ColumnActions(NamedTuple):
+    """What to do with each column, keyed by the table's own names."""
 
     names: dict[str, str]  # the columns to keep, and what to call each
     kinds: dict[str, Kind]  # where it is not left to the cells
@@ -22,8 +22,8 @@ class Plan(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Wishes:
-    reading: Reading
+class ColumnOptions:
+    options: ReadOptions
     schema: Schema | None = None
     columns: Sequence[str] | None = None
     drop: Sequence[str] = ()
@@ -42,13 +42,13 @@ class Wishes:
         columns = self.schema.columns if self.schema else ()
         return next((c.categories for c in columns if match_columns([c.name], [name])), ())
 
-    def plan(self, present: Sequence[str]) -> Plan:
-        reading = self.reading
+    def actions(self, present: Sequence[str]) -> ColumnActions:
+        options = self.options
         kinds: dict[str, Kind] = {}
         flagged: dict[Kind, Sequence[str]] = {
-            "category": reading.categorical,
-            "number": reading.numeric,
-            "date": reading.dates,
+            "category": options.categorical,
+            "number": options.numeric,
+            "date": options.dates,
         }
         for kind, wanted in flagged.items():
             for name in find_columns(wanted, present):
@@ -56,7 +56,7 @@ class Wishes:
                     raise InputError(f"Column {quote(name)} is given two kinds.")
         kept = set(present if self.columns is None else find_columns(self.columns, present))
         kept -= set(find_columns(self.drop, present))
-        missing = declared_missing(reading.missing, present)
+        missing = declared_missing(options.missing, present)
         known: dict[str, Column] = {}
         if self.schema:
             found = find_columns(self.schema.names, present)
@@ -70,16 +70,16 @@ class Wishes:
         names = {n: known[n].name if n in known else n for n in present if n in kept}
         require_distinct(list(names.values()))
         untouched = names.keys() - kinds.keys() if self.schema else set()
-        return Plan(names, kinds, known, untouched, missing)
+        return ColumnActions(names, kinds, known, untouched, missing)
 
     def may_be_typed(self, present: Sequence[str]) -> set[str]:
         """The columns whose plain numbers need not stay text."""
-        plan = self.plan(present)
+        actions = self.actions(present)
         texts = present if self.as_written is None else find_columns(self.as_written, present)
         return {
             n
-            for n in plan.names.keys() - plan.untouched - set(texts)
-            if plan.kinds.get(n, "number") == "number"
+            for n in actions.names.keys() - actions.untouched - set(texts)
+            if actions.kinds.get(n, "number") == "number"
         }
 
 

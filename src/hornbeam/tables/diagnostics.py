@@ -1,4 +1,4 @@
-"""What the reader hands from one stage to the next, and its account of how it read a file."""
+"""What the reader found out about a file, and the notices and errors that it gives."""
 
 import warnings
 from collections.abc import Sequence
@@ -8,7 +8,7 @@ from hornbeam.core.errors import HornbeamWarning, InputError
 
 
 @dataclass
-class Account:
+class Diagnostics:
     format: str = "frame"
     compression: str | None = None
     encoding: str | None = None

@@ -25,7 +25,7 @@ _LINES = re.compile(r"([1-9][0-9]{0,8})(?:-([1-9][0-9]{0,8}))?")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Reading:
+class ReadOptions:
     """How to read a table. What is left unset is worked out from the table itself."""
 
     format: str | None = None

@@ -13,113 +13,126 @@ from hornbeam.core.files import FilePath
 from hornbeam.core.forks import survives_fork
 from hornbeam.core.schema import Schema
 from hornbeam.tables.chunks import Chunk, check_width
-from hornbeam.tables.column_options import Wishes
+from hornbeam.tables.column_options import ColumnOptions
 from hornbeam.tables.csv.delimited import read_delimited
-from hornbeam.tables.diagnostics import Account
+from hornbeam.tables.diagnostics import Diagnostics
 from hornbeam.tables.formats.decoding import text_blocks
 from hornbeam.tables.formats.frames import as_frame
 from hornbeam.tables.formats.sources import open_source
 from hornbeam.tables.joining import join_chunks
 from hornbeam.tables.layout.data_rows import without_skipped
 from hornbeam.tables.names import require_distinct
-from hornbeam.tables.options import Reading
+from hornbeam.tables.options import ReadOptions
 from hornbeam.tables.values.kinds import ColumnTyper
 
 
 @survives_fork
 def read_table(
     source: Any,
-    reading: Reading | None = None,
+    options: ReadOptions | None = None,
     *,
     schema: Schema | None = None,
     columns: Sequence[str] | None = None,
     drop: Sequence[str] = (),
-    **options: Any,
+    **keywords: Any,
 ) -> pl.DataFrame:
     """A file ("-" for standard input), a frame or records as the typed frame that training sees.
 
-    `options` are the command line's reading flags, such as `decimal=","` or `header="none"`.
+    `keywords` are the command line's reading flags, such as `decimal=","` or `header="none"`.
     Only `columns`, or all but `drop`, are read. With a model's `schema`, its columns get its names
     and kinds, and the others stay as they are written.
     """
-    known = [field.name for field in fields(Reading)]
-    for name in options.keys() - known:
+    known = [field.name for field in fields(ReadOptions)]
+    for name in keywords.keys() - known:
         raise InputError(f"There is no reading option {name!r}.{suggest(name, known)}")
-    wishes = Wishes(replace(reading or Reading(), **options), schema, columns, drop)
-    return read_whole(source, wishes, Account())
+    column_options = ColumnOptions(
+        replace(options or ReadOptions(), **keywords), schema, columns, drop
+    )
+    return read_whole(source, column_options, Diagnostics())
 
 
-def read_whole(source: Any, wishes: Wishes, account: Account) -> pl.DataFrame:
-    chunk = join_chunks(list(_chunks(source, wishes, account, in_batches=False)))
-    if not chunk.frame.height and wishes.schema is None and not account.problems:
+def read_whole(
+    source: Any, column_options: ColumnOptions, diagnostics: Diagnostics
+) -> pl.DataFrame:
+    chunk = join_chunks(list(_chunks(source, column_options, diagnostics, in_batches=False)))
+    if not chunk.frame.height and column_options.schema is None and not diagnostics.problems:
         raise InputError("The table is empty: it has no rows of data.")
-    frame = ColumnTyper(wishes.plan(chunk.frame.columns), wishes.reading, account).frame(chunk)
+    frame = ColumnTyper(
+        column_options.actions(chunk.frame.columns), column_options.options, diagnostics
+    ).frame(chunk)
     padding = [
         name
-        for name in (frame.columns if account.header and wishes.schema is None else ())
+        for name in (frame.columns if diagnostics.header and column_options.schema is None else ())
         if re.fullmatch(r"unnamed_\d+", name) and frame[name].null_count() == frame.height
     ]
     return frame.drop(padding) if padding else frame
 
 
 def read_batches(
-    source: Any, schema: Schema, reading: Reading, as_written: Sequence[str] | None = ()
+    source: Any, schema: Schema, options: ReadOptions, as_written: Sequence[str] | None = ()
 ) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
     """The table, a few megabytes at a time: as it is written, and typed by the schema.
 
     The columns in `as_written` (None for all) keep their very digits. There is at least one batch.
     """
-    wishes, account = Wishes(reading, schema, as_written=as_written), Account()
-    for chunk in _chunks(source, wishes, account, in_batches=True):
-        typer = ColumnTyper(wishes.plan(chunk.frame.columns), reading, account)
+    column_options, diagnostics = (
+        ColumnOptions(options, schema, as_written=as_written),
+        Diagnostics(),
+    )
+    for chunk in _chunks(source, column_options, diagnostics, in_batches=True):
+        typer = ColumnTyper(column_options.actions(chunk.frame.columns), options, diagnostics)
         yield chunk.frame, typer.frame(chunk)
 
 
-def _chunks(source: Any, wishes: Wishes, account: Account, in_batches: bool) -> Iterator[Chunk]:
-    reading = wishes.reading
+def _chunks(
+    source: Any, column_options: ColumnOptions, diagnostics: Diagnostics, in_batches: bool
+) -> Iterator[Chunk]:
+    options = column_options.options
     if not isinstance(source, str | PathLike):
         frame = as_frame(source)
         check_width(frame.width)
-        chunk = without_skipped(Chunk(frame, range(1, frame.height + 1)), reading)
-        yield _renamed(chunk, reading.names or frame.columns)
+        chunk = without_skipped(Chunk(frame, range(1, frame.height + 1)), options)
+        yield _renamed(chunk, options.names or frame.columns)
         return
     empty = True
-    for chunk in _file_chunks(source, wishes, account, in_batches):
+    for chunk in _file_chunks(source, column_options, diagnostics, in_batches):
         empty = False
-        if account.header is None:
-            names = reading.names or [name.strip() for name in chunk.frame.columns]
-            chunk = _renamed(without_skipped(chunk, reading), names)
+        if diagnostics.header is None:
+            names = options.names or [name.strip() for name in chunk.frame.columns]
+            chunk = _renamed(without_skipped(chunk, options), names)
         yield chunk
     if empty:
         raise InputError("The table is empty.")
 
 
 def _file_chunks(
-    path: FilePath, wishes: Wishes, account: Account, in_batches: bool
+    path: FilePath, column_options: ColumnOptions, diagnostics: Diagnostics, in_batches: bool
 ) -> Iterator[Chunk]:
-    reading = wishes.reading
-    with open_source(path, reading.format, account) as source:
-        text = text_blocks(source.blocks, reading.encoding, account)
+    options = column_options.options
+    with open_source(path, options.format, diagnostics) as source:
+        text = text_blocks(source.blocks, options.encoding, diagnostics)
         # Each format is imported on use, to keep start-up short.
-        if account.format == "csv":
-            yield from read_delimited(text, None if in_batches else source.path, wishes, account)
-        elif account.format == "parquet":
+        if diagnostics.format == "csv":
+            yield from read_delimited(
+                text, None if in_batches else source.path, column_options, diagnostics
+            )
+        elif diagnostics.format == "parquet":
             from hornbeam.tables.formats.parquet import read_parquet
 
             yield from read_parquet(source.whole(), in_batches)
-        elif account.format == "xlsx":
+        elif diagnostics.format == "xlsx":
             from hornbeam.tables.formats.workbook import read_workbook
 
-            yield from read_workbook(source.whole(), wishes, account)
-        elif account.format == "arff":
+            yield from read_workbook(source.whole(), column_options, diagnostics)
+        elif diagnostics.format == "arff":
             from hornbeam.tables.formats.arff import read_arff
 
-            yield from read_arff(text, reading, account)
+            yield from read_arff(text, options, diagnostics)
         else:
             from hornbeam.tables.formats.json_records import read_json, read_json_lines
 
             yield from (
-                read_json(text) if account.format == "json" else read_json_lines(text, reading)
+                read_json(text) if diagnostics.format == "json" else read_json_lines(text, options)
             )
 
 

@@ -6,43 +6,43 @@ import numpy as np
 import polars as pl
 
 from hornbeam.core.errors import InputError
-from hornbeam.tables.column_options import Wishes
-from hornbeam.tables.diagnostics import Account
+from hornbeam.tables.column_options import ColumnOptions
+from hornbeam.tables.diagnostics import Diagnostics
 from hornbeam.tables.encoding.infer import why_useless
 from hornbeam.tables.encoding.labels import infer_labels
 from hornbeam.tables.names import find_column
-from hornbeam.tables.options import Reading
+from hornbeam.tables.options import ReadOptions
 from hornbeam.tables.read import read_whole
 from hornbeam.tables.values.series import count_missing, kind_of, texts_of
 
 _COMMONEST = 5
 
 
-def summarise(source: Any, reading: Reading, target: str | None = None) -> dict[str, Any]:
+def summarise(source: Any, options: ReadOptions, target: str | None = None) -> dict[str, Any]:
     """Faults in rows and columns are listed under "problems", so that the rest can be seen."""
-    account = Account(problems=[])
-    frame = read_whole(source, Wishes(reading), account)
+    diagnostics = Diagnostics(problems=[])
+    frame = read_whole(source, ColumnOptions(options), diagnostics)
     classes = None
     if target is not None:
         try:
             target = find_column(target, frame.columns, "target column")
             classes = _classes(frame[target])
         except InputError as error:
-            account.refuse(str(error))
+            diagnostics.refuse(str(error))
     return {
-        "format": account.format,
-        "compression": account.compression,
-        "encoding": account.encoding,
-        "separator": account.separator,
-        "sheet": account.sheet,
-        "header": account.header,
-        "skipped": account.skipped,
-        "decimal_marks": _chosen(reading.decimal, account.decimals),
-        "date_orders": _chosen(reading.date_order, account.date_orders),
+        "format": diagnostics.format,
+        "compression": diagnostics.compression,
+        "encoding": diagnostics.encoding,
+        "separator": diagnostics.separator,
+        "sheet": diagnostics.sheet,
+        "header": diagnostics.header,
+        "skipped": diagnostics.skipped,
+        "decimal_marks": _chosen(options.decimal, diagnostics.decimals),
+        "date_orders": _chosen(options.date_order, diagnostics.date_orders),
         "rows": frame.height,
         "columns": [_column(column, column.name == target) for column in frame],
         "target": classes,
-        "problems": account.problems,
+        "problems": diagnostics.problems,
     }
 
 

@@ -114,7 +114,7 @@ def node_cost(node: Node) -> float:
 
 
 @inline
-def chance_share(
+def null_gain_share(
     node: Node, rows: Items, groups: Groups, n_categories: int, weights_are_repeats: bool
 ) -> tuple[float, float]:
     """The share of the cost that a child for each category would gain from shuffled labels.

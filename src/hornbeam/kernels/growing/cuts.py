@@ -11,16 +11,16 @@ from hornbeam.kernels.growing.state import MISSING, Cut, Items, Node, Scratch
 from hornbeam.kernels.runtime.jit import inline
 from hornbeam.kernels.runtime.lanes import (
     LANES,
+    broadcast,
+    compress,
     count,
-    counting,
     gather,
     ints,
+    lane_numbers,
     last,
-    lesser,
     load,
-    packed,
+    minimum,
     running_total,
-    spread,
     store,
     total,
     where,
@@ -45,8 +45,8 @@ def best_cut(
     span = high - low + sides - 1  # the highest code is a cut only to part the missing values
     cuts, size, shift = scratch.cuts, span, 0
     if span <= _FEW_CODES and span <= items.size:
-        store(cuts, 0, counting(low))
-        store(cuts, LANES, counting(low + LANES))
+        store(cuts, 0, lane_numbers(low))
+        store(cuts, LANES, lane_numbers(low + LANES))
         compare = True
     elif items.size <= _FEW_ROWS:
         cuts, size = items.codes, items.size
@@ -79,7 +79,7 @@ def _bucket_shift(node: Node, n_items: int, span: int) -> int:
 
 @inline
 def _run(node: Node, items: Items, tally: int) -> tuple[int, int, Pointer]:
-    """The items that a tally adds up, and their amounts."""
+    """The items that a tally adds up, and their amounts: a class's weights, or all row counts."""
     if tally == node.n_classes:
         return 0, items.size, items.rows
     return items.ends[tally], items.ends[tally + 1], items.weights
@@ -91,9 +91,9 @@ def _tally_missing(node: Node, items: Items, scratch: Scratch, sides: int) -> No
         return
     for tally in range(node.n_tallies):
         start, end, amounts = _run(node, items, tally)
-        missing = spread(0)
+        missing = broadcast(0)
         for at in range(start, end, LANES):
-            counted = (load(items.codes, at) == MISSING) & (counting(at) < end)
+            counted = (load(items.codes, at) == MISSING) & (lane_numbers(at) < end)
             missing += where(counted, load(amounts, at), 0)
         scratch.missing[tally] = total(missing)
 
@@ -106,7 +106,7 @@ def _tally_by_comparing(
         first_cuts, second_cuts = load(cuts, at), load(cuts, at + LANES)
         for tally in range(node.n_tallies):
             start, end, amounts = _run(node, items, tally)
-            first, second = spread(0), spread(0)
+            first, second = broadcast(0), broadcast(0)
             for item in range(start, end):
                 code, amount = items.codes[item], amounts[item]
                 first = where(first_cuts >= code, first + amount, first)
@@ -132,13 +132,13 @@ def _tally_into_buckets(
             lefts[min((items.codes[item] - low) >> shift, overflow)] += amounts[item]
     for tally in range(node.n_tallies):
         lefts = ahead(scratch.lefts, tally * scratch.stride)
-        carried = spread(0)
+        carried = broadcast(0)
         for at in range(0, buckets, LANES):
             own = running_total(load(lefts, at))
             store(lefts, at, own + carried)
             carried += last(own)
     for at in range(0, buckets, LANES):
-        store(scratch.cuts, at, (counting(at + 1) << shift) + (low - 1))
+        store(scratch.cuts, at, (lane_numbers(at + 1) << shift) + (low - 1))
 
 
 @inline
@@ -148,9 +148,9 @@ def _live_keys(items: Items, scratch: Scratch, low: int, shift: int, buckets: in
     size = 0
     for at in range(0, items.size, LANES):
         codes = load(items.codes, at)
-        store(scratch.cuts, 0, lesser((codes - low) >> shift, buckets))
+        store(scratch.cuts, 0, minimum((codes - low) >> shift, buckets))
         live = gather(scratch.live, scratch.cuts, 0) > 0
-        store(scratch.keys, size, packed((ints(codes) << 32) + counting(at), live))
+        store(scratch.keys, size, compress((ints(codes) << 32) + lane_numbers(at), live))
         size += count(live)
     return size
 

@@ -7,18 +7,18 @@ from hornbeam.kernels.runtime.jit import inline
 from hornbeam.kernels.runtime.lanes import (
     LANES,
     Lanes,
+    bitcast,
+    broadcast,
     count,
-    counting,
     floats,
-    greater,
     highest,
     ints,
-    lesser,
+    lane_numbers,
     load,
     lowest,
+    maximum,
+    minimum,
     multiply_add,
-    same_bits,
-    spread,
     store,
     where,
 )
@@ -37,8 +37,8 @@ def tolerance(node: Node, gain: float) -> float:
 @inline
 def _log_ratio(above: Lanes, below: Lanes) -> Lanes:
     """log(above / below) as 2 atanh(s), once a power of two has brought the ratio near 1."""
-    power = (same_bits(above) - same_bits(below) + (1 << 51)) >> 52
-    below = same_bits(same_bits(below) + (power << 52))
+    power = (bitcast(above) - bitcast(below) + (1 << 51)) >> 52
+    below = bitcast(bitcast(below) + (power << 52))
     s = (above - below) / (above + below)
     s2 = s * s
     s4 = s2 * s2
@@ -59,11 +59,11 @@ def _class_gain(node: Node, own_total: int, own_left: Lanes, all_left: Lanes) ->
     weight = float(node.weight)
     if node.entropy:
         own = float(own_total)
-        on_left = left * _log_ratio(greater(left, 1.0) * weight, greater(left_side, 1.0) * own)
-        ratio = _log_ratio(greater(right, 1.0) * weight, greater(right_side, 1.0) * own)
+        on_left = left * _log_ratio(maximum(left, 1.0) * weight, maximum(left_side, 1.0) * own)
+        ratio = _log_ratio(maximum(right, 1.0) * weight, maximum(right_side, 1.0) * own)
         return multiply_add(right, ratio, on_left)
     lean = left * right_side - right * left_side
-    return lean * lean / greater(left_side * right_side * weight, 1.0)
+    return lean * lean / maximum(left_side * right_side * weight, 1.0)
 
 
 @inline
@@ -96,23 +96,23 @@ def best_of(
     With two `sides`, each cut is tried with the missing values right, then left.
     """
     for missing_left in range(sides):
-        top = spread(-math.inf)
+        top = broadcast(-math.inf)
         for at in range(0, size, LANES):
             all_left = _all_left(node, scratch, table, at, missing_left)
             if node.n_classes == 2:
                 gain = _two_class_gain(node, _left(scratch, table, 0, at, missing_left), all_left)
             else:
-                gain = spread(0.0)
+                gain = broadcast(0.0)
                 for tally in range(node.n_classes):
                     own_left = _left(scratch, table, tally, at, missing_left)
                     gain += _class_gain(node, node.totals[tally], own_left, all_left)
-            allowed = lesser(all_left, node.weight - all_left) >= node.min_weight
+            allowed = minimum(all_left, node.weight - all_left) >= node.min_weight
             if node.min_rows > 1:
                 rows = _left(scratch, table, node.n_classes, at, missing_left)
-                allowed &= lesser(rows, node.n_rows - rows) >= node.min_rows
-            gain = where(allowed & (counting(at) < size), greater(gain, 0.0), -math.inf)
+                allowed &= minimum(rows, node.n_rows - rows) >= node.min_rows
+            gain = where(allowed & (lane_numbers(at) < size), maximum(gain, 0.0), -math.inf)
             store(scratch.gains, at, gain)
-            top = greater(top, gain)
+            top = maximum(top, gain)
         best = _earliest_best(node, scratch.gains, cuts, size, highest(top), missing_left, best)
     return best
 
@@ -124,10 +124,10 @@ def _earliest_best(
     if top < to_match(node, best):
         return best
     margin = tolerance(node, top)
-    places = spread(_NOWHERE)
+    places = broadcast(_NOWHERE)
     for at in range(0, size, LANES):
         place = (ints(load(cuts, at)) << 1) + missing_left
-        places = lesser(places, where(load(gains, at) >= top - margin, place, _NOWHERE))
+        places = minimum(places, where(load(gains, at) >= top - margin, place, _NOWHERE))
     place = lowest(places)
     if best.place >= 0 and top <= best.gain + margin:
         place = min(place, best.place)
@@ -146,7 +146,7 @@ def mark_live(node: Node, scratch: Scratch, buckets: int, sides: int, best: Cut)
     needed = to_match(node, best) - tolerance(node, best.gain)
     found = 0
     for at in range(0, buckets, LANES):
-        live = spread(0)
+        live = broadcast(0)
         for missing_left in range(sides):
             live |= where(_bound(node, scratch, at, missing_left) >= needed, 1, 0)
         store(scratch.live, at, live)
@@ -164,31 +164,31 @@ def _bound(node: Node, scratch: Scratch, at: int, missing_left: int) -> Lanes:
     table = scratch.lefts
     before = _all_left(node, scratch, table, at - 1, missing_left)
     after = _all_left(node, scratch, table, at, missing_left)
-    # A limit on leaf size may bar an edge, which then vouches for nothing.
+    # A limit on leaf size may bar an edge, whose gain then proves nothing.
     limited = node.min_rows > 1 or node.min_weight > 1
     two_corners = node.n_classes == 2 and not limited
-    bound, heaviest = spread(0.0), spread(0)
+    bound, heaviest = broadcast(0.0), broadcast(0)
     for tally in range(1 if two_corners else node.n_classes):
         own_before = _left(scratch, table, tally, at - 1, missing_left)
         own_after = _left(scratch, table, tally, at, missing_left)
         own = own_after - own_before
-        heaviest = greater(heaviest, greater(own, after - before - own) if two_corners else own)
+        heaviest = maximum(heaviest, maximum(own, after - before - own) if two_corners else own)
         if two_corners:
             own_first = _two_class_gain(node, own_after, before + own)
-            bound = greater(own_first, _two_class_gain(node, own_before, after - own))
+            bound = maximum(own_first, _two_class_gain(node, own_before, after - own))
         else:
-            peak = spread(0.0)
+            peak = broadcast(0.0)
             for corner in range(4):
                 own_left = own_after if corner & 1 else own_before
                 others_left = after - own_after if corner & 2 else before - own_before
                 gain = _class_gain(node, node.totals[tally], own_left, own_left + others_left)
-                peak = greater(peak, gain)
+                peak = maximum(peak, gain)
             bound += peak
     if not limited:
         return where(heaviest < after - before, bound, -math.inf)
-    allowed = lesser(after, node.weight - before) >= node.min_weight
+    allowed = minimum(after, node.weight - before) >= node.min_weight
     if node.min_rows > 1:
         rows_after = _left(scratch, table, node.n_classes, at, missing_left)
         rows_before = _left(scratch, table, node.n_classes, at - 1, missing_left)
-        allowed &= lesser(rows_after, node.n_rows - rows_before) >= node.min_rows
+        allowed &= minimum(rows_after, node.n_rows - rows_before) >= node.min_rows
     return where(allowed, bound, -math.inf)

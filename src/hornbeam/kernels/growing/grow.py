@@ -4,30 +4,30 @@ from typing import NamedTuple
 
 from hornbeam.kernels.growing.block import copy_block
 from hornbeam.kernels.growing.gain import tolerance
-from hornbeam.kernels.growing.random import derive, draw_columns, draw_rows, root_seed
+from hornbeam.kernels.growing.random import draw_columns, draw_rows, root_seed, split_seed
 from hornbeam.kernels.growing.sort import sort_distinct
 from hornbeam.kernels.growing.split import Search, Split, best_split
-from hornbeam.kernels.growing.state import MISSING, Node, Ranked, Rules
+from hornbeam.kernels.growing.state import MISSING, GrowthRules, Node, Ranked
 from hornbeam.kernels.runtime.jit import inline, kernel
 from hornbeam.kernels.runtime.lanes import (
     LANES,
+    bitcast,
+    broadcast,
+    compress,
     count,
-    counting,
-    greater,
     highest,
     ints,
-    lesser,
+    lane_numbers,
     load,
     lowest,
-    packed,
-    same_bits,
-    spread,
+    maximum,
+    minimum,
     store,
     store_first,
     total,
     where,
 )
-from hornbeam.kernels.runtime.pointers import Pointer, ahead, bare
+from hornbeam.kernels.runtime.pointers import Pointer, ahead, as_pointers
 
 # The slots of `Grower.progress`.
 PENDING, TREE, END_TREE, BLOCK_END, NODES, SPLITS, LISTED, LEAVES, VOTES, SLOTS = range(10)
@@ -74,16 +74,16 @@ class Grower(NamedTuple):
 
 
 @kernel
-def grow(ranked: Ranked, rules: Rules, sample: Sample, grower: Grower, budget: int) -> None:
+def grow(ranked: Ranked, rules: GrowthRules, sample: Sample, grower: Grower, budget: int) -> None:
     """Grow the pending nodes, then the trees up to END_TREE.
 
     It returns early once it has read `budget` codes or the output is full, and can be resumed.
     """
-    _grow(bare(ranked), bare(rules), bare(sample), bare(grower), budget)
+    _grow(as_pointers(ranked), as_pointers(rules), as_pointers(sample), as_pointers(grower), budget)
 
 
 @inline
-def _grow(ranked: Ranked, rules: Rules, sample: Sample, grower: Grower, budget: int) -> None:
+def _grow(ranked: Ranked, rules: GrowthRules, sample: Sample, grower: Grower, budget: int) -> None:
     progress = grower.progress
     while budget > 0:
         if max(progress[NODES], progress[LISTED], progress[VOTES]) >= grower.output.capacity:
@@ -91,7 +91,7 @@ def _grow(ranked: Ranked, rules: Rules, sample: Sample, grower: Grower, budget: 
         if progress[PENDING] == 0:
             if progress[TREE] == progress[END_TREE]:
                 return
-            _plant(ranked, rules, sample, grower, progress[TREE])
+            _start_tree(ranked, rules, sample, grower, progress[TREE])
             progress[TREE] += 1
             budget -= ranked.n_rows
         else:
@@ -114,14 +114,16 @@ def _push(grower: Grower, start: int, end: int, depth: int, seed: int) -> None:
 
 
 @inline
-def _plant(ranked: Ranked, rules: Rules, sample: Sample, grower: Grower, tree: int) -> None:
+def _start_tree(
+    ranked: Ranked, rules: GrowthRules, sample: Sample, grower: Grower, tree: int
+) -> None:
     counts = grower.right_rows
     draw_rows(ranked, rules, tree, counts)
-    size, weight = 0, spread(0.0)
+    size, weight = 0, broadcast(0.0)
     for at in range(0, ranked.n_rows, LANES):
-        drawn = (load(counts, at) > 0) & (counting(at) < ranked.n_rows)
-        weights = packed(load(ranked.weights, at) * load(counts, at), drawn)
-        store(sample.rows, size, packed(counting(at), drawn))
+        drawn = (load(counts, at) > 0) & (lane_numbers(at) < ranked.n_rows)
+        weights = compress(load(ranked.weights, at) * load(counts, at), drawn)
+        store(sample.rows, size, compress(lane_numbers(at), drawn))
         store(sample.weights, size, weights)
         weight += weights
         size += count(drawn)
@@ -134,19 +136,21 @@ def _plant(ranked: Ranked, rules: Rules, sample: Sample, grower: Grower, tree: i
 
 
 @inline
-def _grow_node(ranked: Ranked, rules: Rules, sample: Sample, grower: Grower) -> None:
+def _grow_node(ranked: Ranked, rules: GrowthRules, sample: Sample, grower: Grower) -> None:
     """Make the next pending node a split or a leaf."""
     progress, output = grower.progress, grower.output
     progress[PENDING] -= 1
     entry = ahead(grower.pending, progress[PENDING] * PENDING_WIDTH)
     start, end, depth, seed = entry[0], entry[1], entry[2], entry[3]
     rows, weights = ahead(sample.rows, start), ahead(sample.weights, start)
-    node = _survey(ranked, rules, grower, rows, weights, end - start, sample.total_weight[0])
+    node = _count_classes(ranked, rules, grower, rows, weights, end - start, sample.total_weight[0])
     index = progress[NODES]
     progress[NODES] += 1
     output.label[index] = _vote(ranked, rules, grower, node, rows)
     if node.n_classes > 1 and depth < rules.max_depth and node.n_rows >= rules.min_rows_split:
-        split = best_split(ranked, rules, grower.search, node, sample.rows, start, derive(seed, 0))
+        split = best_split(
+            ranked, rules, grower.search, node, sample.rows, start, split_seed(seed, 0)
+        )
         least = rules.min_gain_share * sample.total_weight[0] * node.scale
         if split.column >= 0 and split.gain >= least - 2 * tolerance(node, least):
             output.column[index] = split.column
@@ -156,17 +160,17 @@ def _grow_node(ranked: Ranked, rules: Rules, sample: Sample, grower: Grower) -> 
                 split = _record_threshold(ranked, grower, node, split, rows)
             progress[SPLITS] += 1
             middle = start + _partition(grower, split, rows, weights, node.n_rows)
-            _push(grower, middle, end, depth + 1, derive(seed, 2))
-            _push(grower, start, middle, depth + 1, derive(seed, 1))
+            _push(grower, middle, end, depth + 1, split_seed(seed, 2))
+            _push(grower, start, middle, depth + 1, split_seed(seed, 1))
             return
     output.column[index] = -1
     _record_leaf(grower, node)
 
 
 @inline
-def _survey(
+def _count_classes(
     ranked: Ranked,
-    rules: Rules,
+    rules: GrowthRules,
     grower: Grower,
     rows: Pointer,
     weights: Pointer,
@@ -176,19 +180,19 @@ def _survey(
     """Find the node's classes, and scale its weights to integers."""
     scale = 2.0**34
     if not rules.whole_weights:
-        rough = spread(0.0)
+        rough = broadcast(0.0)
         for at in range(0, size, LANES):
-            rough += where(counting(at) < size, load(weights, at), 0.0)
-        exponent = same_bits(spread(total(rough))) & (0x7FF << 52)
-        scale = 2.0**60 / highest(same_bits(exponent))
+            rough += where(lane_numbers(at) < size, load(weights, at), 0.0)
+        exponent = bitcast(broadcast(total(rough))) & (0x7FF << 52)
+        scale = 2.0**60 / highest(bitcast(exponent))
     items = grower.search.rows
     at = n_classes = weight = 0
     while at < size:
         label = ranked.labels[rows[at]]
-        class_weight, taken = spread(0), LANES
+        class_weight, taken = broadcast(0), LANES
         while taken == LANES:
-            inside = (load(rows, at) < ranked.class_ends[label]) & (counting(at) < size)
-            scaled = greater(ints(load(weights, at) * scale), 1)
+            inside = (load(rows, at) < ranked.class_ends[label]) & (lane_numbers(at) < size)
+            scaled = maximum(ints(load(weights, at) * scale), 1)
             store(items.weights, at, scaled)
             class_weight += where(inside, scaled, 0)
             taken = count(inside)
@@ -220,7 +224,7 @@ def _survey(
 
 
 @inline
-def _vote(ranked: Ranked, rules: Rules, grower: Grower, node: Node, rows: Pointer) -> int:
+def _vote(ranked: Ranked, rules: GrowthRules, grower: Grower, node: Node, rows: Pointer) -> int:
     heaviest = 0
     for tally in range(node.n_classes):
         heaviest = max(heaviest, node.totals[tally])
@@ -247,7 +251,7 @@ def _record_leaf(grower: Grower, node: Node) -> None:
 
 @inline
 def _left_is_heavier(grower: Grower, node: Node, codes: Pointer, cut: int) -> bool:
-    left = spread(0)
+    left = broadcast(0)
     for at in range(0, node.n_rows, LANES):
         left += where(load(codes, at) <= cut, load(grower.search.rows.weights, at), 0)
     heavier: bool = 2 * total(left) >= node.weight - int(node.slack)
@@ -259,12 +263,12 @@ def _record_threshold(
     ranked: Ranked, grower: Grower, node: Node, split: Split, rows: Pointer
 ) -> Split:
     cut = split.place >> 1
-    below, above = spread(0), spread(MISSING << 32)
+    below, above = broadcast(0), broadcast(MISSING << 32)
     for at in range(0, node.n_rows, LANES):
         codes = load(split.codes, at)
         keys = (ints(codes) << 32) + load(rows, at)
-        below = where(codes <= cut, greater(below, keys), below)
-        above = where(codes > cut, lesser(above, keys), above)
+        below = where(codes <= cut, maximum(below, keys), below)
+        above = where(codes > cut, minimum(above, keys), above)
     next_up = lowest(above)
     index, output = grower.progress[SPLITS], grower.output
     output.below[index] = ranked.origins[highest(below) & MISSING]
@@ -308,14 +312,14 @@ def _partition(grower: Grower, split: Split, rows: Pointer, weights: Pointer, si
     cut, other_left = split.place >> 1, MISSING if split.place & 1 else -1
     n_left = n_right = 0
     for at in range(0, size, LANES):
-        codes, inside = load(split.codes, at), counting(at) < size
+        codes, inside = load(split.codes, at), lane_numbers(at) < size
         own_rows, own_weights = load(rows, at), load(weights, at)
         left = inside & ((codes <= cut) | (codes == other_left))
         right = inside & (codes > cut) & (codes != other_left)
-        store_first(rows, n_left, packed(own_rows, left), size - n_left)
-        store_first(weights, n_left, packed(own_weights, left), size - n_left)
-        store(grower.right_rows, n_right, packed(own_rows, right))
-        store(grower.right_weights, n_right, packed(own_weights, right))
+        store_first(rows, n_left, compress(own_rows, left), size - n_left)
+        store_first(weights, n_left, compress(own_weights, left), size - n_left)
+        store(grower.right_rows, n_right, compress(own_rows, right))
+        store(grower.right_weights, n_right, compress(own_weights, right))
         n_left += count(left)
         n_right += count(right)
     for at in range(0, n_right, LANES):

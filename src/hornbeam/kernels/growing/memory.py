@@ -6,7 +6,7 @@ from hornbeam.kernels.growing.categories import Groups
 from hornbeam.kernels.growing.cuts import MOST_BUCKETS
 from hornbeam.kernels.growing.grow import PENDING_WIDTH, SLOTS, Grower, Output, Sample
 from hornbeam.kernels.growing.split import Search
-from hornbeam.kernels.growing.state import Items, Ranked, Rules, Scratch
+from hornbeam.kernels.growing.state import GrowthRules, Items, Ranked, Scratch
 from hornbeam.kernels.runtime.lanes import LANES
 from hornbeam.kernels.runtime.pointers import Pointer, allocate
 
@@ -19,7 +19,7 @@ def make_sample(ranked: Ranked) -> Sample:
     return Sample(allocate(n_rows, np.int32), allocate(n_rows, np.float64), np.zeros(1))
 
 
-def make_grower(ranked: Ranked, rules: Rules) -> Grower:
+def make_grower(ranked: Ranked, rules: GrowthRules) -> Grower:
     n_rows, n_tallies = ranked.n_rows, len(ranked.class_ends) + 1
     n_categories = int(ranked.category_counts.max()) + 1
     search = Search(
@@ -62,7 +62,7 @@ def _seldom_used(size: int) -> Pointer:
     return np.empty(size + 2 * LANES, np.int64)
 
 
-def _make_block(ranked: Ranked, rules: Rules) -> Ranked:
+def _make_block(ranked: Ranked, rules: GrowthRules) -> Ranked:
     """Room for no rows, if the table fits the cache or few of its columns are read."""
     widths = 1 << ranked.shifts
     n_rows = _BLOCK_BYTES // int(widths.sum())

@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from hornbeam.kernels.growing.state import Ranked, Rules
+from hornbeam.kernels.growing.state import GrowthRules, Ranked
 from hornbeam.kernels.runtime.jit import inline, kernel
-from hornbeam.kernels.runtime.pointers import Pointer, bare
+from hornbeam.kernels.runtime.pointers import Pointer, as_pointers
 
 _ROWS, _COLUMNS, _ROOT = range(3)
 
 
 @inline
-def derive(seed: int, index: int) -> int:
+def split_seed(seed: int, index: int) -> int:
     """The `index`th number of SplitMix64's stream from `seed`."""
     bits = np.uint64(seed) + np.uint64(index + 1) * np.uint64(0x9E3779B97F4A7C15)
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
@@ -24,47 +24,49 @@ def _below(bits: int, limit: int) -> int:
 
 
 @inline
-def root_seed(rules: Rules, tree: int) -> int:
-    return derive(derive(rules.seed, tree), _ROOT)
+def root_seed(rules: GrowthRules, tree: int) -> int:
+    return split_seed(split_seed(rules.seed, tree), _ROOT)
 
 
 @inline
 def swap_in(columns: Pointer, position: int, size: int, seed: int) -> None:
     """One step of a shuffle. Repeating it undoes it."""
-    other = position + _below(derive(seed, position), size - position)
+    other = position + _below(split_seed(seed, position), size - position)
     columns[position], columns[other] = columns[other], columns[position]
 
 
 @inline
-def draw_rows(ranked: Ranked, rules: Rules, tree: int, counts: Pointer) -> None:
+def draw_rows(ranked: Ranked, rules: GrowthRules, tree: int, counts: Pointer) -> None:
     """How often a tree's bootstrap holds each row."""
     for row in range(ranked.n_rows):
         counts[row] = rules.draws == 0
-    seed = derive(derive(rules.seed, tree), _ROWS)
+    seed = split_seed(split_seed(rules.seed, tree), _ROWS)
     for draw in range(rules.draws):
-        bits = derive(seed, draw)
+        bits = split_seed(seed, draw)
         row = _below(bits, ranked.n_rows)
         # The first draw is always kept, so that no tree is left without a row.
         counts[row] += not rules.thinned or draw == 0 or _is_kept(ranked, rules, row, bits)
 
 
 @inline
-def _is_kept(ranked: Ranked, rules: Rules, row: int, bits: int) -> bool:
+def _is_kept(ranked: Ranked, rules: GrowthRules, row: int, bits: int) -> bool:
     kept: bool = (bits & 2047) < rules.keep[ranked.labels[row]] * 2048
     return kept
 
 
 @inline
-def draw_columns(n_columns: int, rules: Rules, tree: int, columns: Pointer) -> None:
+def draw_columns(n_columns: int, rules: GrowthRules, tree: int, columns: Pointer) -> None:
     """List a tree's columns, ascending, at the start of `columns`."""
-    seed = derive(derive(rules.seed, tree), _COLUMNS)
+    seed = split_seed(split_seed(rules.seed, tree), _COLUMNS)
     chosen = 0
     for column in range(n_columns):
         columns[chosen] = column
-        chosen += _below(derive(seed, column), n_columns - column) < rules.columns_per_tree - chosen
+        chosen += (
+            _below(split_seed(seed, column), n_columns - column) < rules.columns_per_tree - chosen
+        )
 
 
 @kernel
-def draw(ranked: Ranked, rules: Rules, tree: int, counts: Pointer, columns: Pointer) -> None:
-    draw_rows(bare(ranked), bare(rules), tree, bare(counts))
-    draw_columns(ranked.n_columns, bare(rules), tree, bare(columns))
+def draw(ranked: Ranked, rules: GrowthRules, tree: int, counts: Pointer, columns: Pointer) -> None:
+    draw_rows(as_pointers(ranked), as_pointers(rules), tree, as_pointers(counts))
+    draw_columns(ranked.n_columns, as_pointers(rules), tree, as_pointers(columns))

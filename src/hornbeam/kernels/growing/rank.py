@@ -7,7 +7,7 @@ import numpy as np
 from hornbeam.kernels.growing.sort import sort_distinct
 from hornbeam.kernels.growing.state import Ranked
 from hornbeam.kernels.runtime.jit import inline, kernel
-from hornbeam.kernels.runtime.pointers import Pointer, ahead, bare, float_at, put_int32
+from hornbeam.kernels.runtime.pointers import Pointer, ahead, as_pointers, float_at, put_int32
 
 FEW_VALUES = 4096
 HASH_SLOTS = 4 * FEW_VALUES
@@ -49,7 +49,7 @@ def rank_block(
     matrix: tuple[int, int, int], first: int, width: int, ranked: Ranked, ranker: Ranker
 ) -> None:
     """Read `width` columns into the keys, and rank those that need no sorting of their rows."""
-    table, memory, n_rows = bare(ranked), bare(ranker), ranked.n_rows
+    table, memory, n_rows = as_pointers(ranked), as_pointers(ranker), ranked.n_rows
     address, row_step, column_step = matrix
     for start in range(0, n_rows, 256):  # few enough rows to stay in cache across the columns
         for column in range(width):
@@ -75,13 +75,13 @@ def rank_block(
 @kernel
 def rank_sorted(keys: Pointer, order: Pointer, column: int, ranked: Ranked, ranker: Ranker) -> None:
     """Rank one column from the order that sorts its keys."""
-    own_keys, ranks = bare(keys), bare(ranker.ranks)
+    own_keys, ranks = as_pointers(keys), as_pointers(ranker.ranks)
     rank, previous = -1, _EMPTY
     for row in order:
         key = own_keys[row]
         rank += key != previous
         ranks[row], previous = -1 if key == MISSING_KEY else rank, key
-    _write_codes(bare(ranked), column, ranks, rank + 1)
+    _write_codes(as_pointers(ranked), column, ranks, rank + 1)
 
 
 @inline

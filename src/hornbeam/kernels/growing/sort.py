@@ -1,7 +1,7 @@
 """Sorting distinct integers without unpredictable branches."""
 
 from hornbeam.kernels.runtime.jit import inline
-from hornbeam.kernels.runtime.lanes import LANES, load, spread, store, where
+from hornbeam.kernels.runtime.lanes import LANES, broadcast, load, store, where
 from hornbeam.kernels.runtime.pointers import Pointer
 
 _BLOCK = 64
@@ -14,7 +14,7 @@ def sort_distinct(keys: Pointer, spare: Pointer, size: int) -> Pointer:
         end = min(start + _BLOCK, size)
         for at in range(start, end, LANES):
             own = load(keys, at)
-            places = spread(start)
+            places = broadcast(start)
             for other in range(start, end):
                 places += where(own > keys[other], 1, 0)
             store(spare, size, places)

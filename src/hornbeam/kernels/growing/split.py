@@ -5,26 +5,26 @@ from typing import NamedTuple
 from hornbeam.kernels.growing.categories import (
     MANY_CATEGORIES,
     Groups,
-    chance_share,
     count_orders,
     merge_rows,
     next_class,
     node_cost,
+    null_gain_share,
     order_by,
 )
 from hornbeam.kernels.growing.cuts import best_cut
 from hornbeam.kernels.growing.gain import tolerance
 from hornbeam.kernels.growing.random import swap_in
-from hornbeam.kernels.growing.state import MISSING, Items, Node, Ranked, Rules, Scratch
+from hornbeam.kernels.growing.state import MISSING, GrowthRules, Items, Node, Ranked, Scratch
 from hornbeam.kernels.runtime.jit import inline
 from hornbeam.kernels.runtime.lanes import (
     LANES,
-    counting,
     gather,
-    greater,
     highest,
-    lesser,
+    lane_numbers,
     lowest,
+    maximum,
+    minimum,
     store,
     where,
 )
@@ -47,7 +47,7 @@ class Search(NamedTuple):
 
 class Split(NamedTuple):
     gain: float
-    score: float  # the gain, less any handicap
+    score: float  # the gain, less the penalty for many categories
     column: int  # -1 if the node has no split
     place: int  # as in `Cut`
     codes: Pointer  # of the node's rows
@@ -62,22 +62,28 @@ def _read_codes(
     """Copy the rows' codes. Gives the lowest, the highest, and whether any is missing."""
     source, shift = ahead(ranked.codes, ranked.starts[column]), ranked.shifts[column]
     all_ones = min((1 << (8 << shift)) - 1, MISSING)
-    low = counting(0) | MISSING
-    high = top = counting(0) & 0
+    low = lane_numbers(0) | MISSING
+    high = top = lane_numbers(0) & 0
     for at in range(0, size, LANES):
         own = gather(source, ahead(rows, at), shift) & all_ones
-        inside = counting(at) < size
+        inside = lane_numbers(at) < size
         known = inside & (own != all_ones)
         store(codes, at, where(known, own, MISSING))
-        low = where(known, lesser(low, own), low)
-        high = where(known, greater(high, own), high)
-        top = where(inside, greater(top, own), top)
+        low = where(known, minimum(low, own), low)
+        high = where(known, maximum(high, own), high)
+        top = where(inside, maximum(top, own), top)
     return lowest(low), highest(high), highest(top) == all_ones
 
 
 @inline
 def best_split(
-    ranked: Ranked, rules: Rules, search: Search, node: Node, rows: Pointer, start: int, seed: int
+    ranked: Ranked,
+    rules: GrowthRules,
+    search: Search,
+    node: Node,
+    rows: Pointer,
+    start: int,
+    seed: int,
 ) -> Split:
     """Like scikit-learn, it looks past `columns_per_split` columns until one of them can split."""
     sampled = rules.columns_per_split < rules.columns_per_tree
@@ -107,7 +113,7 @@ def best_split(
 @inline
 def _try_column(
     ranked: Ranked,
-    rules: Rules,
+    rules: GrowthRules,
     search: Search,
     node: Node,
     rows: Items,
@@ -118,15 +124,18 @@ def _try_column(
     best: Split,
 ) -> Split:
     groups, n_categories = search.groups, ranked.category_counts[column]
-    handicap, least = 0.0, -1.0
-    # Picking among many categories finds gain in noise, which must not crowd out the real.
+    penalty, least = 0.0, -1.0
+    # Many categories can fit noise. So we subtract the gain that this column would get on shuffled
+    # labels before comparing it with the others.
     if n_categories > MANY_CATEGORIES:
         cost = node_cost(node)
-        mean, deviation = chance_share(node, rows, groups, n_categories, rules.weights_are_repeats)
-        handicap = cost * mean
-        if ranked.doubted[column]:
+        mean, deviation = null_gain_share(
+            node, rows, groups, n_categories, rules.weights_are_repeats
+        )
+        penalty = cost * mean
+        if ranked.uninformative[column]:
             least = cost * (mean + 2 * deviation + 1e-9)
-        if cost < least or (best.column >= 0 and cost - handicap < best.score):
+        if cost < least or (best.column >= 0 and cost - penalty < best.score):
             return best
     items = merge_rows(node, rows, groups, n_categories) if n_categories else rows
     sides, present = 1 + has_missing, 0
@@ -136,10 +145,10 @@ def _try_column(
             low, high, sides = 0, present - 1, 1
         floor = least
         if best.column >= 0:  # a tie keeps the earlier
-            floor = max(least, best.score + handicap + tolerance(node, best.gain) + 1e-300)
+            floor = max(least, best.score + penalty + tolerance(node, best.gain) + 1e-300)
         cut = best_cut(node, items, search.scratch, low, high, sides, floor)
         if cut.place >= 0:
-            score = cut.gain - handicap
+            score = cut.gain - penalty
             best = Split(cut.gain, score, column, cut.place, rows.codes, has_missing, present)
             for position in range(present):
                 category = search.present[position] = groups.present[position]

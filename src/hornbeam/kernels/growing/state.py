@@ -16,14 +16,14 @@ class Ranked(NamedTuple):
     starts: Pointer  # where each column starts in `codes`
     shifts: Pointer  # a column's codes take 1 << shift bytes each
     category_counts: Pointer  # 0 for a number; a category's code is its own
-    doubted: Pointer  # for each column, whether it splits only where it clearly beats chance
+    uninformative: Pointer  # for each column, whether it must clearly beat chance to split a node
     labels: Pointer
     class_ends: Pointer
     weights: Pointer  # all above zero
     origins: Pointer  # each row's position in the user's table
 
 
-class Rules(NamedTuple):
+class GrowthRules(NamedTuple):
     """A learner's settings as plain numbers."""
 
     entropy: bool

@@ -15,9 +15,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hornbeam.core.schema import Floats, Indices
-from hornbeam.kernels.predicting.walk import Layout, column_of, next_node
+from hornbeam.kernels.predicting.walk import PackedTrees, column_of, next_node
 from hornbeam.kernels.runtime.jit import inline, kernel
-from hornbeam.kernels.runtime.pointers import Pointer, ahead, bare
+from hornbeam.kernels.runtime.pointers import Pointer, ahead, as_pointers
 
 _NEVER = 1 << 62  # past every node
 
@@ -101,14 +101,26 @@ def link(player: Indices, right: Indices, weight: Floats, n_players: int) -> tup
 
 @kernel
 def add_contributions(
-    layout: Layout, splits: Splits, leaves: Leaves, path: Path, cells: Floats, totals: Floats
+    packed_trees: PackedTrees,
+    splits: Splits,
+    leaves: Leaves,
+    path: Path,
+    cells: Floats,
+    totals: Floats,
 ) -> None:
     """Add the leaves' contributions to `totals`, which is classes by players by rows.
 
     Its classes start at the first leaf's. `cells` is columns by rows.
     """
     _, n_players, n_rows = totals.shape
-    work = bare(layout), bare(splits), bare(leaves), bare(path), bare(cells), bare(totals)
+    work = (
+        as_pointers(packed_trees),
+        as_pointers(splits),
+        as_pointers(leaves),
+        as_pointers(path),
+        as_pointers(cells),
+        as_pointers(totals),
+    )
     # With the count a constant, the compiler drops the loops over rows.
     if n_rows == 1:
         _visit(work, len(leaves.node), n_players, 1)
@@ -138,7 +150,7 @@ def _visit(work: Any, n_leaves: int, n_players: int, n_rows: int) -> None:
 
 @inline
 def _enter(
-    forest: Layout,
+    forest: PackedTrees,
     splits: Splits,
     path: Path,
     cells: Pointer,

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hornbeam.kernels.predicting.walk import (
-    Layout,
+    PackedTrees,
     add_votes,
     column_of,
     is_leaf,
@@ -17,7 +17,7 @@ from hornbeam.kernels.predicting.walk import (
     normalise,
 )
 from hornbeam.kernels.runtime.jit import inline, kernel
-from hornbeam.kernels.runtime.pointers import Pointer, ahead, bare, float_at, on_stack
+from hornbeam.kernels.runtime.pointers import Pointer, ahead, as_pointers, float_at, on_stack
 
 _WALKS = 256
 # What is kept for each walk that has left its path.
@@ -38,7 +38,7 @@ class Shuffles(NamedTuple):
 
 @kernel
 def shuffle_columns(
-    layout: Layout,
+    packed_trees: PackedTrees,
     matrix: tuple[int, int, int],
     shuffles: Shuffles,
     start: int,
@@ -46,11 +46,15 @@ def shuffle_columns(
     probabilities: Pointer,
 ) -> None:
     """Fill those rows of `probabilities`: groups by repeats by rows by classes, all zero."""
-    forest, given, sums = bare(layout), bare(shuffles), bare(probabilities)
+    forest, given, sums = (
+        as_pointers(packed_trees),
+        as_pointers(shuffles),
+        as_pointers(probabilities),
+    )
     n_groups, repeats, n_rows, n_classes = probabilities.shape
     address, row_step, column_step = matrix
     walks, waiting, visit = on_stack(_MEMORY), 0, 0
-    for tree in range(len(layout.roots)):
+    for tree in range(len(packed_trees.roots)):
         for row in range(start, end):
             own_leaf, own_row = given.leaves[tree * n_rows + row], address + row * row_step
             node, visit = forest.roots[tree], visit + 1
@@ -79,7 +83,7 @@ def shuffle_columns(
     for row in range(start, end):
         for label in range(n_classes):
             given.votes[label] = 0
-        for tree in range(len(layout.roots)):
+        for tree in range(len(packed_trees.roots)):
             if given.leaves[tree * n_rows + row] >= 0:
                 add_votes(forest, given.leaves[tree * n_rows + row], given.votes)
         for shuffle in range(n_groups * repeats):
@@ -92,7 +96,7 @@ def shuffle_columns(
 
 @inline
 def _finish(
-    forest: Layout,
+    forest: PackedTrees,
     given: Shuffles,
     walks: Pointer,
     count: int,

@@ -12,15 +12,22 @@ from hornbeam.kernels.runtime.jit import inline, kernel
 from hornbeam.kernels.runtime.lanes import (
     LANES,
     Lanes,
+    bitcast,
+    compress,
     count,
-    counting,
+    lane_numbers,
     load,
-    packed,
-    same_bits,
     store,
     where,
 )
-from hornbeam.kernels.runtime.pointers import Pointer, ahead, bare, float_at, on_stack, prefetch
+from hornbeam.kernels.runtime.pointers import (
+    Pointer,
+    ahead,
+    as_pointers,
+    float_at,
+    on_stack,
+    prefetch,
+)
 
 # Probabilities this close to a row's highest are tied with it: only rounding parts them.
 TIE_TOLERANCE = 2.0**-44
@@ -36,7 +43,7 @@ _SLOTS = _WALKS + LANES
 _MEMORY = 5 * _SLOTS
 
 
-class Layout(NamedTuple):
+class PackedTrees(NamedTuple):
     """A forest arranged for walking. Nodes keep their positions in `Nodes`."""
 
     words: Pointer
@@ -48,9 +55,11 @@ class Layout(NamedTuple):
 
 
 @kernel
-def lay_out(nodes: Pointer, category_counts: Pointer, hard: bool, layout: Layout) -> None:
+def pack_trees(
+    nodes: Pointer, category_counts: Pointer, hard: bool, packed_trees: PackedTrees
+) -> None:
     """Fill in the words, the roots and the shares."""
-    words, roots, vote_share = layout.words, layout.roots, layout.vote_share
+    words, roots, vote_share = packed_trees.words, packed_trees.roots, packed_trees.vote_share
     split = leaf = listed = vote = tree = 0
     waiting = -1  # the splits that lack a right child are chained through their links
     for node in range(len(nodes.column)):
@@ -90,23 +99,23 @@ def lay_out(nodes: Pointer, category_counts: Pointer, hard: bool, layout: Layout
 
 
 @inline
-def column_of(layout: Layout, node: int) -> int:
-    column: int = (layout.words[2 * node + 1] >> 8) & _COUNT
+def column_of(packed_trees: PackedTrees, node: int) -> int:
+    column: int = (packed_trees.words[2 * node + 1] >> 8) & _COUNT
     return column
 
 
 @inline
-def is_leaf(layout: Layout, node: int) -> bool:
-    leaf: bool = layout.words[2 * node + 1] == 0
+def is_leaf(packed_trees: PackedTrees, node: int) -> bool:
+    leaf: bool = packed_trees.words[2 * node + 1] == 0
     return leaf
 
 
 @inline
-def next_node(layout: Layout, node: int, value: float, has_categories: bool) -> int:
+def next_node(packed_trees: PackedTrees, node: int, value: float, has_categories: bool) -> int:
     """The child of a split that a value of its column goes to."""
-    test, link = layout.words[2 * node], layout.words[2 * node + 1]
+    test, link = packed_trees.words[2 * node], packed_trees.words[2 * node + 1]
     if has_categories and link & _LIST:
-        value = _listed_side(layout, test, value)
+        value = _listed_side(packed_trees, test, value)
     child: int = node + _distance(test, link, value, has_categories)
     return child
 
@@ -114,20 +123,20 @@ def next_node(layout: Layout, node: int, value: float, has_categories: bool) -> 
 @inline
 def _distance(test: Lanes, link: Lanes, value: Lanes, has_categories: bool) -> Lanes:
     """How far on the child is, for one walk or for eight."""
-    threshold, right = same_bits(test), link >> 32
+    threshold, right = bitcast(test), link >> 32
     beyond = where(link & _MISSING_RIGHT != 0, right, where(value > threshold, right, 1))
     distance = where(value <= threshold, 1, beyond)
     if has_categories:
         # Adding 2**52 puts a whole number in the last bits; a mask's last bit is never set.
-        code = same_bits(where(value < 63, value, 63.0) + 2.0**52) & 63
+        code = bitcast(where(value < 63, value, 63.0) + 2.0**52) & 63
         distance = where(link & _MASK != 0, where((test >> code) & 1 != 0, 1, right), distance)
     return distance
 
 
 @inline
-def _listed_side(layout: Layout, test: int, code: float) -> float:
+def _listed_side(packed_trees: PackedTrees, test: int, code: float) -> float:
     """A number that goes the category's way when the test is read as a threshold."""
-    codes, size, at = ahead(layout.categories, test >> 24), test & _COUNT, 0
+    codes, size, at = ahead(packed_trees.categories, test >> 24), test & _COUNT, 0
     while size > 1:
         half = size >> 1
         at = where(codes[at + half] <= code, at + half, at)
@@ -137,18 +146,18 @@ def _listed_side(layout: Layout, test: int, code: float) -> float:
 
 
 @inline
-def add_votes(layout: Layout, leaf: int, sums: Pointer) -> None:
-    test = layout.words[2 * leaf]
+def add_votes(packed_trees: PackedTrees, leaf: int, sums: Pointer) -> None:
+    test = packed_trees.words[2 * leaf]
     if test >= 0:
         sums[test] += 1
     else:
         for vote in range(~test >> 24, (~test >> 24) + (~test & _COUNT)):
-            sums[layout.vote_class[vote]] += layout.vote_share[vote]
+            sums[packed_trees.vote_class[vote]] += packed_trees.vote_share[vote]
 
 
 @inline
 def _descend(
-    layout: Layout, memory: Pointer, active: int, column_step: int, has_categories: bool
+    packed_trees: PackedTrees, memory: Pointer, active: int, column_step: int, has_categories: bool
 ) -> None:
     """Take each walk, slot << 32 | node, to a leaf, and put the leaf in its slot."""
     walks, cells, leaves = memory, ahead(memory, _SLOTS), ahead(memory, 2 * _SLOTS)
@@ -157,21 +166,23 @@ def _descend(
     while active:
         for at in range(active):
             node = walks[at] & 0xFFFFFFFF
-            tests[at], links[at] = layout.words[2 * node], layout.words[2 * node + 1]
-            prefetch(ahead(layout.words, 2 * (node + (links[at] >> 32))))  # the left child is near
+            tests[at], links[at] = packed_trees.words[2 * node], packed_trees.words[2 * node + 1]
+            prefetch(
+                ahead(packed_trees.words, 2 * (node + (links[at] >> 32)))
+            )  # the left child is near
         for at in range(active):
             value = float_at(cells[at] + ((links[at] & 0xFFFFFFFF) >> 8) * column_step)
             if has_categories and links[at] & _LIST:
-                value = _listed_side(layout, tests[at], value)
-            values[at] = same_bits(value)
+                value = _listed_side(packed_trees, tests[at], value)
+            values[at] = bitcast(value)
         walking = 0
         for at in range(0, active, LANES):
-            walk, link, inside = load(walks, at), load(links, at), counting(at) < active
-            distance = _distance(load(tests, at), link, same_bits(load(values, at)), has_categories)
+            walk, link, inside = load(walks, at), load(links, at), lane_numbers(at) < active
+            distance = _distance(load(tests, at), link, bitcast(load(values, at)), has_categories)
             goes_on, ends = inside & (link != 0), inside & (link == 0)
-            store(cells, walking, packed(load(cells, at), goes_on))
-            store(walks, walking, packed(walk + distance, goes_on))
-            store(ended, n_ended, packed(walk, ends))
+            store(cells, walking, compress(load(cells, at), goes_on))
+            store(walks, walking, compress(walk + distance, goes_on))
+            store(ended, n_ended, compress(walk, ends))
             walking, n_ended = walking + count(goes_on), n_ended + count(ends)
         active = walking
     for at in range(n_ended):
@@ -180,7 +191,7 @@ def _descend(
 
 @kernel
 def walk(
-    layout: Layout,
+    packed_trees: PackedTrees,
     matrix: tuple[int, int, int],
     start: int,
     end: int,
@@ -193,9 +204,9 @@ def walk(
     `voters` has a bit for each tree and row that says whether the tree votes on the row.
     It and `leaves` may be empty.
     """
-    forest, n_trees = bare(layout), len(layout.roots)
+    forest, n_trees = as_pointers(packed_trees), len(packed_trees.roots)
     address, row_step, column_step = matrix
-    memory, sums, n_classes = on_stack(_MEMORY), bare(probabilities), probabilities.shape[1]
+    memory, sums, n_classes = on_stack(_MEMORY), as_pointers(probabilities), probabilities.shape[1]
     rows, trees = ahead(memory, 3 * _SLOTS), ahead(memory, 4 * _SLOTS)
     tree, row = 0, start
     # One tree takes all the rows before the next, so it stays in cache.

@@ -144,13 +144,13 @@ for _name, _sign in {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "==", "
 
 
 @_operation(_alike)
-def spread(builder: Any, number: Any) -> Any:
+def broadcast(builder: Any, number: Any) -> Any:
     """Eight copies."""
     return number
 
 
 @_operation(lambda first: [_Lanes(types.int32)] * 2)
-def counting(builder: Any, first: Any) -> Any:
+def lane_numbers(builder: Any, first: Any) -> Any:
     """first, first + 1, ..."""
     return builder.add(first, first.type(list(range(LANES))))
 
@@ -169,7 +169,7 @@ _TWINS = {_FLOATS: _INTS, _INTS: _FLOATS, types.float64: types.int64, types.int6
 
 
 @_operation(lambda kind: [_TWINS[kind], kind])
-def same_bits(builder: Any, numbers: Any) -> Any:
+def bitcast(builder: Any, numbers: Any) -> Any:
     """Floats as the integers with their bits, and back; lanes or one number."""
     is_lanes = isinstance(numbers.type, ir.VectorType)
     own = numbers.type.element if is_lanes else numbers.type
@@ -191,13 +191,13 @@ def where(builder: Any, flags: Any, if_set: Any, otherwise: Any) -> Any:
 
 
 @_operation(_alike)
-def lesser(builder: Any, left: Any, right: Any) -> Any:
+def minimum(builder: Any, left: Any, right: Any) -> Any:
     compare = builder.fcmp_ordered if _is_float(left) else builder.icmp_signed
     return builder.select(compare("<", left, right), left, right)
 
 
 @_operation(_alike)
-def greater(builder: Any, left: Any, right: Any) -> Any:
+def maximum(builder: Any, left: Any, right: Any) -> Any:
     compare = builder.fcmp_ordered if _is_float(left) else builder.icmp_signed
     return builder.select(compare(">", left, right), left, right)
 
@@ -218,8 +218,8 @@ def _define_reduction(combine: Callable[..., Any]) -> Any:
     return emit
 
 
-lowest = _define_reduction(lesser)
-highest = _define_reduction(greater)
+lowest = _define_reduction(minimum)
+highest = _define_reduction(maximum)
 total = _define_reduction(
     lambda builder, a, b: (builder.fadd if _is_float(a) else builder.add)(a, b)
 )
@@ -246,10 +246,10 @@ def count(builder: Any, flags: Any) -> Any:
 
 
 @_operation(lambda lanes, flags: [lanes, lanes, _FLAGS])
-def packed(builder: Any, lanes: Any, flags: Any) -> Any:
+def compress(builder: Any, lanes: Any, flags: Any) -> Any:
     """The flagged lanes moved to the front, then zeros."""
     # LLVM aborts on compressing floats for a processor without AVX-512, so move their bits.
-    bits = same_bits(builder, lanes) if _is_float(lanes) else lanes
+    bits = bitcast(builder, lanes) if _is_float(lanes) else lanes
     name = f"llvm.experimental.vector.compress.{_suffix(bits)}"
     return builder.bitcast(
         _call(builder, name, bits.type, bits, flags, bits.type(None)), lanes.type

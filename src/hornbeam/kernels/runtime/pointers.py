@@ -1,4 +1,4 @@
-"""Bare pointers for inner loops: no reference counts, wraparound or bounds checks."""
+"""Raw pointers for inner loops: no reference counts, wraparound or bounds checks."""
 
 from typing import Any, TypeAlias
 
@@ -18,34 +18,34 @@ _CACHE_LINE = 64
 _SPARE = 32
 
 
-def _bare_type(kind: Any) -> Any:
+def _pointer_type(kind: Any) -> Any:
     if isinstance(kind, types.Array):
         return types.CPointer(kind.dtype)
     if isinstance(kind, types.BaseNamedTuple):
-        return types.NamedTuple([_bare_type(field) for field in kind], kind.instance_class)
+        return types.NamedTuple([_pointer_type(field) for field in kind], kind.instance_class)
     return kind
 
 
-def _bare_value(context: Any, builder: Any, kind: Any, value: Any) -> Any:
+def _pointer_value(context: Any, builder: Any, kind: Any, value: Any) -> Any:
     if isinstance(kind, types.Array):
         return context.make_array(kind)(context, builder, value).data
     if isinstance(kind, types.BaseNamedTuple):
         fields = [
-            _bare_value(context, builder, field, builder.extract_value(value, position))
+            _pointer_value(context, builder, field, builder.extract_value(value, position))
             for position, field in enumerate(kind)
         ]
-        return context.make_tuple(builder, _bare_type(kind), fields)
+        return context.make_tuple(builder, _pointer_type(kind), fields)
     return value
 
 
 @intrinsic  # type: ignore[untyped-decorator]
-def bare(typing: Any, arrays: Any) -> Any:
+def as_pointers(typing: Any, arrays: Any) -> Any:
     """A kernel's argument, with each array in it, through named tuples, made a pointer."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return _bare_value(context, builder, arrays, values[0])
+        return _pointer_value(context, builder, arrays, values[0])
 
-    return _bare_type(arrays)(arrays), emit
+    return _pointer_type(arrays)(arrays), emit
 
 
 @intrinsic  # type: ignore[untyped-decorator]

@@ -56,12 +56,12 @@ def _full(sample: Objective, parameters: Floats, centre: Floats) -> Curvature:
     size = classes * width
 
     def of_block(rows: slice) -> Floats:
-        shares, spread, columns = _terms(sample, parameters, centre, rows)
+        shares, variance, columns = _terms(sample, parameters, centre, rows)
         if classes == 1:
-            columns *= np.sqrt(spread)
+            columns *= np.sqrt(variance)
             product: Floats = columns @ columns.T
             return product
-        own = (spread[:, None] * columns).reshape(size, -1) @ columns.T
+        own = (variance[:, None] * columns).reshape(size, -1) @ columns.T
         if sample.weights is not None:
             shares *= np.sqrt(sample.weights[rows])
         crossed = (shares[:, None] * columns).reshape(size, -1)
@@ -76,7 +76,7 @@ def _full(sample: Objective, parameters: Floats, centre: Floats) -> Curvature:
     diagonal[:, :-1] += _penalty(sample, diagonal[:, -1:])
     np.fill_diagonal(hessian, diagonal)
     if classes > 1:
-        # Moving all classes together has no curvature of its own; lend it some.
+        # Moving all classes together changes nothing, so add curvature to keep it invertible.
         each = np.arange(width)
         blocks = hessian.reshape(classes, width, classes, width)
         blocks[:, each, :, each] += diagonal.min(axis=0)[:, None, None] / classes
@@ -91,14 +91,16 @@ def _full(sample: Objective, parameters: Floats, centre: Floats) -> Curvature:
 
 def _diagonal(sample: Objective, parameters: Floats, centre: Floats) -> Curvature:
     def of_block(rows: slice) -> Floats:
-        _, spread, columns = _terms(sample, parameters, centre, rows)
-        return np.stack([spread @ columns.T, spread @ np.square(columns).T])
+        _, variance, columns = _terms(sample, parameters, centre, rows)
+        return np.stack([variance @ columns.T, variance @ np.square(columns).T])
 
     first, second = sample.summed(of_block) / sample.total_weight
     # About each class's own weighted mean, its intercept is independent of its coefficients.
     shift = first[:, :-1] / (first[:, -1:] + _TINY) * sample.fit_intercept
-    spread = second[:, :-1] - shift * first[:, :-1]
-    second[:, :-1] = np.maximum(spread, _RIDGE * second[:, :-1]) + _penalty(sample, second[:, -1:])
+    variance = second[:, :-1] - shift * first[:, :-1]
+    second[:, :-1] = np.maximum(variance, _RIDGE * second[:, :-1]) + _penalty(
+        sample, second[:, -1:]
+    )
     return Curvature(centre + shift, second.reshape(-1) + _TINY)
 
 
@@ -112,10 +114,10 @@ def _terms(
 ) -> tuple[Floats, Floats, Floats]:
     """Rows along the last axis: probabilities p, weight * p * (1 - p), and centred columns."""
     shares = sample.probabilities(parameters, rows)
-    spread = shares[:1] * shares[1:] if sample.n_classes == 2 else shares * (1 - shares)
+    variance = shares[:1] * shares[1:] if sample.n_classes == 2 else shares * (1 - shares)
     if sample.weights is not None:
-        spread *= sample.weights[rows]
+        variance *= sample.weights[rows]
     columns = np.empty((sample.shape[1], shares.shape[1]))
     np.subtract(sample.matrix[rows].T, centre[:, None], out=columns[:-1])
     columns[-1] = sample.fit_intercept
-    return shares, spread, columns
+    return shares, variance, columns

@@ -13,7 +13,7 @@ from hornbeam.core.progress import Progress
 from hornbeam.core.schema import Floats, Indices
 from hornbeam.core.threads import count_threads
 from hornbeam.learners.base import Learner
-from hornbeam.learners.data import Dataset
+from hornbeam.learners.data import TrainingData
 from hornbeam.learners.linear.blas import one_blas_thread
 from hornbeam.learners.linear.objective import Objective
 from hornbeam.learners.linear.solvers import Solution, descend, minimise
@@ -42,7 +42,7 @@ class LogisticLearner(Learner):
         require(self, "learning_rate", is_number(self.learning_rate, 1e-100), "above zero")
         require_choice(self, "fit_intercept", True, False)
 
-    def fit(self, data: Dataset, progress: Progress | None = None) -> Linear:
+    def fit(self, data: TrainingData, progress: Progress | None = None) -> Linear:
         for feature in data.features:
             if feature.categories is not None:
                 raise InputError(
@@ -72,7 +72,7 @@ class LogisticLearner(Learner):
         rows = _for_every_class(parameters, present, len(data.classes))
         return Linear(rows[:, :-1].copy(), rows[:, -1].copy(), means, np.array(losses))
 
-    def _objective(self, data: Dataset) -> tuple[Objective, Indices]:
+    def _objective(self, data: TrainingData) -> tuple[Objective, Indices]:
         """The problem on the rows that have weight, and the classes that those rows hold."""
         weights = None
         if self.class_weight is not None or data.weights is not None:
@@ -114,7 +114,7 @@ def _for_every_class(parameters: Floats, present: Indices, n_classes: int) -> Fl
     return rows
 
 
-def _unusable(data: Dataset) -> InputError:
+def _unusable(data: TrainingData) -> InputError:
     largest = np.abs(data.matrix).max(axis=0)
     column = int(largest.argmax())  # a NaN counts as largest
     name = data.features[column].source

@@ -53,8 +53,8 @@ class Objective:
 
     def is_far_from_zero(self) -> bool:
         """Whether a column, such as a time stamp, would lose its differences to rounding."""
-        spread = self._quantiles[-1] - self._quantiles[0]
-        return bool((np.abs(self.centre) > 100 * spread + 10).any())
+        value_range = self._quantiles[-1] - self._quantiles[0]
+        return bool((np.abs(self.centre) > 100 * value_range + 10).any())
 
     @cached_property
     def _quantiles(self) -> Floats:

@@ -8,7 +8,7 @@ import numpy as np
 from hornbeam.core.schema import Floats, Indices
 from hornbeam.learners.linear.objective import Objective
 
-# With fewer parameters, mending a poor sample is quicker than choosing a good one.
+# With fewer parameters, a few more iterations cost less than choosing the rows with care.
 _MANY_PARAMETERS = 48
 
 

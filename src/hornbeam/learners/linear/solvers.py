@@ -76,7 +76,8 @@ def _minimise(
         elif age:
             finer = max(1, stride // 3)
             price = curvature.cost(objective, finer)
-            # Measure again once going without has cost as much, if it could still pay off.
+            # Recompute the Hessian once the steps since the last have cost as much as that would,
+            # unless the goal is too near for it to pay off.
             to_go = np.log(goal / decrement) / np.log(min(decrement / previous, 0.9))
             if age >= price and to_go > price + 2:
                 sample, stride, age = sampler.thinned(finer), finer, 0

@@ -10,8 +10,8 @@ from hornbeam.core.checks import is_share, is_whole, require, require_choice
 from hornbeam.core.progress import Progress
 from hornbeam.core.schema import Floats, Indices
 from hornbeam.kernels.growing.random import draw
-from hornbeam.kernels.growing.state import Ranked, Rules
-from hornbeam.learners.data import Dataset
+from hornbeam.kernels.growing.state import GrowthRules, Ranked
+from hornbeam.learners.data import TrainingData
 from hornbeam.learners.trees.tree import MaxFeatures, TreeLearner
 from hornbeam.predictors.forest import Forest, Voting
 
@@ -46,12 +46,12 @@ class ForestLearner(TreeLearner):
             holds = is_whole(self.max_samples, 1) or is_share(self.max_samples)
             require(self, "max_samples", holds, "None, a count or a share of the rows")
 
-    def fit(self, data: Dataset, progress: Progress | None = None) -> Forest:
+    def fit(self, data: TrainingData, progress: Progress | None = None) -> Forest:
         return self.grow(data, range(self.n_estimators), progress)
 
-    def bags(self, data: Dataset, trees: range | None = None) -> Iterator[Bag]:
+    def bags(self, data: TrainingData, trees: range | None = None) -> Iterator[Bag]:
         """Each tree's rows and columns, drawn again from the seed."""
-        growth = self.plan(data)
+        growth = self.prepare(data)
         ranked, rules = growth.ranked, growth.rules
         drawn = np.empty(ranked.n_rows, np.int32)
         for tree in range(self.n_estimators) if trees is None else trees:
@@ -61,7 +61,7 @@ class ForestLearner(TreeLearner):
             counts[ranked.origins] = drawn
             yield Bag(counts, columns[: rules.columns_per_tree])
 
-    def out_of_bag(self, data: Dataset, forest: Forest) -> Floats:
+    def out_of_bag(self, data: TrainingData, forest: Forest) -> Floats:
         """Each row's probabilities by the trees that never drew it; NaN if there is none."""
         bags = self.bags(data, range(len(forest)))
         voters = np.array([np.packbits(bag.counts == 0, bitorder="little") for bag in bags])
@@ -71,7 +71,7 @@ class ForestLearner(TreeLearner):
     def _voting(self) -> Voting:
         return self.voting
 
-    def _keep_chances(self, factors: Floats, data: Dataset) -> Floats:
+    def _keep_probabilities(self, factors: Floats, data: TrainingData) -> Floats:
         """Class weights work partly by dropping draws of the lighter classes.
 
         Weights alone barely move a tree that grows until its leaves are pure. Drawing the heavier
@@ -83,7 +83,7 @@ class ForestLearner(TreeLearner):
         heaviest = factors[data.labels].max() or 1.0
         return np.clip(factors / heaviest, _LEAST_KEPT, 1)
 
-    def _rules(self, ranked: Ranked, keep: Floats) -> Rules:
+    def _rules(self, ranked: Ranked, keep: Floats) -> GrowthRules:
         rules = super()._rules(ranked, keep)
         if self.feature_sampling == "tree":
             rules = rules._replace(columns_per_tree=rules.columns_per_split)

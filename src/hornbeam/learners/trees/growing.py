@@ -14,13 +14,13 @@ from hornbeam.core.threads import in_threads, per_thread
 from hornbeam.kernels.growing import grow
 from hornbeam.kernels.growing.grow import Grower, Sample
 from hornbeam.kernels.growing.memory import make_grower, make_sample
-from hornbeam.kernels.growing.state import Ranked, Rules
+from hornbeam.kernels.growing.state import GrowthRules, Ranked
 from hornbeam.predictors.nodes import Nodes
 
 # Work is counted in codes read. Ctrl-C waits for a running kernel, so a call lasts about 0.1 s.
 _CODES_PER_CALL = 20_000_000
 _CODES_PER_JOB = 4_000_000
-_CODES_PER_THREAD = 500_000  # less does not repay a thread's own memory
+_CODES_PER_THREAD = 500_000  # less work is not worth a thread's own memory
 _CODES_PER_THREAD_OF_ONE_TREE = 3_000_000
 _TYPICAL_DEPTH = 12
 
@@ -34,7 +34,7 @@ class Growth:
 
     matrix: Matrix
     ranked: Ranked
-    rules: Rules
+    rules: GrowthRules
     weight_unit: float  # what a weight of 1 in `ranked` stands for
     abandoned: Event = field(default_factory=Event)
 

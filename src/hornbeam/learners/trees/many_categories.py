@@ -1,4 +1,4 @@
-"""Keeping trees from learning columns of many categories by heart.
+"""Keeping trees from overfitting columns of many categories.
 
 Some set of thousands of categories always fits the training rows, whatever their labels.
 """
@@ -14,8 +14,8 @@ from hornbeam.kernels.growing.state import Ranked
 _FEWEST_ROWS = 3
 
 
-def tame_many_categories(ranked: Ranked, weights_are_repeats: bool) -> None:
-    """Treat their rare categories as unseen, and doubt a column that alone says nothing.
+def regularise_many_categories(ranked: Ranked, weights_are_repeats: bool) -> None:
+    """Treat their rare categories as unseen, and flag a column that alone is no better than chance.
 
     A table of one column is left as it is: there is nothing to crowd out.
     """
@@ -29,10 +29,10 @@ def tame_many_categories(ranked: Ranked, weights_are_repeats: bool) -> None:
         groups = np.minimum(codes, missing, dtype=np.intp)
         rare = (np.bincount(groups, repeats) < _FEWEST_ROWS)[groups]
         codes[rare], groups[rare] = np.iinfo(codes.dtype).max, missing
-        ranked.doubted[column] = not _beats_chance(groups, repeats, ranked.class_ends)
+        ranked.uninformative[column] = not _is_informative(groups, repeats, ranked.class_ends)
 
 
-def _beats_chance(codes: Indices, repeats: Floats, class_ends: Indices) -> bool:
+def _is_informative(codes: Indices, repeats: Floats, class_ends: Indices) -> bool:
     """Whether knowing the category removes more Gini impurity than with shuffled labels.
 
     The share removed by chance is close to a beta variable; it must be beaten by three of its
@@ -46,6 +46,6 @@ def _beats_chance(codes: Indices, repeats: Floats, class_ends: Indices) -> bool:
         counts = np.bincount(own, weights)
         purity += (weights.sum() / n_rows) ** 2
         purity_apart += (counts**2 / np.maximum(sizes[: len(counts)], 1)).sum() / n_rows
-    chance = (np.count_nonzero(sizes) - 1) / max(1, n_rows - 1)
-    spread = math.sqrt(2 * chance * (1 - chance) / n_rows / max(1, 1 / purity - 1))
-    return bool(purity_apart - purity > (1 - purity) * (chance + 3 * spread) + 1e-12)
+    by_chance = (np.count_nonzero(sizes) - 1) / max(1, n_rows - 1)
+    broadcast = math.sqrt(2 * by_chance * (1 - by_chance) / n_rows / max(1, 1 / purity - 1))
+    return bool(purity_apart - purity > (1 - purity) * (by_chance + 3 * broadcast) + 1e-12)

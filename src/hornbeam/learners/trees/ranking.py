@@ -7,13 +7,13 @@ from hornbeam.core.threads import in_threads, per_thread
 from hornbeam.kernels.growing import rank
 from hornbeam.kernels.growing.state import Ranked
 from hornbeam.kernels.runtime.pointers import allocate, locate
-from hornbeam.learners.data import Dataset
+from hornbeam.learners.data import TrainingData
 
 _CELLS_PER_THREAD = 150_000  # less work than this does not repay starting a thread
 _BLOCK_CELLS = 2_000_000
 
 
-def sort_rows(data: Dataset, weights: Floats) -> Ranked:
+def sort_rows(data: TrainingData, weights: Floats) -> Ranked:
     """The table without its codes. A row with no weight is left out, as if it were absent."""
     n_rows, n_columns = int(np.count_nonzero(weights)), len(data.features)
     counts = np.array([len(feature.categories or ()) for feature in data.features], np.int64)
@@ -25,7 +25,7 @@ def sort_rows(data: Dataset, weights: Floats) -> Ranked:
         starts=np.arange(n_columns, dtype=np.int64) * column_bytes,
         shifts=np.zeros(n_columns, np.int64),
         category_counts=counts,
-        doubted=np.zeros(n_columns, np.uint8),
+        uninformative=np.zeros(n_columns, np.uint8),
         labels=np.empty(n_rows, np.int16),
         class_ends=np.zeros(len(data.classes), np.int32),
         weights=allocate(n_rows, np.float64),
@@ -35,7 +35,7 @@ def sort_rows(data: Dataset, weights: Floats) -> Ranked:
     return ranked
 
 
-def rank_columns(data: Dataset, ranked: Ranked, threads: int) -> None:
+def rank_columns(data: TrainingData, ranked: Ranked, threads: int) -> None:
     """Fill in the codes."""
     n_rows, n_columns = ranked.n_rows, ranked.n_columns
     threads = min(threads, 1 + n_rows * n_columns // _CELLS_PER_THREAD)

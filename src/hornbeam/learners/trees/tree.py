@@ -13,12 +13,12 @@ from hornbeam.core.progress import Progress
 from hornbeam.core.schema import Floats
 from hornbeam.core.threads import count_threads
 from hornbeam.kernels.growing.grow import grow
-from hornbeam.kernels.growing.state import Ranked, Rules
+from hornbeam.kernels.growing.state import GrowthRules, Ranked
 from hornbeam.kernels.runtime.jit import was_just_compiled
 from hornbeam.learners.base import Learner
-from hornbeam.learners.data import Dataset
+from hornbeam.learners.data import TrainingData
 from hornbeam.learners.trees.growing import Growth
-from hornbeam.learners.trees.many_categories import tame_many_categories
+from hornbeam.learners.trees.many_categories import regularise_many_categories
 from hornbeam.learners.trees.ranking import rank_columns, sort_rows
 from hornbeam.learners.weights import ClassWeight, class_factors, row_weights
 from hornbeam.predictors.forest import Forest, Ties, Voting
@@ -64,14 +64,14 @@ class TreeLearner(Learner):
         require(self, "max_features", holds, '"sqrt", "log2", None, a count or a share of columns')
         require(self, "random_state", is_whole(self.random_state, 0), "a whole number from 0 up")
 
-    def fit(self, data: Dataset, progress: Progress | None = None) -> Forest:
+    def fit(self, data: TrainingData, progress: Progress | None = None) -> Forest:
         return self.grow(data, range(1), progress)
 
-    def grow(self, data: Dataset, trees: range, progress: Progress | None = None) -> Forest:
+    def grow(self, data: TrainingData, trees: range, progress: Progress | None = None) -> Forest:
         """Only these trees. Each is the same whichever others grow with it."""
-        growth, threads = self.plan(data), count_threads(self.n_jobs)
+        growth, threads = self.prepare(data), count_threads(self.n_jobs)
         rank_columns(data, growth.ranked, threads)
-        tame_many_categories(growth.ranked, growth.rules.weights_are_repeats)
+        regularise_many_categories(growth.ranked, growth.rules.weights_are_repeats)
         nodes = Nodes.join(growth.trees(trees, threads, progress))
         if was_just_compiled(grow):
             from hornbeam.api.warm_up import compile_remaining_kernels
@@ -84,11 +84,11 @@ class TreeLearner(Learner):
             forest = forest.map(lambda tree: tree.best_first(n_leaves))
         return forest.pruned(self.ccp_alpha)
 
-    def plan(self, data: Dataset) -> Growth:
+    def prepare(self, data: TrainingData) -> Growth:
         """The rows and rules of a fit, with the columns not yet ranked."""
         _check_size(data)
         factors = class_factors(self.class_weight, data)
-        keep = self._keep_chances(factors, data)
+        keep = self._keep_probabilities(factors, data)
         weights = row_weights(factors / keep, data)
         ranked = sort_rows(data, weights)
         rules = self._rules(ranked, keep)
@@ -109,15 +109,15 @@ class TreeLearner(Learner):
     def _voting(self) -> Voting:
         return "soft"
 
-    def _keep_chances(self, factors: Floats, data: Dataset) -> Floats:
+    def _keep_probabilities(self, factors: Floats, data: TrainingData) -> Floats:
         return np.ones(len(factors))
 
-    def _rules(self, ranked: Ranked, keep: Floats) -> Rules:
+    def _rules(self, ranked: Ranked, keep: Floats) -> GrowthRules:
         min_leaf = _count_rows(self.min_samples_leaf, ranked.n_rows)
         min_split = max(_count_rows(self.min_samples_split, ranked.n_rows), 2 * min_leaf)
         depths = (self.max_depth, self.max_leaf_nodes and self.max_leaf_nodes - 1, _UNLIMITED)
         entropy = self.criterion != "gini"
-        return Rules(
+        return GrowthRules(
             entropy=entropy,
             first_seen=self.ties == "first_seen",
             whole_weights=False,
@@ -150,7 +150,7 @@ def _count_columns(setting: MaxFeatures, n_columns: int) -> int:
     )
 
 
-def _check_size(data: Dataset) -> None:
+def _check_size(data: TrainingData) -> None:
     if not data.matrix.size:
         raise InputError("A tree needs at least one row and one column to learn from.")
     most_categories = max(len(feature.categories or ()) for feature in data.features)

@@ -100,7 +100,7 @@ class Facts(Block):
     facts: Sequence[tuple[str, str]]
 
 
-class Fork(NamedTuple):
+class TreeLine(NamedTuple):
     """A branch of a foldable tree, in preorder."""
 
     condition: str
@@ -114,8 +114,8 @@ class Fork(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Forks(Block):
-    forks: Sequence[Fork]
+class FoldableTree(Block):
+    rows: Sequence[TreeLine]
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from hornbeam.core.schema import Feature, Floats, Indices
 from hornbeam.core.wording import counted, percent
 from hornbeam.explain.origins import own_value
 from hornbeam.explain.wording import value_text
-from hornbeam.learners.data import Dataset
+from hornbeam.learners.data import TrainingData
 from hornbeam.render.report.blocks import Bar, Bars, Block, Mix, Section, Shares
 from hornbeam.render.report.drivers import Drivers
 from hornbeam.render.report.phrases import class_name, name
@@ -17,7 +17,7 @@ from hornbeam.render.style import DISTINCT_COLOURS, GREY, class_colour
 from hornbeam.selection.run import TrainingRun
 
 _MOST_CLASSES = 30
-_MOST_GAPPY = 12
+_MOST_INCOMPLETE = 12
 _MOST_COLUMNS = 6
 _MOST_GROUPS = 8
 _FEWEST_ROWS = 10  # in a group whose rate is worth singling out
@@ -33,22 +33,22 @@ def data_sections(run: TrainingRun, drivers: Drivers) -> list[Section]:
     )
     if run.unlabelled_rows:
         intro += f" Left out for having no {name(target)}: {counted(run.unlabelled_rows, 'row')}."
-    balance, gaps = _class_balance(data, target), _missing_values(data)
-    if gaps is None:
+    balance, missing = _class_balance(data, target), _missing_values(data)
+    if missing is None:
         intro += " No value is missing."
-    if gaps is None or len(data.classes) > 2 * _MOST_GAPPY:
+    if missing is None or len(data.classes) > 2 * _MOST_INCOMPLETE:
         balance = replace(balance, wide=True)
     rates = [_rates(data, column, target) for column in _telling_features(run, drivers)]
     few = len(data.classes) <= DISTINCT_COLOURS
     shown = "Each class's share" if few else "The commonest class"
     how = f"{shown} and the number of rows in each group, counted straight from the table."
     return [
-        Section("The data", intro, [balance, gaps] if gaps else [balance]),
+        Section("The data", intro, [balance, missing] if missing else [balance]),
         Section(f"How {name(target)} varies", how, rates),
     ]
 
 
-def _class_balance(data: Dataset, target: str) -> Block:
+def _class_balance(data: TrainingData, target: str) -> Block:
     counts = np.bincount(data.labels, minlength=len(data.classes))
     order = np.argsort(-counts, kind="stable")
     few = len(counts) <= DISTINCT_COLOURS
@@ -66,19 +66,19 @@ def _class_balance(data: Dataset, target: str) -> Block:
     return Bars(name="class_balance", title="Class balance", note=note, bars=bars)
 
 
-def _missing_values(data: Dataset) -> Block | None:
+def _missing_values(data: TrainingData) -> Block | None:
     sources = (feature.source for feature in data.features)
     counts = dict(zip(sources, np.isnan(data.matrix).sum(axis=0).tolist(), strict=True))
-    gappy = sorted(filter(counts.get, counts), key=lambda source: -counts[source])
-    if not gappy:
+    incomplete = sorted(filter(counts.get, counts), key=lambda source: -counts[source])
+    if not incomplete:
         return None
-    shares = {source: counts[source] / len(data.labels) for source in gappy[:_MOST_GAPPY]}
+    shares = {source: counts[source] / len(data.labels) for source in incomplete[:_MOST_INCOMPLETE]}
     bars = [
         Bar(name(source), share, f"{counts[source]:,} ({percent(share)})", GREY)
         for source, share in shares.items()
     ]
-    note = f"Columns with gaps: {len(gappy):,} of {len(counts):,}."
-    if len(gappy) > len(bars):
+    note = f"Columns with missing values: {len(incomplete):,} of {len(counts):,}."
+    if len(incomplete) > len(bars):
         note += f" These {len(bars)} have the most."
     return Bars(name="missing_values", title="Missing values", note=note, bars=bars, whole=1)
 
@@ -94,7 +94,7 @@ def _telling_features(run: TrainingRun, drivers: Drivers) -> list[int]:
     return sorted(chosen, key=ranked.index)
 
 
-def contrast(data: Dataset, source: str, target: str) -> str:
+def contrast(data: TrainingData, source: str, target: str) -> str:
     """A sentence on the class whose rate differs most between two of a column's groups."""
     column = [feature.source for feature in data.features].index(source)
     # A label in brackets is a catch-all.
@@ -117,7 +117,7 @@ def contrast(data: Dataset, source: str, target: str) -> str:
     )
 
 
-def _groups(data: Dataset, column: int) -> list[tuple[str, Floats, int]]:
+def _groups(data: TrainingData, column: int) -> list[tuple[str, Floats, int]]:
     """Each group's label, class shares and rows."""
     feature, n_classes = data.features[column], len(data.classes)
     values = np.ascontiguousarray(data.matrix[:, column])
@@ -135,7 +135,7 @@ def _groups(data: Dataset, column: int) -> list[tuple[str, Floats, int]]:
     ]
 
 
-def _rates(data: Dataset, column: int, target: str) -> Block:
+def _rates(data: TrainingData, column: int, target: str) -> Block:
     feature, rows = data.features[column], _groups(data, column)
     key, title = f"target_by:{feature.source}", f"By {name(feature.name)}"
     if len(data.classes) > DISTINCT_COLOURS:

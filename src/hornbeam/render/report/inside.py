@@ -17,12 +17,12 @@ from hornbeam.render.report.blocks import (
     Bars,
     Block,
     Facts,
-    Fork,
-    Forks,
+    FoldableTree,
     Line,
     Lines,
     Section,
     Table,
+    TreeLine,
     round_axis,
 )
 from hornbeam.render.report.phrases import capitalised, class_name, name
@@ -42,11 +42,11 @@ def model_section(model: Model) -> Section:
 def _tree_section(model: Model, n_trees: int) -> Section:
     whole = outline_of(model)
     outline = whole.within(_MOST_LEAVES, _MOST_DEPTH)
-    forks = []
+    rows = []
     for branch in outline:
         shares = outline.tree.probabilities[branch.node]
-        forks.append(
-            Fork(
+        rows.append(
+            TreeLine(
                 branch.condition.text(brief=True) if branch.condition else "All rows",
                 name(model.classes[branch.label]),
                 class_colour(branch.label),
@@ -73,7 +73,7 @@ def _tree_section(model: Model, n_trees: int) -> Section:
             "One of them gives the flavour, but it does not speak for the rest."
         )
     title = "The first tree" if n_trees > 1 else "The tree"
-    tree = Forks(name="tree", title=title, note=note, forks=forks, wide=True)
+    tree = FoldableTree(name="tree", title=title, note=note, rows=rows, wide=True)
     return Section("Inside the model", intro, [tree])
 
 

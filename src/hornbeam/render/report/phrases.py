@@ -35,9 +35,13 @@ def score_text(metric: Metric, score: float | None) -> str:
     return percent(score, 1) if is_share(metric) else f"{score:.3f}"
 
 
-def gap_text(metric: Metric, gap: float) -> str:
+def difference_text(metric: Metric, difference: float) -> str:
     """A difference of scores; for shares, in percentage points."""
-    return f"{round(100 * gap, 1) + 0:.1f}" if is_share(metric) else f"{round(gap, 3) + 0:.3f}"
+    return (
+        f"{round(100 * difference, 1) + 0:.1f}"
+        if is_share(metric)
+        else f"{round(difference, 3) + 0:.3f}"
+    )
 
 
 def capitalised(text: str) -> str:

@@ -9,7 +9,7 @@ from hornbeam.core.errors import InputError, suggest
 from hornbeam.explain.outline import outline_of
 from hornbeam.model import Model
 from hornbeam.render.drawing import tree_figure
-from hornbeam.render.report.blocks import Bars, Block, Confusion, Forks, Lines, Shares
+from hornbeam.render.report.blocks import Bars, Block, Confusion, FoldableTree, Lines, Shares
 from hornbeam.render.report.contents import sections_of
 from hornbeam.render.style import ACCENT, DARK, INK, RULE, WRONG, fonts_for, shade, text_width
 from hornbeam.selection.run import TrainingRun
@@ -28,13 +28,13 @@ class Figures(Mapping[str, "Figure"]):
             block.name: block
             for section in reversed(sections_of(subject))
             for block in reversed(section.blocks)
-            if isinstance(block, Bars | Shares | Lines | Confusion | Forks)
+            if isinstance(block, Bars | Shares | Lines | Confusion | FoldableTree)
         }
 
     def __getitem__(self, name: str) -> "Figure":
         if name not in self._blocks:
             raise KeyError(f"There is no figure {name!r}." + suggest(name, self._blocks))
-        if isinstance(self._blocks[name], Forks):
+        if isinstance(self._blocks[name], FoldableTree):
             assert isinstance(self._model, Model)
             return tree_figure(outline_of(self._model))
         return _draw(self._blocks[name])

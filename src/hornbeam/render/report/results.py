@@ -23,7 +23,7 @@ from hornbeam.render.report.blocks import (
 from hornbeam.render.report.phrases import (
     METRIC_NAMES,
     capitalised,
-    gap_text,
+    difference_text,
     is_share,
     name,
     score_text,
@@ -35,7 +35,11 @@ _FEW_CLASSES = 7
 _MOST_MIX_UPS = 8
 _MOST_COLUMNS = 20
 _MOST_TICKS = 15
-_WEIGHTINGS = {"none": "No class weights", "balanced": "Balanced weights", "custom": "Own weights"}
+_WEIGHTINGS = {
+    "none": "No class weights",
+    "balanced": "Balanced weights",
+    "custom": "OwnCandidate weights",
+}
 
 
 def comparison_section(comparison: Comparison) -> Section:
@@ -45,7 +49,7 @@ def comparison_section(comparison: Comparison) -> Section:
         Bar(
             capitalised(label) if label in KINDS.values() else label,
             each.mean,
-            f"{score_text(metric, each.mean)} ± {gap_text(metric, each.spread)}",
+            f"{score_text(metric, each.mean)} ± {difference_text(metric, each.spread)}",
             ACCENT if each is comparison.best else class_colour(0),
             each.spread,
         )
@@ -149,7 +153,7 @@ def importance_section(importances: Importances) -> Section:
             Bar(
                 name(each.column),
                 each.mean,
-                f"{gap_text(metric, each.mean)} ± {gap_text(metric, each.spread)}",
+                f"{difference_text(metric, each.mean)} ± {difference_text(metric, each.spread)}",
                 ACCENT if each.mean > each.spread else GREY,
                 each.spread,
             )

@@ -32,7 +32,7 @@ class Summary:
 
 
 def summarise(run: TrainingRun, drivers: Drivers) -> Summary:
-    cautions = [str(giveaway) for giveaway in run.giveaways[:MOST_NAMED]]
+    cautions = [str(leak) for leak in run.leaks[:MOST_NAMED]]
     if run.evaluation is None:
         why = "It could not be scored on rows set aside, so how well it does is not known."
         return Summary("This model has not been tested.", [why], [], cautions)

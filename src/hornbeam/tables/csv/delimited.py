@@ -11,45 +11,53 @@ from pathlib import Path
 from hornbeam.core.errors import InputError
 from hornbeam.core.limits import MAX_CELL_LENGTH, MAX_LINE_BYTES
 from hornbeam.tables.chunks import Chunk, Row
-from hornbeam.tables.column_options import Wishes
-from hornbeam.tables.csv.polars_parser import BulkParser
+from hornbeam.tables.column_options import ColumnOptions
+from hornbeam.tables.csv.polars_parser import PolarsParser
 from hornbeam.tables.csv.scanning import cut_outside_quotes
 from hornbeam.tables.csv.splitting import OpenQuoteError, find_separator, sample_rows, split_rows
-from hornbeam.tables.diagnostics import Account
+from hornbeam.tables.diagnostics import Diagnostics
 from hornbeam.tables.layout.data_rows import chunk_of_rows, data_rows
 from hornbeam.tables.layout.header import SAMPLE_ROWS, find_layout
 from hornbeam.tables.names import fold
-from hornbeam.tables.options import ALIGNED, WHITESPACE, Reading
+from hornbeam.tables.options import ALIGNED, WHITESPACE, ReadOptions
 
 _SAMPLE_BYTES = 1 << 15
 _LEAST_SAMPLE_LINES = 8
 
 
 def read_delimited(
-    blocks: Iterator[bytes], path: Path | None, wishes: Wishes, account: Account
+    blocks: Iterator[bytes],
+    path: Path | None,
+    column_options: ColumnOptions,
+    diagnostics: Diagnostics,
 ) -> Iterator[Chunk]:
     """With the `path` of the plain file that the blocks come from, it may be read in one go."""
-    reading = wishes.reading
-    head, lines = _first_lines(blocks, reading)
+    options = column_options.options
+    head, lines = _first_lines(blocks, options)
     separator = (
-        reading.separator or _only_column(lines, wishes.expected) or find_separator(lines, reading)
+        options.separator
+        or _only_column(lines, column_options.expected)
+        or find_separator(lines, options)
     )
-    account.separator = separator
-    sample = sample_rows(lines, separator, reading)
-    layout = find_layout(sample, reading, wishes.expected, account)
-    bulk = BulkParser(layout, separator, reading, account)
-    typable = wishes.may_be_typed(layout.names)
-    bulk.expect_like([row for row in sample if row.line >= layout.first_line], typable)
-    plain = separator not in (WHITESPACE, ALIGNED) and account.encoding in ("utf-8", "utf-8-sig")
-    if path and plain and not reading.skip and (whole := bulk.whole_file(path)):
+    diagnostics.separator = separator
+    sample = sample_rows(lines, separator, options)
+    layout = find_layout(sample, options, column_options.expected, diagnostics)
+    parser = PolarsParser(layout, separator, options, diagnostics)
+    typable = column_options.may_be_typed(layout.names)
+    parser.expect_like([row for row in sample if row.line >= layout.first_line], typable)
+    plain = separator not in (WHITESPACE, ALIGNED) and diagnostics.encoding in (
+        "utf-8",
+        "utf-8-sig",
+    )
+    if path and plain and not options.skip and (whole := parser.whole_file(path)):
         chunks: Iterator[Chunk] = iter([whole])
     else:
-        body = b"".join(head.split(b"\n", layout.first_line - 1)[layout.first_line - 1 :])
-        chunks = _in_blocks(chain([body], blocks), bulk)
-    yield from data_rows(chunks, layout, wishes, account)
+        data = b"".join(head.split(b"\n", layout.first_line - 1)[layout.first_line - 1 :])
+        chunks = _in_blocks(chain([data], blocks), parser)
+    yield from data_rows(chunks, layout, column_options, diagnostics)
 
 
-def _first_lines(blocks: Iterator[bytes], reading: Reading) -> tuple[bytes, list[str]]:
+def _first_lines(blocks: Iterator[bytes], options: ReadOptions) -> tuple[bytes, list[str]]:
     """The first blocks, and enough of their lines to show the layout."""
     head = b""
     lines: list[str] = []
@@ -61,7 +69,7 @@ def _first_lines(blocks: Iterator[bytes], reading: Reading) -> tuple[bytes, list
             head += block
         end = head.index(b"\n", start)
         lines.append(head[start:end].decode())
-        counts = len(lines) >= max(reading.header_lines or [0]) and not reading.skips(len(lines))
+        counts = len(lines) >= max(options.header_lines or [0]) and not options.skips(len(lines))
         if counts and lines[-1].strip():
             size, filled = size + end - start, filled + 1
         elif len(lines) > 100_000:
@@ -77,33 +85,35 @@ def _only_column(lines: Sequence[str], expected: Sequence[str]) -> str | None:
     return "\x1f" if [fold(lines[0])] == list(map(fold, expected[:2])) else None
 
 
-def _in_blocks(blocks: Iterator[bytes], bulk: BulkParser) -> Iterator[Chunk]:
-    line, rest = bulk.layout.first_line, b""
+def _in_blocks(blocks: Iterator[bytes], parser: PolarsParser) -> Iterator[Chunk]:
+    line, rest = parser.layout.first_line, b""
     for block in blocks:
         block, rest = cut_outside_quotes(rest + block if rest else block)
         if len(rest) > MAX_CELL_LENGTH:  # a stray quote, more likely than a long cell
             block, rest = block + rest, b""
-        if bulk.separator not in (WHITESPACE, ALIGNED) and (found := bulk.block(block, line)):
+        if parser.separator not in (WHITESPACE, ALIGNED) and (found := parser.block(block, line)):
             chunk, line = found
         else:
-            chunk, line, rest = _by_lines(block + rest, line, bulk, final=False)
+            chunk, line, rest = _by_lines(block + rest, line, parser, final=False)
         yield chunk
     if rest:
-        yield _by_lines(rest, line, bulk, final=True)[0]
+        yield _by_lines(rest, line, parser, final=True)[0]
 
 
-def _by_lines(block: bytes, first: int, bulk: BulkParser, final: bool) -> tuple[Chunk, int, bytes]:
+def _by_lines(
+    block: bytes, first: int, parser: PolarsParser, final: bool
+) -> tuple[Chunk, int, bytes]:
     """The rows, the number of the line after them, and a last row that the next block may end."""
     lines = block.decode().split("\n")[:-1]
-    single = len(bulk.layout.names) == 1
+    single = len(parser.layout.names) == 1
     rows: list[Row] = []
     done = len(lines)
     try:
-        found = split_rows(lines, bulk.separator, bulk.reading, first)
+        found = split_rows(lines, parser.separator, parser.options, first)
         rows.extend(row for row in found if single or any(row.cells) or len(row.cells) > 1)
     except OpenQuoteError as error:
         done = error.line - first
         if final or sum(map(len, lines[done:])) > 2 * MAX_CELL_LENGTH:
             raise
     rest = "".join(f"{line}\n" for line in lines[done:]).encode()
-    return chunk_of_rows(rows, bulk.layout, bulk.account), first + done, rest
+    return chunk_of_rows(rows, parser.layout, parser.diagnostics), first + done, rest

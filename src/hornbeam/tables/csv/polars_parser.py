@@ -14,13 +14,13 @@ from hornbeam.core.limits import MAX_CELL_LENGTH
 from hornbeam.tables.chunks import Chunk, Row
 from hornbeam.tables.csv import scanning
 from hornbeam.tables.csv.splitting import cell_too_long
-from hornbeam.tables.diagnostics import Account
-from hornbeam.tables.layout.header import Layout
-from hornbeam.tables.options import Reading
-from hornbeam.tables.values.cells import EITHER_MARK
+from hornbeam.tables.diagnostics import Diagnostics
+from hornbeam.tables.layout.header import TableLayout
+from hornbeam.tables.options import ReadOptions
+from hornbeam.tables.values.cells import AMBIGUOUS_NUMBER
 from hornbeam.tables.values.numbers import plain_numbers
 
-_GAPS = ("NA", "?", "N/A", "NULL", "null", "\\N")
+_NULL_VALUES = ("NA", "?", "N/A", "NULL", "null", "\\N")
 _WHOLE = r"-?(?:0|[1-9][0-9]{0,17})"
 _CODE = re.compile(r"\n0[0-9]")
 _COLUMN_PATTERNS = {
@@ -33,25 +33,27 @@ _COLUMN_PATTERNS = {
 }
 
 
-class BulkParser:
+class PolarsParser:
     """Each method gives None for text that has to be split by lines instead."""
 
-    def __init__(self, layout: Layout, separator: str, reading: Reading, account: Account) -> None:
+    def __init__(
+        self, layout: TableLayout, separator: str, options: ReadOptions, diagnostics: Diagnostics
+    ) -> None:
         self.layout, self.separator = layout, separator
-        self.reading, self.account = reading, account
+        self.options, self.diagnostics = options, diagnostics
         self.padding = [f"\n{place}" for place in range(len(layout.names), layout.length)]
         # Columns that have been plain so far, for Polars to type as it parses.
         self.dtypes: dict[str, Any] = {}
-        self.gaps: dict[str, str] = {}
+        self.null_values: dict[str, str] = {}
 
     def expect_like(self, sample: Sequence[Row], typable: Collection[str]) -> None:
         rows = [row.cells for row in sample if len(row.cells) == self.layout.length]
         has_codes = _CODE.search("".join(f"\n{cell}" for cells in rows for cell in cells))
         for name, column in zip(self.layout.names, zip(*rows, strict=True), strict=False):
             cells = set(column) - {""}
-            gap = next((gap for gap in _GAPS if gap in cells), "")
-            cells.discard(gap)
-            if name not in typable or gap in self.reading.not_missing:
+            null = next((null for null in _NULL_VALUES if null in cells), "")
+            cells.discard(null)
+            if name not in typable or null in self.options.not_missing:
                 continue
             joined = "\n".join([*cells, ""])
             dtype = next(
@@ -61,13 +63,13 @@ class BulkParser:
                 continue
             if dtype and (dtype is not pl.Float64 or self._shows_point(name, cells)):
                 self.dtypes[name] = dtype
-                self.gaps |= {name: gap} if gap else {}
+                self.null_values |= {name: null} if null else {}
 
     def _shows_point(self, name: str, cells: Collection[str]) -> bool:
-        shown = any("." in cell and not re.match(EITHER_MARK, cell) for cell in cells)
-        if shown and self.reading.decimal != ",":
-            self.account.decimals[name] = "."
-        return self.account.decimals.get(name) == "."
+        shown = any("." in cell and not re.match(AMBIGUOUS_NUMBER, cell) for cell in cells)
+        if shown and self.options.decimal != ",":
+            self.diagnostics.decimals[name] = "."
+        return self.diagnostics.decimals.get(name) == "."
 
     def whole_file(self, path: Path) -> Chunk | None:
         with path.open("rb") as file:
@@ -90,10 +92,10 @@ class BulkParser:
         """The rows from byte `start` of the text, which is `line`."""
         if not scanning.has_room_for(text, self.layout.length):
             return None
-        frame, survey = self._typed(text, source, line - 1 if start else 0)
+        frame, scan = self._typed(text, source, line - 1 if start else 0)
         if frame is None:
             return None
-        quoted = survey.line_ends is not None
+        quoted = scan.line_ends is not None
         ending = text[max(start, len(text) - 200) :]
         blank = max(0, ending.count(b"\n", len(ending.rstrip(b"\r\n"))) - 1)
         blank *= frame.width > 1
@@ -103,11 +105,11 @@ class BulkParser:
         frame = frame.drop(self.padding) if self.padding else frame
         lines: pl.Series | range = range(line, line + frame.height)
         spanned = frame.height + blank
-        if survey.line_ends is not None:
-            spanned = survey.line_ends - text[:start].count(b"\n") + (text[-1:] != b"\n")
+        if scan.line_ends is not None:
+            spanned = scan.line_ends - text[:start].count(b"\n") + (text[-1:] != b"\n")
         if multiline := spanned != frame.height + blank:
             # Polars would let a stray quote swallow the rows up to the next one.
-            if survey.returns or not scanning.is_well_quoted(text, start, self.separator):
+            if scan.returns or not scanning.is_well_quoted(text, start, self.separator):
                 return None
             spans = _matches(frame, "\n") + 1
             lines = pl.Series(line + np.cumsum(spans) - spans)
@@ -117,16 +119,16 @@ class BulkParser:
 
     def _typed(
         self, text: scanning.Text, source: Path | bytes, skip: int
-    ) -> tuple[pl.DataFrame | None, scanning.Survey]:
-        # Polars parses on the hope that the survey, which runs beside it, finds nothing.
+    ) -> tuple[pl.DataFrame | None, scanning.TextScan]:
+        # The scan seldom finds anything, so Polars parses at the same time instead of waiting.
         with ThreadPoolExecutor(1) as pool:
             wholes = [name for name, dtype in self.dtypes.items() if dtype is pl.Int64]
-            surveying = pool.submit(scanning.survey, text, self.separator, bool(wholes))
+            scanned = pool.submit(scanning.scan, text, self.separator, bool(wholes))
             frame = self._parse(source, skip, self.dtypes)
-        survey = surveying.result()
-        if survey.lone_return or survey.padded_quote:
-            return None, survey
-        if survey.leading_zero:
+        scan = scanned.result()
+        if scan.lone_return or scan.padded_quote:
+            return None, scan
+        if scan.leading_zero:
             for name in wholes:
                 del self.dtypes[name]
             frame = self._parse(source, skip, self.dtypes)
@@ -135,7 +137,7 @@ class BulkParser:
                 numbers = plain_numbers(frame[name])
                 if numbers is None or numbers.dtype != dtype:
                     del self.dtypes[name]
-        return frame, survey
+        return frame, scan
 
     def _parse(
         self, source: Path | bytes, skip: int, dtypes: dict[str, Any]
@@ -149,7 +151,9 @@ class BulkParser:
                 schema={
                     name: dtypes.get(name, pl.String) for name in self.layout.names + self.padding
                 },
-                null_values={name: gap for name, gap in self.gaps.items() if name in dtypes}
+                null_values={
+                    name: null for name, null in self.null_values.items() if name in dtypes
+                }
                 or None,
                 glob=False,
             )

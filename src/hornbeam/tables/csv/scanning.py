@@ -12,8 +12,8 @@ _PIECE = 1 << 18  # stays in the processor's cache
 _LF, _CR, _SPACE, _QUOTE, _ZERO = b'\n\r "0'
 
 
-class Survey(NamedTuple):
-    """What Polars does not tell, or reads in its own way."""
+class TextScan(NamedTuple):
+    """Features of the text that Polars does not report, or would misread."""
 
     line_ends: int | None  # counted only where there are quotes, which may enclose some
     returns: bool
@@ -22,7 +22,7 @@ class Survey(NamedTuple):
     leading_zero: bool  # Polars reads the code 007 as 7
 
 
-def survey(text: Text, separator: str, zeros_matter: bool) -> Survey:
+def scan(text: Text, separator: str, zeros_matter: bool) -> TextScan:
     codes = np.frombuffer(text, np.uint8)
     quotes = returns = lone_return = padded_quote = leading_zero = False
     for start in range(0, len(text), _PIECE):
@@ -38,7 +38,7 @@ def survey(text: Text, separator: str, zeros_matter: bool) -> Survey:
         if zeros_matter and not leading_zero:
             leading_zero = _has_leading_zero(piece, separator)
     line_ends = count(text, "\n") if quotes else None
-    return Survey(line_ends, returns, lone_return, padded_quote, leading_zero)
+    return TextScan(line_ends, returns, lone_return, padded_quote, leading_zero)
 
 
 def _has_leading_zero(piece: Any, separator: str) -> bool:

@@ -9,7 +9,7 @@ from contextlib import suppress
 from hornbeam.core.errors import InputError
 from hornbeam.core.limits import MAX_CELL_LENGTH
 from hornbeam.tables.chunks import Row, check_width
-from hornbeam.tables.options import ALIGNED, WHITESPACE, Reading
+from hornbeam.tables.options import ALIGNED, WHITESPACE, ReadOptions
 
 # Among equals the first wins: commas and spaces are the likeliest to stand inside cells.
 _CANDIDATES = ("\t", ";", "|", ",", WHITESPACE, ALIGNED)
@@ -31,7 +31,7 @@ class OpenQuoteError(InputError):
 
 
 def split_rows(
-    lines: Sequence[str], separator: str, reading: Reading, first_line: int = 1
+    lines: Sequence[str], separator: str, options: ReadOptions, first_line: int = 1
 ) -> Iterator[Row]:
     """Lines, without their line ends, as rows. A quoted cell may span several."""
     if separator == WHITESPACE:
@@ -39,15 +39,17 @@ def split_rows(
     place = 0
     while place < len(lines):
         line, taken = lines[place], 1
-        if reading.skip and reading.skips(first_line + place):
+        if options.skip and options.skips(first_line + place):
             with suppress(InputError):  # a line may be skipped for its stray quote
                 if '"' in line and separator != ALIGNED:
                     taken = _quoted_row(lines, place, separator, first_line + place)[1]
             place += taken
             continue
         if len(line) > MAX_CELL_LENGTH:  # count the cells before making millions of them
-            gap = f"{separator}+" if separator in (WHITESPACE, ALIGNED) else re.escape(separator)
-            check_width(len(re.findall(gap, re.sub('"[^"]*"', "", line))) + 1)
+            pattern = (
+                f"{separator}+" if separator in (WHITESPACE, ALIGNED) else re.escape(separator)
+            )
+            check_width(len(re.findall(pattern, re.sub('"[^"]*"', "", line))) + 1)
         if separator == ALIGNED:
             cells = _GAP.split(line.strip())
         elif '"' in line:
@@ -90,18 +92,18 @@ def _quoted_row(lines: Sequence[str], start: int, separator: str, at: int) -> tu
     return cells, taken
 
 
-def sample_rows(lines: Sequence[str], separator: str, reading: Reading) -> list[Row]:
+def sample_rows(lines: Sequence[str], separator: str, options: ReadOptions) -> list[Row]:
     """The rows before any open quote; the full reading reports that if it is a fault."""
     rows: list[Row] = []
     try:
-        rows.extend(split_rows(lines, separator, reading))
+        rows.extend(split_rows(lines, separator, options))
     except OpenQuoteError:
         if not any(any(row.cells) for row in rows):
             raise
     return rows
 
 
-def find_separator(lines: Sequence[str], reading: Reading) -> str:
+def find_separator(lines: Sequence[str], options: ReadOptions) -> str:
     """The separator that gives the most rows one width."""
     filled = sum(bool(line.strip()) for line in lines)
     if declared := re.fullmatch(r'"?sep=([ -~\t])"?\s*', lines[0]):  # Excel's convention
@@ -112,7 +114,7 @@ def find_separator(lines: Sequence[str], reading: Reading) -> str:
         if best_score == filled or (separator not in text and separator != WHITESPACE):
             continue
         try:
-            rows = [row.cells for row in sample_rows(lines, separator, reading) if any(row.cells)]
+            rows = [row.cells for row in sample_rows(lines, separator, options) if any(row.cells)]
         except InputError:
             continue
         widths = Counter(len(cells) for cells in rows if len(cells) > 1)

@@ -14,10 +14,10 @@ from hornbeam.tables.names import find_columns
 from hornbeam.tables.read import read_table
 from hornbeam.tables.values.cells import Categories
 from hornbeam.tables.values.series import (
+    datetimes_of,
     kind_of,
     levels_of,
     map_distinct,
-    moments_of,
     numbers_of,
     texts_of,
 )
@@ -79,7 +79,7 @@ def _features(column: Column, values: pl.Series, unseen: Unseen) -> Iterator[Flo
     elif column.kind == "category":
         yield _codes(column, values, unseen)
     else:
-        clock = moments_of(values).dt
+        clock = datetimes_of(values).dt
         for part in column.parts:
             numbers = clock.epoch("us") // 10**6 if part == "instant" else getattr(clock, part)()
             yield numbers.cast(pl.Float64).to_numpy()

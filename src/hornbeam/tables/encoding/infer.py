@@ -16,7 +16,13 @@ from hornbeam.core.wording import quote
 from hornbeam.tables.chunks import check_width
 from hornbeam.tables.column_options import declared_missing
 from hornbeam.tables.names import find_columns, require_distinct
-from hornbeam.tables.values.series import count_missing, kind_of, moments_of, require_kind, texts_of
+from hornbeam.tables.values.series import (
+    count_missing,
+    datetimes_of,
+    kind_of,
+    require_kind,
+    texts_of,
+)
 
 _THINGS = (
     "account|case|claim|client|customer|employee|hospital|invoice|line|loan|member|order|"
@@ -136,7 +142,7 @@ def _describe(column: pl.Series) -> Column:
         return Column(column.name, "number", has_missing=has_missing, empty=empty)
     if kind == "date":
         parts: tuple[DatePart, ...] = ("instant", "month", "day", "weekday")
-        if moments_of(column).dt.hour().max():
+        if datetimes_of(column).dt.hour().max():
             parts += ("hour",)
         return Column(column.name, kind, has_missing=has_missing, parts=parts)
     categories = texts_of(column.unique()).drop_nulls()

@@ -17,7 +17,7 @@ from hornbeam.core.wording import quote
 from hornbeam.tables.encoding.unseen import Unseen
 from hornbeam.tables.names import find_columns, fold
 from hornbeam.tables.values.cells import (
-    EITHER_MARK,
+    AMBIGUOUS_NUMBER,
     NO_NUMBER,
     POINT_CURRENCY,
     TRUTHS,
@@ -27,7 +27,7 @@ from hornbeam.tables.values.cells import (
     parse_number,
     thousands_note,
 )
-from hornbeam.tables.values.dates import as_moment, date_part, parse_date
+from hornbeam.tables.values.dates import as_datetime, date_part, parse_date
 
 
 class RecordEncoder:
@@ -107,8 +107,8 @@ def _numbers(column: Column, value: Any, row: int) -> list[float]:
     try:
         if column.kind == "number":
             return [_number(column, value)]
-        moment = _moment(value)
-        return [date_part(moment, part) for part in column.parts]
+        when = _datetime(value)
+        return [date_part(when, part) for part in column.parts]
     except (ValueError, OverflowError) as error:
         if column.empty:
             return [math.nan]
@@ -123,9 +123,13 @@ def _number(column: Column, value: Any) -> float:
     if isinstance(value, timedelta):
         return value.total_seconds()
     if isinstance(value, str):
-        if column.decimal_comma and re.match(EITHER_MARK, value):
+        if column.decimal_comma and re.match(AMBIGUOUS_NUMBER, value):
             raise ValueError("could hold a decimal mark or a thousands mark. Give it as a number")
-        if "," in value and re.match(EITHER_MARK, value) and not re.search(POINT_CURRENCY, value):
+        if (
+            "," in value
+            and re.match(AMBIGUOUS_NUMBER, value)
+            and not re.search(POINT_CURRENCY, value)
+        ):
             warnings.warn(thousands_note(column.name, value), HornbeamWarning, stacklevel=2)
         for number in (parse_number(value), parse_number(value, ","), TRUTHS.get(fold(value))):
             if number is not None:
@@ -133,15 +137,15 @@ def _number(column: Column, value: Any) -> float:
     raise ValueError("is not a number")
 
 
-def _moment(value: Any) -> datetime:
+def _datetime(value: Any) -> datetime:
     if isinstance(value, np.datetime64):
         value = value.astype("datetime64[s]").item()
     if isinstance(value, date):
-        return as_moment(value)
+        return as_datetime(value)
     text = str(as_text(value))
-    moments = {moment for order in ("dmy", "mdy") if (moment := parse_date(text, order))}
-    if len(moments) > 1:
+    datetimes = {when for order in ("dmy", "mdy") if (when := parse_date(text, order))}
+    if len(datetimes) > 1:
         raise ValueError("could have the day or the month first. Write it as year-month-day")
-    if not moments:
+    if not datetimes:
         raise ValueError("is not a date")
-    return moments.pop()
+    return datetimes.pop()

@@ -10,12 +10,12 @@ from hornbeam.core.errors import InputError
 from hornbeam.core.limits import MAX_CELL_LENGTH
 from hornbeam.tables.chunks import Chunk, Row, check_width
 from hornbeam.tables.csv.splitting import cell_too_long
-from hornbeam.tables.diagnostics import Account
+from hornbeam.tables.diagnostics import Diagnostics
 from hornbeam.tables.formats.decoding import numbered_lines
 from hornbeam.tables.layout.data_rows import chunk_of_rows
-from hornbeam.tables.layout.header import Layout
+from hornbeam.tables.layout.header import TableLayout
 from hornbeam.tables.names import require_distinct
-from hornbeam.tables.options import Reading
+from hornbeam.tables.options import ReadOptions
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.+)", re.IGNORECASE)
@@ -23,12 +23,14 @@ _CELL = re.compile(rf",\s*+((?:[0-9]++\s++)?(?:{_QUOTED})(?=\s*(?:,|$))|[^,]*)")
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
 
 
-def read_arff(blocks: Iterator[bytes], reading: Reading, account: Account) -> Iterator[Chunk]:
+def read_arff(
+    blocks: Iterator[bytes], options: ReadOptions, diagnostics: Diagnostics
+) -> Iterator[Chunk]:
     batches = (
         [
             (n, line.strip())
             for n, line in batch
-            if line.strip()[:1] not in "%" and not reading.skips(n)
+            if line.strip()[:1] not in "%" and not options.skips(n)
         ]
         for batch in numbered_lines(blocks)
     )
@@ -39,10 +41,10 @@ def read_arff(blocks: Iterator[bytes], reading: Reading, account: Account) -> It
         for place, (number, line) in enumerate(batch):
             if line.lower().startswith("@data") and names:
                 require_distinct(names)
-                layout = Layout(names, [], number + 1, len(names))
+                layout = TableLayout(names, [], number + 1, len(names))
                 for lines in chain([batch[place + 1 :]], batches):
                     rows = (Row(n, _row(n, line, zeros)) for n, line in lines)
-                    frame, numbers = chunk_of_rows(rows, layout, account)
+                    frame, numbers = chunk_of_rows(rows, layout, diagnostics)
                     columns = [c.cast(pl.Categorical) if c.name in nominal else c for c in frame]
                     yield Chunk(pl.DataFrame(columns), numbers)
                 return

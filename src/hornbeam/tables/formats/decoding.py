@@ -6,16 +6,18 @@ from collections.abc import Iterable, Iterator
 
 from hornbeam.core.errors import InputError
 from hornbeam.core.limits import MAX_CELL_LENGTH, MAX_LINE_BYTES
-from hornbeam.tables.diagnostics import Account
+from hornbeam.tables.diagnostics import Diagnostics
 
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp932", "cp1252")
 _SAMPLE_BYTES = 20_000
 
 
-def text_blocks(blocks: Iterable[bytes], encoding: str | None, account: Account) -> Iterator[bytes]:
+def text_blocks(
+    blocks: Iterable[bytes], encoding: str | None, diagnostics: Diagnostics
+) -> Iterator[bytes]:
     """Every line ends with a line feed, whatever it ended with."""
     rest, first = b"", True
-    for block in _as_utf8(blocks, encoding, account):
+    for block in _as_utf8(blocks, encoding, diagnostics):
         if first and block:
             block, first = block.removeprefix(codecs.BOM_UTF8), False
         end = block.rfind(b"\n") + 1 or block.rfind(b"\r", 0, -1) + 1
@@ -40,15 +42,17 @@ def _with_line_feeds(block: bytes) -> bytes:
     return block.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in block else block
 
 
-def _as_utf8(blocks: Iterable[bytes], encoding: str | None, account: Account) -> Iterator[bytes]:
+def _as_utf8(
+    blocks: Iterable[bytes], encoding: str | None, diagnostics: Diagnostics
+) -> Iterator[bytes]:
     decoder = None
-    account.encoding = encoding or "utf-8"
+    diagnostics.encoding = encoding or "utf-8"
     try:
         for block in blocks:
             # ASCII reads alike in every encoding, so the choice waits for the first other byte.
             if decoder is None and (encoding or not block.isascii() or b"\0" in block):
-                account.encoding = encoding or _detect(block)
-                decoder = codecs.getincrementaldecoder(account.encoding)()
+                diagnostics.encoding = encoding or _detect(block)
+                decoder = codecs.getincrementaldecoder(diagnostics.encoding)()
             yield decoder.decode(block).encode() if decoder else block
         if decoder:
             yield decoder.decode(b"", final=True).encode()
@@ -56,7 +60,7 @@ def _as_utf8(blocks: Iterable[bytes], encoding: str | None, account: Account) ->
         at = getattr(error, "start", 0)
         near = getattr(error, "object", b"")[max(0, at - 20) : at + 20]
         raise InputError(
-            f"The file is not {account.encoding} text near {near!r}. "
+            f"The file is not {diagnostics.encoding} text near {near!r}. "
             "Name its encoding with --encoding, or save it as UTF-8."
         ) from None
 

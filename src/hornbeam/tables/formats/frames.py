@@ -16,7 +16,7 @@ from hornbeam.core.wording import quote
 from hornbeam.tables.chunks import check_width
 from hornbeam.tables.names import require_distinct
 from hornbeam.tables.values.cells import as_text, is_absent
-from hornbeam.tables.values.dates import as_moment
+from hornbeam.tables.values.dates import as_datetime
 
 
 @survives_fork
@@ -129,7 +129,7 @@ def _from_objects(values: list[Any], name: str) -> pl.Series:
     if all_are(np.datetime64):
         return as_series(np.array(values, "datetime64[us]"), name)
     if all_are(date):
-        return series(as_moment, pl.Datetime("us"))
+        return series(as_datetime, pl.Datetime("us"))
     if any(issubclass(kind, list | tuple | set | dict | np.ndarray) for kind in types):
         return pl.Series(name, values, pl.Object)
     return series(as_text, pl.String)

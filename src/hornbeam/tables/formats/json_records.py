@@ -10,14 +10,14 @@ from hornbeam.core.errors import InputError
 from hornbeam.tables.chunks import Chunk
 from hornbeam.tables.formats.decoding import numbered_lines
 from hornbeam.tables.formats.frames import as_frame
-from hornbeam.tables.options import Reading
+from hornbeam.tables.options import ReadOptions
 
 
-def read_json_lines(blocks: Iterator[bytes], reading: Reading) -> Iterator[Chunk]:
+def read_json_lines(blocks: Iterator[bytes], options: ReadOptions) -> Iterator[Chunk]:
     """A key that a record lacks is a missing value."""
     keys: dict[str, None] = {}
     for batch in numbered_lines(blocks):
-        lines = [(n, line) for n, line in batch if line.strip() and not reading.skips(n)]
+        lines = [(n, line) for n, line in batch if line.strip() and not options.skips(n)]
         records = [_parse(line, number) for number, line in lines]
         numbers = [number for number, _ in lines]
         if records:

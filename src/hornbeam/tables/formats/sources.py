@@ -13,7 +13,7 @@ from typing import IO, NamedTuple
 
 from hornbeam.core.errors import InputError, suggest
 from hornbeam.core.files import FilePath
-from hornbeam.tables.diagnostics import Account
+from hornbeam.tables.diagnostics import Diagnostics
 
 HEAD_BYTES = 1 << 16
 BLOCK_BYTES = 1 << 23
@@ -37,8 +37,8 @@ class Source(NamedTuple):
 
 
 @contextmanager
-def open_source(path: FilePath, format: str | None, account: Account) -> Iterator[Source]:
-    """The file's bytes, unpacked. Fills in the account's format and compression."""
+def open_source(path: FilePath, format: str | None, diagnostics: Diagnostics) -> Iterator[Source]:
+    """The file's bytes, unpacked. Notes the format and compression in `diagnostics`."""
     name, file = "standard input" if path == "-" else str(path), Path(path).expanduser()
     with ExitStack() as stack:
         with _naming_failures(name, file):
@@ -49,14 +49,16 @@ def open_source(path: FilePath, format: str | None, account: Account) -> Iterato
             if stream.peek(2)[:2] == b"\x1f\x8b":  # type: ignore[attr-defined]
                 import gzip
 
-                stream, account.compression = gzip.open(stream), "gzip"  # type: ignore[assignment]  # noqa: SIM115
+                stream, diagnostics.compression = gzip.open(stream), "gzip"  # type: ignore[assignment]  # noqa: SIM115
             head = stream.read(HEAD_BYTES)
         if not head:
             raise InputError(f"Cannot read {name}: it is empty.")
         if head.startswith(b"\x89HORNBEAM"):
             raise InputError(f"Cannot read {name} as a table: it is a model file.")
-        account.format = format or _format(head, Path(file.name.lower().removesuffix(".gz")).suffix)
-        plain = path != "-" and not account.compression and file.is_file()
+        diagnostics.format = format or _format(
+            head, Path(file.name.lower().removesuffix(".gz")).suffix
+        )
+        plain = path != "-" and not diagnostics.compression and file.is_file()
         yield Source(name, chain([head], _blocks(stream, name, file)), file if plain else None)
 
 

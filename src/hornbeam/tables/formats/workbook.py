@@ -14,23 +14,25 @@ from hornbeam.core.errors import InputError
 from hornbeam.core.limits import MAX_WORKBOOK_BYTES, MAX_WORKBOOK_CELLS
 from hornbeam.core.wording import listing, quote
 from hornbeam.tables.chunks import Chunk, Row
-from hornbeam.tables.column_options import Wishes
-from hornbeam.tables.diagnostics import Account
+from hornbeam.tables.column_options import ColumnOptions
+from hornbeam.tables.diagnostics import Diagnostics
 from hornbeam.tables.layout.data_rows import chunk_of_rows, data_rows
 from hornbeam.tables.layout.header import SAMPLE_ROWS, find_layout
 from hornbeam.tables.names import match_columns
-from hornbeam.tables.options import Reading
+from hornbeam.tables.options import ReadOptions
 from hornbeam.tables.values.numbers import plain_numbers
 
 
-def read_workbook(file: Path | BytesIO, wishes: Wishes, account: Account) -> Iterator[Chunk]:
-    reading = wishes.reading
+def read_workbook(
+    file: Path | BytesIO, column_options: ColumnOptions, diagnostics: Diagnostics
+) -> Iterator[Chunk]:
+    options = column_options.options
     try:
         _check_size(file)
         cells = _sheet(
             fastexcel.read_excel(file.getvalue() if isinstance(file, BytesIO) else file),
-            reading,
-            account,
+            options,
+            diagnostics,
         )
     except (fastexcel.FastExcelError, zipfile.BadZipFile) as error:
         cause = str(error).splitlines()[0]
@@ -39,21 +41,25 @@ def read_workbook(file: Path | BytesIO, wishes: Wishes, account: Account) -> Ite
         Row(line, [cell.strip() if cell else "" for cell in row])
         for line, row in enumerate(cells.iter_rows(), 1)
     ]
-    sample = rows[: SAMPLE_ROWS + max(reading.header_lines or [0])]
-    layout = find_layout(sample, reading, wishes.expected, account)
-    body = (row for row in rows if row.line >= layout.first_line and not reading.skips(row.line))
-    numeric = wishes.may_be_typed(layout.names)
-    for chunk in data_rows([chunk_of_rows(body, layout, account)], layout, wishes, account):
+    sample = rows[: SAMPLE_ROWS + max(options.header_lines or [0])]
+    layout = find_layout(sample, options, column_options.expected, diagnostics)
+    data = (row for row in rows if row.line >= layout.first_line and not options.skips(row.line))
+    numeric = column_options.may_be_typed(layout.names)
+    for chunk in data_rows(
+        [chunk_of_rows(data, layout, diagnostics)], layout, column_options, diagnostics
+    ):
         # A sheet's numbers have no decimal mark to guess.
         typed = {c.name: plain_numbers(c) if c.name in numeric else None for c in chunk.frame}
         columns = [chunk.frame[name] if new is None else new for name, new in typed.items()]
         yield Chunk(pl.DataFrame(columns), chunk.lines)
 
 
-def _sheet(book: fastexcel.ExcelReader, reading: Reading, account: Account) -> pl.DataFrame:
+def _sheet(
+    book: fastexcel.ExcelReader, options: ReadOptions, diagnostics: Diagnostics
+) -> pl.DataFrame:
     """The chosen sheet, or the first that is more than a cover, as text."""
     names = book.sheet_names
-    if (chosen := reading.sheet) is not None:
+    if (chosen := options.sheet) is not None:
         numbered = {str(number): name for number, name in enumerate(names, 1)}
         name = match_columns([str(chosen)], names).get(str(chosen), numbered.get(str(chosen)))
         if name is None:
@@ -67,9 +73,9 @@ def _sheet(book: fastexcel.ExcelReader, reading: Reading, account: Account) -> p
     name = max(sheets, key=lambda name: sheets[name].width * sheets[name].height, default="")
     if not sheets or (texts := sheets[name].to_polars()).is_empty():
         raise InputError("The sheet is empty.")
-    account.sheet = name
+    diagnostics.sheet = name
     if others := [other for other in names if other != name]:
-        account.note(f"Read sheet {quote(name)}. For {listing(others, 'or')}, pass --sheet.")
+        diagnostics.note(f"Read sheet {quote(name)}. For {listing(others, 'or')}, pass --sheet.")
     # As text, numbers come rounded to nine decimals.
     numbers = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="float").to_polars()
     return pl.DataFrame(list(map(_exact, texts, numbers)))

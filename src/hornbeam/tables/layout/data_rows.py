@@ -7,18 +7,18 @@ import polars as pl
 
 from hornbeam.core.wording import quote
 from hornbeam.tables.chunks import Chunk, Row
-from hornbeam.tables.column_options import Wishes
-from hornbeam.tables.diagnostics import Account
+from hornbeam.tables.column_options import ColumnOptions
+from hornbeam.tables.diagnostics import Diagnostics
 from hornbeam.tables.joining import join_chunks
-from hornbeam.tables.layout.header import Layout
+from hornbeam.tables.layout.header import TableLayout
 from hornbeam.tables.names import fold
-from hornbeam.tables.options import Reading
+from hornbeam.tables.options import ReadOptions
 from hornbeam.tables.values.cells import is_number
 
 _TOTALS = {"total", "totals", "grand total", "sum", "summe", "gesamt", "合計", "総計", "計"}
 
 
-def chunk_of_rows(rows: Iterable[Row], layout: Layout, account: Account) -> Chunk:
+def chunk_of_rows(rows: Iterable[Row], layout: TableLayout, diagnostics: Diagnostics) -> Chunk:
     """Text columns from rows, each of which must fit the layout."""
     width = len(layout.names)
     kept: list[Row] = []
@@ -38,15 +38,15 @@ def chunk_of_rows(rows: Iterable[Row], layout: Layout, account: Account) -> Chun
             if is_header:
                 kept.append(Row(title.line, title.cells + [""] * (width - 1)))
             else:
-                _refuse_ragged(title, layout, account)
+                _refuse_ragged(title, layout, diagnostics)
         lone = []
         padded = len(cells) == layout.length and not any(cells[width:])
         if is_header or padded or not any(cells) or (len(cells) == width and cells[-1]):
             kept.append(Row(row.line, (cells + [""] * width)[:width]))
         else:
-            _refuse_ragged(row, layout, account)
+            _refuse_ragged(row, layout, diagnostics)
     for row in lone:
-        _refuse_ragged(row, layout, account)
+        _refuse_ragged(row, layout, diagnostics)
     columns = list(zip(*(row.cells for row in kept), strict=True)) or [()] * width
     series = {
         name: pl.Series([cell or None for cell in cells], dtype=pl.String)
@@ -55,7 +55,7 @@ def chunk_of_rows(rows: Iterable[Row], layout: Layout, account: Account) -> Chun
     return Chunk(pl.DataFrame(series), pl.Series([row.line for row in kept], dtype=pl.Int64))
 
 
-def _refuse_ragged(row: Row, layout: Layout, account: Account) -> None:
+def _refuse_ragged(row: Row, layout: TableLayout, diagnostics: Diagnostics) -> None:
     count, names = len(row.cells), layout.names
     if count < len(names):
         where = f"it ends before column {quote(names[count])}"
@@ -64,21 +64,26 @@ def _refuse_ragged(row: Row, layout: Layout, account: Account) -> None:
     else:
         extra = next(filter(None, row.cells[len(names) :]), "")
         where = f"{quote(extra)} stands after the last column, {quote(names[-1])}"
-    account.refuse(
-        f"{account.place(row.line)} has {count} cell{'s' * (count != 1)} where the table has "
+    diagnostics.refuse(
+        f"{diagnostics.place(row.line)} has {count} cell{'s' * (count != 1)} where the table has "
         f"{len(names)} column{'s' * (len(names) != 1)}: {where}. Correct it or leave it out with "
         f"--skip {row.line}; if every row is so, see --separator, --header and --names."
     )
 
 
 def data_rows(
-    chunks: Iterable[Chunk], layout: Layout, wishes: Wishes, account: Account
+    chunks: Iterable[Chunk],
+    layout: TableLayout,
+    column_options: ColumnOptions,
+    diagnostics: Diagnostics,
 ) -> Iterator[Chunk]:
     """Without blank rows, repeated headers and their titles, a row of totals, and --skip's rows."""
     held = None
     for chunk in chunks:
-        chunk = _without_blanks(without_skipped(chunk, wishes.reading), wishes, account)
-        chunk = _without_headers(chunk, layout, account)
+        chunk = _without_blanks(
+            without_skipped(chunk, column_options.options), column_options, diagnostics
+        )
+        chunk = _without_headers(chunk, layout, diagnostics)
         if held is None or (chunk.frame.height and not held.frame.height):
             held = chunk
         elif chunk.frame.height > 2:
@@ -87,13 +92,13 @@ def data_rows(
         elif chunk.frame.height:  # such as a last line with no line end, which may hold totals
             held = join_chunks([held, chunk])
     if held is not None:
-        yield _without_totals(held, wishes, account)
+        yield _without_totals(held, column_options, diagnostics)
 
 
-def without_skipped(chunk: Chunk, reading: Reading) -> Chunk:
-    if not reading.skip:
+def without_skipped(chunk: Chunk, options: ReadOptions) -> Chunk:
+    if not options.skip:
         return chunk
-    return _without(chunk, [n for n, line in enumerate(chunk.lines) if reading.skips(line)])
+    return _without(chunk, [n for n, line in enumerate(chunk.lines) if options.skips(line)])
 
 
 def _without(chunk: Chunk, places: list[int]) -> Chunk:
@@ -106,13 +111,13 @@ def _without(chunk: Chunk, places: list[int]) -> Chunk:
     return Chunk(frame, pl.Series(chunk.lines).filter(mask))
 
 
-def _without_blanks(chunk: Chunk, wishes: Wishes, account: Account) -> Chunk:
+def _without_blanks(chunk: Chunk, column_options: ColumnOptions, diagnostics: Diagnostics) -> Chunk:
     frame = chunk.frame
     # In a table of one column, a blank row is a missing value.
     if frame.width == 1:
         return chunk
     blank = None
-    # Typed columns go first: one without gaps settles it at no cost.
+    # Typed columns go first: one with no missing value rules out blank rows at no cost.
     for name, _ in sorted(
         zip(frame.columns, frame.dtypes, strict=True), key=lambda c: c[1] == pl.String
     ):
@@ -125,18 +130,18 @@ def _without_blanks(chunk: Chunk, wishes: Wishes, account: Account) -> Chunk:
         blank = empty.arg_true() if blank is None else blank.filter(empty)
     places = [] if blank is None else blank.to_list()
     lines = [chunk.lines[place] for place in places]
-    # With no id or label to tell it from a gap, this is how a record without values is written.
-    if lines and account.format == "csv" and wishes.are_all_read(frame.columns):
-        account.note(
+    # When the model reads every column, a record whose values are all missing looks just so.
+    if lines and diagnostics.format == "csv" and column_options.are_all_read(frame.columns):
+        diagnostics.note(
             f"Line {lines[0]} has only separators. Such a line is read as a row of missing values; "
             "if it is not one, leave it out with --skip."
         )
         return chunk
-    account.skip("no values", lines)
+    diagnostics.skip("no values", lines)
     return _without(chunk, places)
 
 
-def _without_headers(chunk: Chunk, layout: Layout, account: Account) -> Chunk:
+def _without_headers(chunk: Chunk, layout: TableLayout, diagnostics: Diagnostics) -> Chunk:
     frame, repeats, titles = chunk.frame, set(), []
     for names in layout.header if frame.width > 1 else ():
         names = (names + [""] * frame.width)[: frame.width]
@@ -154,12 +159,12 @@ def _without_headers(chunk: Chunk, layout: Layout, account: Account) -> Chunk:
         before = _cells(frame, place - 1) if place and place - 1 not in repeats else [""]
         if before[0] and not any(before[1:]) and not is_number(before[0]):
             titles.append(place - 1)
-    account.skip("the header again", [chunk.lines[place] for place in sorted(repeats)])
-    account.skip("a title over the repeated header", [chunk.lines[place] for place in titles])
+    diagnostics.skip("the header again", [chunk.lines[place] for place in sorted(repeats)])
+    diagnostics.skip("a title over the repeated header", [chunk.lines[place] for place in titles])
     return _without(chunk, [*repeats, *titles])
 
 
-def _without_totals(chunk: Chunk, wishes: Wishes, account: Account) -> Chunk:
+def _without_totals(chunk: Chunk, column_options: ColumnOptions, diagnostics: Diagnostics) -> Chunk:
     last = chunk.frame.height - 1
     if last < 2:
         return chunk
@@ -170,10 +175,10 @@ def _without_totals(chunk: Chunk, wishes: Wishes, account: Account) -> Chunk:
     if len(words) > 1:
         return chunk
     column, word = chunk.frame.to_series(words[0][0]), words[0][1]
-    is_category = fold(word) in map(fold, wishes.categories(column.name))
+    is_category = fold(word) in map(fold, column_options.categories(column.name))
     if is_category or (column.cast(pl.String) == word).sum() > 1:
         return chunk
-    account.skip("a row of totals", [chunk.lines[last]])
+    diagnostics.skip("a row of totals", [chunk.lines[last]])
     return _without(chunk, [last])
 
 

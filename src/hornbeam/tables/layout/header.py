@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from hornbeam.core.errors import InputError
 from hornbeam.tables.chunks import Row, check_width
-from hornbeam.tables.diagnostics import Account
+from hornbeam.tables.diagnostics import Diagnostics
 from hornbeam.tables.names import fold, require_distinct
-from hornbeam.tables.options import Reading
+from hornbeam.tables.options import ReadOptions
 from hornbeam.tables.values.cells import NO_NUMBER, TRUTHS, is_number, parse_number
 from hornbeam.tables.values.dates import parse_date
 
@@ -25,7 +25,7 @@ _NOTE = re.compile(
 )
 
 
-class Layout(NamedTuple):
+class TableLayout(NamedTuple):
     names: list[str]
     header: list[list[str]]  # its rows as written, to know them if they come again
     first_line: int  # of the data
@@ -33,64 +33,66 @@ class Layout(NamedTuple):
 
 
 def find_layout(
-    rows: Sequence[Row], reading: Reading, expected: Sequence[str], account: Account
-) -> Layout:
+    rows: Sequence[Row], options: ReadOptions, expected: Sequence[str], diagnostics: Diagnostics
+) -> TableLayout:
     """`expected` are names that the header is likely to have."""
-    rows = [row for row in rows if any(row.cells) and not reading.skips(row.line)]
+    rows = [row for row in rows if any(row.cells) and not options.skips(row.line)]
     if not rows:
         raise InputError("The table is empty.")
     check_width(max(len(row.cells) for row in rows))
     notes: list[Row]
-    if (lines := reading.header_lines) is not None:
+    if (lines := options.header_lines) is not None:
         header, notes = [row for row in rows if row.line in lines], []
         if lines and not header:
-            raise InputError(f"--header {reading.header} names no line that has any text.")
+            raise InputError(f"--header {options.header} names no line that has any text.")
         start = max(lines.stop, _line_after(header[-1])) if lines else rows[0].line
     else:
         was_headless = bool(expected) and all(
             re.fullmatch(r"column_\d+", name) for name in expected
         )
-        named_elsewhere = was_headless or bool(reading.names)
-        header, notes, start = _Top(rows).guess(reading.names or expected, named_elsewhere)
-        if header and reading.names:
-            account.note(
+        named_elsewhere = was_headless or bool(options.names)
+        header, notes, start = _FirstRows(rows).guess(options.names or expected, named_elsewhere)
+        if header and options.names:
+            diagnostics.note(
                 f"--names replaces the header in line {header[0].line}. "
                 "If that is data, pass --header none."
             )
         if not header and not named_elsewhere:
-            account.note(
+            diagnostics.note(
                 "No header found, so the columns are named column_1, column_2 and so on. "
                 "Name them with --names, or point to the header with --header."
             )
     titles = [row for row in rows if row.line < start and row not in header and row not in notes]
-    account.header = [row.line for row in header]
-    account.skip("above the table", [row.line for row in titles], quietly=len(titles) < 6)
-    account.skip("units or types under the header", [row.line for row in notes])
-    body = [row.cells for row in rows if row.line >= start]
-    names = _names(header, body, reading.names)
-    usual = _commonest([len(cells) for cells in body if not any(cells[len(names) :])] or [0])
-    return Layout(names, [row.cells for row in header], start, max(usual, len(names)))
+    diagnostics.header = [row.line for row in header]
+    diagnostics.skip("above the table", [row.line for row in titles], quietly=len(titles) < 6)
+    diagnostics.skip("units or types under the header", [row.line for row in notes])
+    data = [row.cells for row in rows if row.line >= start]
+    names = _names(header, data, options.names)
+    usual = _commonest([len(cells) for cells in data if not any(cells[len(names) :])] or [0])
+    return TableLayout(names, [row.cells for row in header], start, max(usual, len(names)))
 
 
-class _Top:
+class _FirstRows:
     """A file's first rows. Titles and names stand out as words where the columns hold values."""
 
     def __init__(self, rows: Sequence[Row]) -> None:
         self.rows = rows
         self.width = _commonest([len(row.cells) for row in rows[len(rows) // 2 :]])
-        self.body = [row.cells for row in rows[1:] if len(row.cells) == self.width]
-        late = self.body[len(self.body) // 2 :][-_PROFILED_ROWS:] or [rows[0].cells]
+        self.data = [row.cells for row in rows[1:] if len(row.cells) == self.width]
+        late = self.data[len(self.data) // 2 :][-_PROFILED_ROWS:] or [rows[0].cells]
         half = _PROFILED_COLUMNS // 2
         places = [place for place in range(self.width) if not half <= place < self.width - half]
-        self.counts = {place: Counter(cells[place] for cells in self.body) for place in places}
+        self.counts = {place: Counter(cells[place] for cells in self.data) for place in places}
         self.usual_filled = _commonest([_filled(cells) for cells in late])
         late = [
             cells for cells in late if len(cells) == self.width and cells != rows[0].cells
         ] or late
-        sorts = {p: Counter(_sort(cells[p]) for cells in late if p < len(cells)) for p in places}
-        self.valued = [place for place in places if sorts[place]["value"] > sorts[place]["word"]]
+        kinds = {
+            p: Counter(_cell_kind(cells[p]) for cells in late if p < len(cells)) for p in places
+        }
+        self.valued = [place for place in places if kinds[place]["value"] > kinds[place]["word"]]
         self.texts = [place for place in places if place not in self.valued]
-        self.repeating = [p for p in self.texts if 0 < 3 * len(self.counts[p]) <= len(self.body)]
+        self.repeating = [p for p in self.texts if 0 < 3 * len(self.counts[p]) <= len(self.data)]
 
     def guess(
         self, expected: Sequence[str], named_elsewhere: bool
@@ -135,7 +137,7 @@ class _Top:
         rows = self.rows
         places = (place for place, row in enumerate(rows) if self._is_data(row))
         first = next(places, len(rows))
-        # Details such as "Rows,344" can look like data, but a gap and fuller names follow them.
+        # Details such as "Rows,344" can look like data, but a blank line and names follow them.
         for place in range(first + 1, min(first + 10, len(rows))):
             cells = rows[place].cells
             if rows[place].line > _line_after(rows[place - 1]) and self._has_names(cells):
@@ -157,9 +159,9 @@ class _Top:
 
     def _is_repeated_header(self, cells: list[str]) -> bool:
         """Its cells recur, but only together, and seldom."""
-        copies = self.body.count(cells)
+        copies = self.data.count(cells)
         alone = all(counts[cells[place]] == copies for place, counts in self.counts.items())
-        return alone and len(set(cells)) == self.width > 1 and 5 * copies < len(self.body)
+        return alone and len(set(cells)) == self.width > 1 and 5 * copies < len(self.data)
 
     def _recurring(self, row: Row, places: Sequence[int]) -> int:
         """How many of these cells come again in their column."""
@@ -168,15 +170,15 @@ class _Top:
 
     def _tally(self, cells: list[str]) -> tuple[int, int]:
         """The values and the words that a row has in the columns of values."""
-        sorts = [_sort(cells[place]) for place in self.valued if place < len(cells)]
-        return sorts.count("value"), sorts.count("word")
+        kinds = [_cell_kind(cells[place]) for place in self.valued if place < len(cells)]
+        return kinds.count("value"), kinds.count("word")
 
     def _has_names(self, cells: list[str]) -> bool:
         return self._tally(cells)[1] == len(self.valued) > 0 and _filled(cells) >= self.usual_filled
 
     def _is_title(self, row: Row) -> bool:
         cells = row.cells
-        if self.width == 1 or _sort(cells[0]) == "value":
+        if self.width == 1 or _cell_kind(cells[0]) == "value":
             return False
         if len(cells) != self.width:
             return 2 * len(cells) <= self.width or _filled(cells) == 1
@@ -203,7 +205,7 @@ class _Top:
             if self._is_title(row):
                 return False
             if len(row.cells) != self.width:
-                return "value" not in map(_sort, row.cells[:_PROFILED_COLUMNS])
+                return "value" not in map(_cell_kind, row.cells[:_PROFILED_COLUMNS])
             return not self.valued or self._tally(row.cells)[1] > 0
 
         return max(
@@ -228,7 +230,7 @@ class _Top:
         if len(row.cells) != self.width:
             return False
         values, words = self._tally(row.cells)
-        worded = [place for place in self.counts if _sort(row.cells[place]) == "word"]
+        worded = [place for place in self.counts if _cell_kind(row.cells[place]) == "word"]
         if values or self._recurring(row, worded):
             return False
         filled = [cell.lower() for cell in row.cells if cell]
@@ -247,25 +249,25 @@ def _line_after(row: Row) -> int:
     return row.line + 1 + row.breaks
 
 
-def _names(header: Sequence[Row], body: Sequence[list[str]], given: Sequence[str]) -> list[str]:
+def _names(header: Sequence[Row], data: Sequence[list[str]], given: Sequence[str]) -> list[str]:
     names = _joined(header)
-    width = len(names) if header else _commonest([len(cells) for cells in body] or [0])
-    counts_rows = [cells[0] for cells in body] == [str(n) for n in range(1, len(body) + 1)]
+    width = len(names) if header else _commonest([len(cells) for cells in data] or [0])
+    counts_rows = [cells[0] for cells in data] == [str(n) for n in range(1, len(data) + 1)]
     if (
         header
-        and len(body) > 1
+        and len(data) > 1
         and counts_rows
-        and all(len(c) == width + 1 and c[-1] for c in body)
+        and all(len(c) == width + 1 and c[-1] for c in data)
     ):
         names, width = ["", *names], width + 1  # R writes row names under no heading
     names += [""] * (width - len(names))
     # Unnamed columns at the end are padding. A rare value there belongs to a ragged row.
     while width > 1 and not names[width - 1]:
-        if 2 * sum(any(cells[width - 1 : width]) for cells in body) > (len(body) if header else 0):
+        if 2 * sum(any(cells[width - 1 : width]) for cells in data) > (len(data) if header else 0):
             break
         width -= 1
     if given:
-        usual = _commonest([len(cells) for cells in body] or [width])
+        usual = _commonest([len(cells) for cells in data] or [width])
         if not min(width, usual) <= len(given) <= max(width, usual):
             raise InputError(
                 f"--names gives {len(given)} names, but the table has {usual} columns."
@@ -301,7 +303,7 @@ def _commonest(numbers: Sequence[int]) -> int:
     return Counter(numbers).most_common(1)[0][0]
 
 
-def _sort(cell: str) -> str:
+def _cell_kind(cell: str) -> str:
     if cell.replace(".", "", 1).isdecimal():
         return "value"
     if cell.lower() in NO_NUMBER:

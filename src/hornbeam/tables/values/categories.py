@@ -8,7 +8,7 @@ import polars as pl
 
 from hornbeam.tables.names import fold_word
 from hornbeam.tables.values.cells import MISSING
-from hornbeam.tables.values.series import on_all_cores, spread
+from hornbeam.tables.values.series import on_all_cores, sample_evenly
 
 # As programs write them. "Na" and "Nan" are an element and a name.
 _MISSING = {*MISSING, *map(str.upper, MISSING), "NaN", "Null", "N/a"}
@@ -18,13 +18,13 @@ _ANSWERS = ({"y", "n"}, {"m", "f"}, {"t", "f"})
 _MOST_SPELLINGS = 50_000
 
 
-def distinct_words(columns: Sequence[pl.Series]) -> list[pl.Series | None]:
+def distinct_texts(columns: Sequence[pl.Series]) -> list[pl.Series | None]:
     """Each column's different texts. None for free text, which has too many to compare."""
     repeating = [
         column
         for column in columns
         if len(column) <= _MOST_SPELLINGS
-        or (sample := spread(column, 1000)).n_unique() < 0.995 * len(sample)
+        or (sample := sample_evenly(column, 1000)).n_unique() < 0.995 * len(sample)
     ]
     if repeating and len(repeating[0]) > _MOST_SPELLINGS:  # all columns at once, on all cores
         frame = pl.DataFrame({str(place): column for place, column in enumerate(repeating)})
@@ -39,7 +39,7 @@ def distinct_words(columns: Sequence[pl.Series]) -> list[pl.Series | None]:
     return [by_name.get(column.name) for column in columns]
 
 
-def tidy_words(
+def tidy_categories(
     texts: pl.Series, distinct: pl.Series | None, not_missing: Collection[str], keep_case: bool
 ) -> tuple[pl.Series, list[str]]:
     """The tidy column, and the spellings of one category that it merged, if any."""
@@ -57,7 +57,7 @@ def tidy_words(
     missing = (words & _MISSING).difference(not_missing)
     if "NA" in missing and _are_places(words - _MISSING):
         missing.remove("NA")
-    groups = [] if keep_case else _slips(words - missing)
+    groups = [] if keep_case else _variant_groups(words - missing)
     chosen: dict[str, str | None] = dict.fromkeys(missing)
     if groups:
         counts: dict[str, int] = defaultdict(int)
@@ -93,7 +93,7 @@ def _are_places(words: set[str]) -> bool:
     return bool(words & _REGIONS) or (2 * codes > len(words) and words != {"NO", "SI"})
 
 
-def _slips(words: set[str]) -> list[list[str]]:
+def _variant_groups(words: set[str]) -> list[list[str]]:
     """Groups of spellings that stand for one category."""
     if len(set(map(fold_word, words))) == len(words):
         return []

@@ -25,11 +25,11 @@ NO_NUMBER |= {"#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}  # as 
 TRUTHS = {"true": True, "false": False}
 
 # 1,234 and 1.234: a number with either decimal mark.
-EITHER_MARK = r"^[^0-9.,]*[1-9][0-9]{0,2}[.,][0-9]{3}[^0-9.,]*$"
+AMBIGUOUS_NUMBER = r"^[^0-9.,]*[1-9][0-9]{0,2}[.,][0-9]{3}[^0-9.,]*$"
 POINT_CURRENCY = "[$£¥￥円]"  # written with a decimal point, or with none
 
 _CURRENCY = r"(?:(?:US|CA|AU|NZ|HK|[RCA])?\$|[€£¥₹₩₽₺₪฿円元\\]|USD|EUR|GBP|JPY|CHF|kr\.?|zł)"
-_DRESSED = re.compile(
+_FORMATTED = re.compile(
     rf"([-+]?) ?(?:{_CURRENCY} ?)?([-+]?)([0-9.,][0-9.,' ]*?)([eE][-+]?[0-9]+)?"
     rf"(?: ?(?:%|{_CURRENCY}))?"
 )
@@ -60,10 +60,10 @@ def parse_number(text: str, decimal: str = ".") -> float | None:
         text = f"-{text[1:-1]}"
     elif text.endswith("-") and text[-2:-1].isdigit():  # a ledger's
         text = f"-{text[:-1]}"
-    if not (dressed := _DRESSED.fullmatch(text)):
+    if not (formatted := _FORMATTED.fullmatch(text)):
         return float(text) if _INFINITY.fullmatch(text) else None
-    outer, inner, body, exponent = dressed.groups("")
-    digits = _DIGITS[decimal].fullmatch(body)
+    outer, inner, data, exponent = formatted.groups("")
+    digits = _DIGITS[decimal].fullmatch(data)
     if not digits or not any(digits.groups()) or (outer and inner):
         return None
     whole = digits[1] if digits[1].isdigit() else re.sub("[^0-9]", "", digits[1])

@@ -55,13 +55,13 @@ def parse_date(text: str, order: str) -> datetime | None:
     for spelling in _SPELLINGS:
         if match := re.fullmatch(spelling, text, re.ASCII):
             try:
-                return _moment(match.groupdict(), order)
+                return _datetime(match.groupdict(), order)
             except (ValueError, OverflowError):
                 return None
     return None
 
 
-def _moment(found: dict[str, Any], order: str) -> datetime:
+def _datetime(found: dict[str, Any], order: str) -> datetime:
     if "first" in found:
         fields = dict(zip(order, (found["first"], found["middle"], found["year"]), strict=True))
         year, month, day = fields["y"], fields["m"], fields["d"]
@@ -79,13 +79,13 @@ def _moment(found: dict[str, Any], order: str) -> datetime:
     return start.replace(hour=hour, minute=minute, second=second)
 
 
-def as_moment(value: date) -> datetime:
+def as_datetime(value: date) -> datetime:
     if isinstance(value, datetime):
         return datetime(value.year, value.month, value.day, value.hour, value.minute, value.second)
     return datetime(value.year, value.month, value.day)
 
 
-def date_part(moment: datetime, part: DatePart) -> int:
+def date_part(when: datetime, part: DatePart) -> int:
     if part == "instant":
-        return (moment - EPOCH) // _SECOND
-    return moment.isoweekday() if part == "weekday" else int(getattr(moment, part))
+        return (when - EPOCH) // _SECOND
+    return when.isoweekday() if part == "weekday" else int(getattr(when, part))

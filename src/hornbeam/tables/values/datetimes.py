@@ -9,16 +9,16 @@ from hornbeam.tables.values.dates import parse_date
 from hornbeam.tables.values.series import map_distinct, on_all_cores
 
 # Day, month and year in digits, with the year not plainly first.
-OPEN_ORDER = r"^\D*\d\d?[-/.]\d\d?[-/.]\d\d"
+AMBIGUOUS_DATE = r"^\D*\d\d?[-/.]\d\d?[-/.]\d\d"
 
-_MOMENT = pl.Datetime("us")
+_DATETIME = pl.Datetime("us")
 _ISO = (
     r"^[1-9][0-9]{3}-[0-9]{2}-[0-9]{2}"
     r"(?:[T ][0-9]{2}:[0-9]{2}:[0-5][0-9](?:\.[0-9]+)?(?:Z|[-+][0-9]{2}:[0-9]{2})?)?$"
 )
 
 
-def plain_moments(texts: pl.Series) -> pl.Series | None:
+def plain_datetimes(texts: pl.Series) -> pl.Series | None:
     """The column as dates if every cell is one in the same ISO spelling."""
     lengths = texts.str.len_bytes()
     if (
@@ -29,29 +29,29 @@ def plain_moments(texts: pl.Series) -> pl.Series | None:
         return None
     if length == 10:
         parse = pl.first().str.to_date("%Y-%m-%d", strict=False, cache=False)
-        moments = on_all_cores(texts, parse)
+        datetimes = on_all_cores(texts, parse)
     else:
         spelling = f"%Y-%m-%d{'T' if 'T' in texts.drop_nulls()[0] else ' '}%H:%M:%S"
         parse = pl.first().str.to_datetime(spelling, time_unit="us", strict=False, cache=False)
-        moments = as_days(on_all_cores(texts, parse))
-    return moments if moments.null_count() == texts.null_count() else None
+        datetimes = as_days(on_all_cores(texts, parse))
+    return datetimes if datetimes.null_count() == texts.null_count() else None
 
 
-def as_days(moments: pl.Series) -> pl.Series:
+def as_days(datetimes: pl.Series) -> pl.Series:
     """Plain dates, if all are at midnight."""
-    days = moments.cast(pl.Date)
-    return days if (days.cast(moments.dtype) == moments).all() else moments
+    days = datetimes.cast(pl.Date)
+    return days if (days.cast(datetimes.dtype) == datetimes).all() else datetimes
 
 
-def parse_moments(texts: pl.Series, order: str) -> pl.Series:
+def parse_datetimes(texts: pl.Series, order: str) -> pl.Series:
     """Null where a cell is not a date."""
     padded = (texts.str.head(19).str.replace("T", " ", literal=True) + " 00:00:00").str.head(19)
     iso = padded.set(~texts.str.contains(_ISO).fill_null(False), None)
-    moments = iso.str.to_datetime("%Y-%m-%d %H:%M:%S", time_unit="us", strict=False)
-    if moments.null_count() > texts.null_count():
-        places = (moments.is_null() & texts.is_not_null()).arg_true()
-        moments = moments.scatter(places, _parse_others(texts.gather(places), order))
-    return moments.alias(texts.name)
+    datetimes = iso.str.to_datetime("%Y-%m-%d %H:%M:%S", time_unit="us", strict=False)
+    if datetimes.null_count() > texts.null_count():
+        places = (datetimes.is_null() & texts.is_not_null()).arg_true()
+        datetimes = datetimes.scatter(places, _parse_others(texts.gather(places), order))
+    return datetimes.alias(texts.name)
 
 
 def _parse_others(texts: pl.Series, order: str) -> pl.Series:
@@ -59,22 +59,22 @@ def _parse_others(texts: pl.Series, order: str) -> pl.Series:
     parse = partial(parse_date, order=order)
     days, clocks = texts.str.extract_groups(r"^(\S{6,10}) (\d\d?:.*)$").struct.unnest()
     if days.null_count() or clocks.str.starts_with("24").any():  # which is the next day
-        return map_distinct(texts, parse, _MOMENT)
-    times = map_distinct(clocks, lambda clock: parse(f"{EPOCH:%Y-%m-%d} {clock}"), _MOMENT)
-    return map_distinct(days, lambda day: parse(f"{day} 0:00"), _MOMENT) + (times - EPOCH)
+        return map_distinct(texts, parse, _DATETIME)
+    times = map_distinct(clocks, lambda clock: parse(f"{EPOCH:%Y-%m-%d} {clock}"), _DATETIME)
+    return map_distinct(days, lambda day: parse(f"{day} 0:00"), _DATETIME) + (times - EPOCH)
 
 
 def orders_shown(texts: pl.Series) -> list[str]:
     """The orders of day, month and year that read the most cells, one for each different result."""
-    open_ = texts.filter(texts.str.contains(OPEN_ORDER))
-    days = open_.str.extract(r"(\d\d?[-/.]\d\d?[-/.]\d+)").unique()
+    ambiguous = texts.filter(texts.str.contains(AMBIGUOUS_DATE))
+    days = ambiguous.str.extract(r"(\d\d?[-/.]\d\d?[-/.]\d+)").unique()
     if days.is_empty():
         return []
-    read = {order: parse_moments(days, order) for order in ("dmy", "mdy", "ymd")}
-    fewest = min(moments.null_count() for moments in read.values())
+    read = {order: parse_datetimes(days, order) for order in ("dmy", "mdy", "ymd")}
+    fewest = min(datetimes.null_count() for datetimes in read.values())
     read = {order: m for order, m in read.items() if m.null_count() == fewest < len(days)}
     # With two-digit years, a day taken for the year spreads the dates over three decades.
-    years = {order: moments.dt.year().n_unique() for order, moments in read.items()}
+    years = {order: datetimes.dt.year().n_unique() for order, datetimes in read.items()}
     if "ymd" in read and all(2 * years["ymd"] < n for order, n in years.items() if order != "ymd"):
         return ["ymd"]
     read.pop("ymd", None)

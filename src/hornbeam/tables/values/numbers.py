@@ -4,8 +4,8 @@ from functools import partial
 
 import polars as pl
 
-from hornbeam.tables.values.cells import EITHER_MARK, parse_number
-from hornbeam.tables.values.series import map_distinct, spread
+from hornbeam.tables.values.cells import AMBIGUOUS_NUMBER, parse_number
+from hornbeam.tables.values.series import map_distinct, sample_evenly
 
 _CODE = r"^(?:0[0-9]+|[0-9]{20,})$"
 
@@ -35,9 +35,9 @@ def are_codes(texts: pl.Series) -> bool:
 def decimal_shown(texts: pl.Series) -> str | None:
     """The mark that reads more of the cells; "either" if 1,234 and its like are all there is."""
     marked = texts.filter(texts.str.contains("[.,]"))
-    telling = marked.filter(~marked.str.contains(EITHER_MARK))
+    telling = marked.filter(~marked.str.contains(AMBIGUOUS_NUMBER))
     votes = {
-        mark: sum(parse_number(text, mark) is not None for text in spread(telling, 200))
+        mark: sum(parse_number(text, mark) is not None for text in sample_evenly(telling, 200))
         for mark in ".,"
     }
     if any(votes.values()):
@@ -55,8 +55,8 @@ def parse_numbers(texts: pl.Series, decimal: str) -> pl.Series:
     numbers = plain.cast(pl.Float64, strict=False)
     if numbers.null_count() > texts.null_count():
         places = (numbers.is_null() & texts.is_not_null()).arg_true()
-        dressed = texts.gather(places)
-        parsed = map_distinct(dressed, partial(parse_number, decimal=decimal), pl.Float64)
+        formatted = texts.gather(places)
+        parsed = map_distinct(formatted, partial(parse_number, decimal=decimal), pl.Float64)
         numbers = numbers.scatter(places, parsed)
     if not texts.str.contains(rf"[{decimal}]|[0-9][eE]").any() and (numbers.abs() < 2**53).all():
         return numbers.cast(pl.Int64, strict=False)

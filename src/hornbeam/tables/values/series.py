@@ -39,7 +39,7 @@ def numbers_of(column: pl.Series) -> pl.Series:
     return column if column.dtype == pl.Float64 else column.cast(pl.Float64)
 
 
-def moments_of(column: pl.Series) -> pl.Series:
+def datetimes_of(column: pl.Series) -> pl.Series:
     """Dates on the clock as written, without their time zone."""
     if column.dtype == pl.Datetime:
         column = column.dt.replace_time_zone(None)
@@ -66,7 +66,7 @@ def map_distinct(column: pl.Series, convert: Callable[[Any], Any], dtype: Any) -
 
 
 def levels_of(column: pl.Series) -> tuple[dict[int, str], Indices] | None:
-    """A categorical column's texts by their numbers, and each row's number, which is 0 for a gap.
+    """A categorical column's texts by their numbers, and each row's number (0 if missing).
 
     None for any other column, and where the numbers are too sparse to index an array.
     """
@@ -96,7 +96,7 @@ def count_missing(column: pl.Series) -> int:
     return column.null_count()
 
 
-def spread(column: pl.Series, count: int) -> pl.Series:
+def sample_evenly(column: pl.Series, count: int) -> pl.Series:
     """About `count` of the values, from all over the column."""
     present = (
         column.drop_nulls()
