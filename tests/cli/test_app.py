@@ -1,8 +1,10 @@
+import pickle
 import subprocess
 import sys
 
 import pytest
 
+import hornbeam as hb
 from hornbeam.cli.app import COMMANDS, run
 from hornbeam.cli.options import split_names
 
@@ -41,3 +43,22 @@ def test_a_mistake_is_a_line_or_two(capsys, arguments, status, cause):
 
 def test_names_are_listed_with_commas_or_by_repeating_the_flag():
     assert split_names(["a, b", '"c,d"', "e"]) == ["a", "b", "c,d", "e"]
+
+
+@pytest.mark.parametrize(
+    ("keywords", "flags", "in_python", "in_a_shell"),
+    [
+        ({"max_depth": -1}, ["--max-depth=-1"], "max_depth must", "--max-depth must"),
+        ({"n_jobs": 0}, ["--threads=0"], "n_jobs must", "--threads must"),
+        ({"numeric": "sex"}, ["--numeric=sex"], "`skip=2`", "--skip 2"),
+    ],
+)
+def test_an_error_names_a_keyword_in_python_and_a_flag_on_the_command_line(
+    keywords, flags, in_python, in_a_shell, penguins_csv, capsys
+):
+    with pytest.raises(hb.InputError, match=in_python) as raised:
+        hb.train(penguins_csv, "species", **keywords)
+    assert "--" not in str(raised.value)
+    assert pickle.loads(pickle.dumps(raised.value)).marked == raised.value.marked
+    assert run(["train", str(penguins_csv), "-t", "species", *flags]) == 1
+    assert in_a_shell in capsys.readouterr().err

@@ -95,7 +95,7 @@ def test_a_faulty_recipe_is_explained(train, tmp_path, capsys, recipe, message):
         ("-t species --impute-group-median year", "COLUMN:BY"),
         ("-t species --recipe absent.toml", "absent.toml"),
         ("-t species --report model.hb", "two outputs"),
-        ("-t species --threads 0", "n_jobs"),
+        ("-t species --threads 0", "--threads"),
         ("-t species --drop species", "species"),
     ],
 )

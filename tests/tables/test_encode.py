@@ -226,7 +226,7 @@ def test_a_declared_decimal_comma_is_not_forgotten_at_prediction(saved, tmp_path
     table = saved("x,y\n" + "900,a\n1.200,b\n" * 5)
     hb.save(hb.train(table, "y", model="tree", decimal=","), tmp_path / "m.hb")
     model = hb.load(tmp_path / "m.hb")
-    with pytest.raises(hb.InputError, match="--decimal"):
+    with pytest.raises(hb.InputError, match="`decimal="):
         model.predict(table)
     assert model.predict(hb.read_table(table, decimal=",")).tolist() == ["a", "b"] * 5
     assert model.predict(saved("x\n1200.5\n")).tolist() == ["b"]

@@ -150,7 +150,7 @@ def test_the_encoding_may_first_show_far_into_the_file(read):
 
 
 def test_a_wrong_encoding_names_the_flag(read):
-    with pytest.raises(hb.InputError, match="--encoding"):
+    with pytest.raises(hb.InputError, match="`encoding=`"):
         read("town\nKöln\n".encode("cp1252"), encoding="utf-8")
 
 

@@ -46,7 +46,7 @@ def test_named_features_are_used_whatever_they_hold():
     assert encode_table(schema, frame).shape == (100, 2)
     with pytest.raises(hb.InputError, match="'y' cannot be a feature"):
         choose_columns(frame, "y", ["x", "y"])
-    with pytest.raises(hb.InputError, match=r"No column is left.*--features"):
+    with pytest.raises(hb.InputError, match=r"No column is left.*`features=`"):
         choose_columns(frame, "y", drop=["x"])
 
 

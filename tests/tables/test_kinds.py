@@ -60,23 +60,23 @@ def test_cells_are_read_for_what_they_mean(column, cells, values):
     assert column(cells) == (values or cells)
 
 
-def test_an_open_date_order_names_the_flag(column, read):
+def test_an_ambiguous_date_order_names_the_option(column, read):
     cells = ["01/01/2024", "03/04/2024"]
-    with pytest.raises(hb.InputError, match=r"Line 3, column 'x': '03/04/2024'.*--date-order"):
+    with pytest.raises(hb.InputError, match=r"Line 3, column 'x': '03/04/2024'.*`date_order="):
         column(cells)
     assert column(cells, date_order="dmy")[1] == date(2024, 4, 3)
     assert column(cells, date_order="mdy")[1] == date(2024, 3, 4)
     assert read("a,b\n03/04/2024,13/04/2024\n")["a"] == [date(2024, 4, 3)]
 
 
-def test_an_open_decimal_mark_follows_other_columns_or_names_the_flag(column, read):
+def test_an_ambiguous_decimal_mark_follows_other_columns_or_names_the_option(column, read):
     assert read("a;b\n1.234;0,5\n")["a"] == [1234]
     assert read("a;b\n1.234;0.5\n")["a"] == [1.234]
-    with pytest.raises(hb.InputError, match=r"Line 2, column 'x': '1.234'.*--decimal"):
+    with pytest.raises(hb.InputError, match=r"Line 2, column 'x': '1.234'.*`decimal="):
         column(["1.234", "5"], ";")
     assert column(["1.234", "5"], ";", decimal=",") == [1234, 5]
     assert column(["1,234", "5"]) == [1234, 5]
-    assert "--decimal" in read.notes
+    assert "`decimal=" in read.notes
 
 
 def test_numbers_with_units_are_pointed_out(column, read):

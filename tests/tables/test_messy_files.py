@@ -46,7 +46,7 @@ def test_the_reading_is_the_manifests(data_dir, name):
 
 def test_a_lost_comma_is_reported_and_the_flag_mends_it(data_dir):
     path = data_dir / "messy" / "Algerian_forest_fires.csv"
-    with pytest.raises(hb.InputError, match=r"Line 171, column 'DC': '14.6 9'.*--skip 171"):
+    with pytest.raises(hb.InputError, match=r"Line 171, column 'DC': '14.6 9'.*`skip=171`"):
         hb.read_table(path)
     assert Counter(hb.read_table(path, skip=171)["Classes"]) == {"fire": 137, "not fire": 106}
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from hornbeam.api.recipe_files import recipe_from_dict
-from hornbeam.core.errors import HornbeamWarning, InputError
+from hornbeam.core.errors import InputError, warn
 from hornbeam.core.progress import Progress
 from hornbeam.evaluation.evaluate import evaluate_model, model_importances
 from hornbeam.evaluation.importance import Permutations
@@ -95,9 +95,5 @@ def _read(model: Model, table: Any, given: Recipe) -> tuple[Task, Recipe | None]
     )
     with warnings.catch_warnings(action="ignore"):  # they were given above
         task = task_for_model(frame, model, recipe)
-    warnings.warn(
-        "These are the model's own training rows, so some are held out as they were in training.",
-        HornbeamWarning,
-        stacklevel=3,
-    )
+    warn("These are the model's own training rows, so some are held out as they were in training.")
     return task, recipe

@@ -4,7 +4,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from hornbeam.core.errors import InputError
+from hornbeam.core.errors import InputError, option
 from hornbeam.core.progress import Progress
 from hornbeam.fitting.recipe import Recipe
 from hornbeam.selection.run import TrainingRun
@@ -17,8 +17,8 @@ def in_one_piece(table: Any, recipe: Recipe, client: Any) -> Any:
         return table
     if client is None or not is_path:
         raise InputError(
-            "A folder of Parquet files, or --sample-rows, is for training from files on a Dask "
-            "cluster. Give their path, and --scheduler ADDRESS (or client=)."
+            f"A folder of Parquet files, or {option('sample_rows')}, is for training from files on "
+            f"a Dask cluster. Give their path, and {option('client')}."
         )
     from hornbeam.cluster import DaskExecutor, whole_table
 

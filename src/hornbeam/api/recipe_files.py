@@ -8,7 +8,8 @@ from typing import Any
 
 from hornbeam.core.errors import InputError
 from hornbeam.core.files import FilePath, write_atomically
-from hornbeam.fitting.recipe import Recipe, field_names, require_known, step_to_dict
+from hornbeam.fitting.recipe import Recipe, field_names, require_known
+from hornbeam.steps.specs import step_to_dict
 from hornbeam.tables.options import ReadOptions
 
 _NONE = "none"  # TOML has no null

@@ -1,10 +1,9 @@
 """From a table to a model."""
 
-import warnings
 from typing import Any
 
 from hornbeam.api.partitioned import in_one_piece, run_on_samples
-from hornbeam.core.errors import HornbeamWarning
+from hornbeam.core.errors import warn
 from hornbeam.core.progress import Progress, stage
 from hornbeam.evaluation.metrics import checked_metric
 from hornbeam.fitting.executors import LOCAL, Executor
@@ -47,7 +46,7 @@ def train(
     task = read_for_training(whole, recipe)
     if model_name(model) == "auto":
         for leak in find_leaks(task.rows)[:MOST_NAMED]:
-            warnings.warn(str(leak), HornbeamWarning, stacklevel=2)
+            warn(str(leak))
     return fit_task(task, recipe, executor_for(client), progress).model
 
 
@@ -88,7 +87,7 @@ def run_recipe(
         permutations = quick_permutations(metric, rows)
         evaluation = score_trained(trained, rows, permutations, executor, stage(progress, 0.7, 1))
     except Unscorable as error:
-        warnings.warn(f"The model is not scored. {error}", HornbeamWarning, stacklevel=3)
+        warn(f"The model is not scored. {error}")
     return TrainingRun(
         trained.model,
         rows,

@@ -69,7 +69,7 @@ def run(arguments: Sequence[str]) -> int:
         notice(f"Error: {message}\nSee '{command} --help'.")
         return 2
     except HornbeamError as error:
-        notice(f"Error: {error}")
+        notice(f"Error: {error.marked}")
         return 1
     except OSError as error:
         notice(
@@ -111,4 +111,4 @@ def _hornbeam(
 
 
 def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
-    notice(f"Note: {message}")
+    notice(f"Note: {getattr(message, 'marked', message)}")

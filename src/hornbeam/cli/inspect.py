@@ -6,6 +6,7 @@ import typer
 
 from hornbeam.cli.options import JsonFlag, TableArgument, reads_tables
 from hornbeam.cli.output import notice, print_json, print_table, say
+from hornbeam.core.errors import spell_options
 from hornbeam.tables.options import SEPARATORS, ReadOptions
 
 _SEPARATOR_NAMES = {separator: name for name, separator in SEPARATORS.items()}
@@ -28,7 +29,8 @@ def inspect(
 
     summary = summarise(table, reading, target)
     if json:
-        print_json(summary)
+        problems = [spell_options(problem, as_flags=True) for problem in summary["problems"]]
+        print_json(summary | {"problems": problems})
     else:
         _print_layout(summary)
         say()

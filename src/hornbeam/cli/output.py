@@ -4,13 +4,14 @@ Nothing here reads markup, and control characters are spelled out, so users' tex
 """
 
 import json
-import math
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+from hornbeam.core.errors import spell_options
+from hornbeam.core.json_values import as_json
 from hornbeam.core.wording import format_table, plain
 
 _BAR_WIDTH = 24
@@ -22,12 +23,12 @@ def say(text: object = "") -> None:
 
 def notice(text: object) -> None:
     clear_bar = "\r\x1b[K" if sys.stderr.isatty() else ""
-    print(clear_bar + plain(text), file=sys.stderr, flush=True)
+    print(clear_bar + plain(spell_options(str(text), as_flags=True)), file=sys.stderr, flush=True)
 
 
 def print_json(value: Any) -> None:
     """Strict JSON: NumPy values become plain ones, and NaN and the infinities null."""
-    print(json.dumps(_json_value(value), indent=2, allow_nan=False))
+    print(json.dumps(as_json(value), indent=2, allow_nan=False))
 
 
 def print_table(header: Sequence[object], rows: Iterable[Sequence[object]]) -> None:
@@ -61,15 +62,3 @@ def progress(label: str) -> Iterator[Callable[[float], None]]:
         if terminal:
             sys.stderr.write("\r\x1b[K")
             sys.stderr.flush()
-
-
-def _json_value(value: Any) -> Any:
-    if hasattr(value, "tolist"):
-        value = value.tolist()
-    if isinstance(value, Mapping):
-        return {_json_value(key): _json_value(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_json_value(item) for item in value]
-    if isinstance(value, float):
-        return value if math.isfinite(value) else None
-    return value if value is None or isinstance(value, str | int) else str(value)

@@ -13,7 +13,7 @@ import polars as pl
 from hornbeam.core.errors import InputError
 from hornbeam.core.files import FilePath
 from hornbeam.core.schema import Floats
-from hornbeam.core.wording import listing
+from hornbeam.core.wording import listed, quote
 
 _CELLS = 1 << 21
 _NO_KEY = "__HIVE_DEFAULT_PARTITION__"
@@ -83,7 +83,8 @@ def _common_types(by_file: dict[Path, pl.Schema]) -> pl.Schema:
         raise InputError(f"The files' columns do not agree: {_first_line(error)}") from None
     for path, own in by_file.items():
         if lacking := [name for name in types if name not in own]:
-            raise InputError(f"{path} has no column {listing(lacking, 'or')}, unlike other files.")
+            names = listed(lacking, show=quote, joint="or")
+            raise InputError(f"{path} has no column {names}, unlike other files.")
     return types
 
 
@@ -113,7 +114,7 @@ def _naming(place: str) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(f"In {place}: {error}") from None
+        raise InputError(f"In {place}: {error.marked}") from None
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
         raise InputError(f"Cannot read {place} as Parquet: {_first_line(error)}") from None
 

@@ -8,7 +8,7 @@ import polars as pl
 from hornbeam.api.predict import Predictions
 from hornbeam.cluster.executor import DaskExecutor
 from hornbeam.cluster.partitions import Partition, find_partitions
-from hornbeam.core.errors import InputError
+from hornbeam.core.errors import InputError, option
 from hornbeam.core.files import FilePath, check_output
 from hornbeam.model import Model
 from hornbeam.tables.encoding.unseen import Unseen
@@ -38,7 +38,7 @@ def predict(
     """
     request = Request(model, reading or ReadOptions(), [keep] if isinstance(keep, str) else keep)
     if request.reading.skip:
-        raise InputError("--skip names lines of one file, so it does not apply on a cluster.")
+        raise InputError(f"{option('skip')} names lines of one file, so it does not apply here.")
     if output not in (None, "-"):
         check_output(str(output), [source])
     partitions, executor, unseen = find_partitions(source), DaskExecutor(client), Unseen()

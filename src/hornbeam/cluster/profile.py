@@ -13,7 +13,7 @@ import polars as pl
 
 from hornbeam.cluster.executor import DaskExecutor
 from hornbeam.cluster.partitions import Partition, count_rows
-from hornbeam.core.errors import HornbeamWarning
+from hornbeam.core.errors import HornbeamWarning, warn
 from hornbeam.core.schema import Column, Indices, Label, Matrix, Schema
 from hornbeam.core.wording import quote
 from hornbeam.fitting.dataset import Dataset
@@ -89,7 +89,7 @@ def profile_table(
     unlabelled = int(rows.to_numpy()[~match_labels(spellings, final.rows.classes).labelled].sum())
     if unlabelled:
         message = f"Left out {unlabelled:,} of {total:,} rows, which have no value for "
-        warnings.warn(f"{message}{quote(final.target)}.", HornbeamWarning, stacklevel=2)
+        warn(f"{message}{quote(final.target)}.")
     sampled_rows = final.rows.take(np.arange(final.labelled[: sample.height].sum()))
     return TableProfile(_encoding(final, recipe), first.left_out, sampled_rows, share, unlabelled)
 

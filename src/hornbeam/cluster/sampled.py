@@ -1,7 +1,6 @@
 """A forest from a table that no machine can hold. Each tree learns from one random share of it."""
 
 import math
-import warnings
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -13,7 +12,7 @@ from hornbeam.cluster.executor import DaskExecutor, split_trees
 from hornbeam.cluster.partitions import Partition, count_rows, find_partitions
 from hornbeam.cluster.profile import Encoding, TableProfile, profile_table
 from hornbeam.core.checks import is_whole, require
-from hornbeam.core.errors import HornbeamWarning, InputError
+from hornbeam.core.errors import InputError, option, warn
 from hornbeam.core.files import FilePath
 from hornbeam.core.limits import MAX_MODEL_BYTES
 from hornbeam.core.progress import Progress, reporting
@@ -87,11 +86,9 @@ def train_on_samples(
         Job(trees, (edges[place % samples], edges[place % samples + 1]))
         for place, trees in enumerate(split_trees(learner.n_estimators, rounds * samples))
     ]
-    warnings.warn(
+    warn(
         f"The table's {total:,} rows are more than a worker's sample, so each tree learns from "
-        f"about {total * (edges[1] - edges[0]):,.0f} of them, drawn at random.",
-        HornbeamWarning,
-        stacklevel=2,
+        f"about {total * (edges[1] - edges[0]):,.0f} of them, drawn at random."
     )
     outcomes = executor.map(
         _grow, SampledFit(partitions, encoding, replace(learner, n_jobs=1)), jobs
@@ -119,7 +116,7 @@ def train_on_samples(
 def _sample_rows(recipe: Recipe, width: int, executor: DaskExecutor) -> int:
     if recipe.sample_rows is not None:
         holds = is_whole(recipe.sample_rows, _FEWEST_ROWS)
-        require(recipe, "sample_rows", holds, f"a whole number from {_FEWEST_ROWS} up")
+        require("sample_rows", recipe.sample_rows, holds, f"a whole number from {_FEWEST_ROWS} up")
         return int(recipe.sample_rows)
     spare = min(
         max((limit or _UNSTATED_LIMIT) - _IDLE_BYTES, limit / 10) / threads
@@ -134,15 +131,16 @@ def _for_a_forest(recipe: Recipe) -> Recipe:
     given = {
         f"a {name} model": name not in ("auto", "forest"),
         "steps": bool(recipe.steps),
-        "weights": recipe.weights is not None,
-        "group_by": recipe.group_by is not None,
-        "order_by": recipe.order_by is not None,
-        "skip": bool(recipe.reading.skip),
+        option("weights"): recipe.weights is not None,
+        option("group_by"): recipe.group_by is not None,
+        option("order_by"): recipe.order_by is not None,
+        option("skip"): bool(recipe.reading.skip),
     }
     for what in filter(given.get, given):
         raise InputError(
             f"This table is too large for one worker, so only a plain forest can learn from it, "
-            f"without {what}. If it does fit in memory, raise --sample-rows above its rows."
+            f"without {what}. If it does fit in memory, raise {option('sample_rows')} "
+            "above its rows."
         )
     recipe = replace(recipe, model="forest") if name == "auto" else recipe
     check_recipe(recipe, [recipe.model])

@@ -1,9 +1,11 @@
-"""Checking a learner's settings."""
+"""Checking the values of options."""
 
 import math
+from collections.abc import Sequence
 from numbers import Integral, Real
 
-from hornbeam.core.errors import InputError
+from hornbeam.core.errors import InputError, option_name
+from hornbeam.core.wording import listed, quote
 
 
 def is_whole(value: object, least: int) -> bool:
@@ -19,10 +21,17 @@ def is_share(value: object) -> bool:
     return not isinstance(value, Integral) and is_number(value, 0, 1) and value != 0
 
 
-def require(settings: object, name: str, holds: bool, allowed: str) -> None:
+def invalid_option(name: str, value: object, allowed: str) -> InputError:
+    return InputError(f"{option_name(name)} must be {allowed}, not {quote(value)}.")
+
+
+def require(name: str, value: object, holds: bool, allowed: str) -> None:
     if not holds:
-        raise InputError(f"{name} must be {allowed}, not {getattr(settings, name)!r}.")
+        raise invalid_option(name, value, allowed)
 
 
-def require_choice(settings: object, name: str, *choices: object) -> None:
-    require(settings, name, getattr(settings, name) in choices, " or ".join(map(repr, choices)))
+def require_choice(
+    name: str, value: object, choices: Sequence[object], optional: bool = False
+) -> None:
+    if value not in choices and not (optional and value is None):
+        raise invalid_option(name, value, listed(choices, joint="or", show=repr))

@@ -9,7 +9,7 @@ from functools import cache
 from numbers import Integral
 from typing import TypeVar
 
-from hornbeam.core.errors import InputError
+from hornbeam.core.checks import require
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -19,8 +19,8 @@ _MOST_HELPERS = 1024
 
 def count_threads(n_jobs: int | None) -> int:
     """None and -1 are all usable cores, -2 all but one, and so on."""
-    if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
-        raise InputError(f"n_jobs must be None or a whole number other than 0, not {n_jobs!r}.")
+    holds = n_jobs is None or (isinstance(n_jobs, Integral) and n_jobs != 0)
+    require("n_jobs", n_jobs, holds, "None or a whole number other than 0")
     if n_jobs is not None and n_jobs > 0:
         return int(n_jobs)
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()

@@ -1,12 +1,12 @@
-"""Users' text made safe for a terminal, and laid out in columns."""
+"""Names, numbers, lists and tables as text that is safe for a terminal."""
 
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
 
 _CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _FIGURE = re.compile(r"[-+]?[0-9][0-9.,]*(?:e[-+]?[0-9]+)?(?:%| ± [0-9.]+)?|-?")
-_LISTED = 8
 
 
 def plain(text: object) -> str:
@@ -35,7 +35,7 @@ def format_table(header: Sequence[object], rows: Iterable[Sequence[object]]) -> 
 def _cell(value: object) -> str:
     if value is None or (isinstance(value, float) and math.isnan(value)):
         return "-"
-    return f"{value:.3f}" if isinstance(value, float) else plain(value).replace("\n", "\\n")
+    return f"{value:.3f}" if isinstance(value, float) else printable(value)
 
 
 def printable(value: object) -> str:
@@ -61,21 +61,17 @@ def percent(share: float, decimals: int = 0) -> str:
     return f"<{step:.{decimals}%}" if share < 0.5 else f">{1 - step:.{decimals}%}"
 
 
-def listed(names: Sequence[str], most: int = 6) -> str:
+def listed(
+    items: Sequence[Any], most: int = 8, joint: str = "and", show: Callable[[Any], str] = printable
+) -> str:
     """Such as "a, b and c", or "a, b and 7 more"."""
-    if len(names) > most:
-        names = [*names[: most - 1], f"{len(names) - most + 1:,} more"]
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+    shown = list(map(show, items if len(items) <= most else items[: most - 1]))
+    if len(shown) < len(items):
+        shown.append(f"{len(items) - len(shown):,} more")
+    return f" {joint} ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
 
 
 def quote(value: object) -> str:
     """A user's value, short and with its control characters spelled out, for a message."""
     text = repr(value)
     return text if len(text) <= 80 else f"{text[:76]}...{text[-1]}"
-
-
-def listing(values: Sequence[object], joint: str = "and") -> str:
-    shown = [quote(value) for value in values[:_LISTED]]
-    if len(values) > _LISTED:
-        shown.append(f"{len(values) - _LISTED:,} more")
-    return f"{', '.join(shown[:-1])} {joint} {shown[-1]}" if len(shown) > 1 else "".join(shown)

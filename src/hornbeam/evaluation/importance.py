@@ -29,7 +29,7 @@ class Permutations:
     most_rows: int = MAX_ROWS
 
     def __post_init__(self) -> None:
-        require(self, "repeats", is_whole(self.repeats, 1), "a whole number of 1 or more")
+        require("repeats", self.repeats, is_whole(self.repeats, 1), "a whole number of 1 or more")
 
 
 def score_drops(

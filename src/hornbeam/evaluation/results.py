@@ -1,13 +1,12 @@
 """What evaluation finds, as frozen plain data with a JSON form."""
 
-import math
-from collections.abc import Mapping
-from dataclasses import dataclass, field, fields, is_dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
 from hornbeam.core.display import Viewable
+from hornbeam.core.json_values import as_json
 from hornbeam.core.schema import Floats, Indices, Label
 
 Metric: TypeAlias = Literal["accuracy", "balanced_accuracy", "f1", "roc_auc", "log_loss"]
@@ -16,25 +15,13 @@ Metric: TypeAlias = Literal["accuracy", "balanced_accuracy", "f1", "roc_auc", "l
 class Result(Viewable):
     def to_dict(self) -> dict[str, Any]:
         """The result as JSON values, without what it holds for each row."""
-        plain: dict[str, Any] = _plain(self)
+        plain: dict[str, Any] = as_json(self)
         return plain
 
     def __str__(self) -> str:
         from hornbeam.render.results import as_text
 
         return as_text(self)
-
-
-def _plain(value: Any) -> Any:
-    if is_dataclass(value):
-        return {f.name: _plain(getattr(value, f.name)) for f in fields(value) if f.repr}
-    if isinstance(value, Mapping):
-        return {str(key): _plain(item) for key, item in value.items()}
-    if isinstance(value, tuple | list):
-        return [_plain(item) for item in value]
-    if isinstance(value, float) and not math.isfinite(value):
-        return None
-    return value.item() if isinstance(value, np.generic) else value
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,6 +10,7 @@ import numpy as np
 
 from hornbeam.core.display import Viewable
 from hornbeam.core.errors import InputError, suggest
+from hornbeam.core.json_values import as_json
 from hornbeam.core.schema import Floats, Indices, Label, Matrix
 from hornbeam.core.wording import format_table, percent, printable
 from hornbeam.explain.origins import own_value, subject
@@ -42,21 +43,15 @@ class Explanation(Viewable):
     path: tuple[str, ...] | None
 
     def to_json(self) -> dict[str, Any]:
-        return {
-            **vars(self),
-            "probabilities": {str(label): share for label, share in self.probabilities.items()},
-            "baseline": _json_number(self.baseline),
-            "output": _json_number(self.output),
-            "contributions": [
-                {
-                    "column": column,
-                    "value": str(value) if value in (math.inf, -math.inf) else value,
-                    "contribution": _json_number(amount),
-                }
-                for column, value, amount in self.contributions
-            ],
-            "path": None if self.path is None else list(self.path),
-        }
+        """The explanation as JSON values. An infinite cell becomes text, since null is missing."""
+        parts = [
+            part._replace(value=str(part.value)) if part.value in (math.inf, -math.inf) else part
+            for part in self.contributions
+        ]
+        plain: dict[str, Any] = as_json(
+            vars(self) | {"contributions": [p._asdict() for p in parts]}
+        )
+        return plain
 
     @property
     def verdict(self) -> str:
@@ -259,7 +254,3 @@ def _position(label: Label, classes: tuple[Label, ...]) -> int:
     if (code := Categories(names).code(label)) is not None and not math.isnan(code):
         return int(code)
     raise InputError(f"The model has no class {label!r}." + suggest(str(label), names))
-
-
-def _json_number(value: float) -> float | None:
-    return value if math.isfinite(value) else None

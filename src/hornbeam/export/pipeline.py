@@ -10,8 +10,9 @@ from hornbeam.model import Model
 from hornbeam.steps.base import Step
 from hornbeam.steps.fitted import Dummies, Fill, GroupFill, Rescale
 from hornbeam.tables.names import by_folded, fold_word
-from hornbeam.tables.values.cells import NO_NUMBER, TRUTHS, Categories, parse_number
+from hornbeam.tables.values.cells import TRUTHS, Categories, declared_numbers
 from hornbeam.tables.values.dates import date_part, parse_date
+from hornbeam.tables.values.missing import MISSING_NUMBERS
 
 # Counting years from March puts the leap day last. 1970 began this many days into that count.
 DAYS_BEFORE_EPOCH = 719_468
@@ -53,7 +54,7 @@ def loose_spellings(column: Column) -> dict[str, int]:
 
 def missing_words(column: Column) -> list[str]:
     """The texts, in lower case, that mean no value in a number or date column."""
-    return sorted(NO_NUMBER.union(text.lower() for text in column.missing))
+    return sorted(MISSING_NUMBERS.union(text.lower() for text in column.missing))
 
 
 def _missing_numbers(column: Column) -> list[float]:
@@ -61,8 +62,8 @@ def _missing_numbers(column: Column) -> list[float]:
     if column.kind == "date":
         datetimes = (parse_date(text, "ymd") for text in column.missing)
         return [float(date_part(when, "instant")) for when in datetimes if when]
-    numbers = map(parse_number, column.missing if column.kind == "number" else ())
-    return [number for number in numbers if number is not None and math.isfinite(number)]
+    numbers = declared_numbers(column.missing if column.kind == "number" else ())
+    return list(filter(math.isfinite, numbers))
 
 
 def _read(column: Column) -> list[Expression]:

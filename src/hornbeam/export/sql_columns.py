@@ -32,7 +32,7 @@ def read(query: Query, column: Column) -> tuple[Sql, Sql | None]:
 def _is_present(column: Column, text: Sql) -> Sql:
     # As text, because SQLite reads a blank as zero and the others rank NaN above every number.
     # DuckDB would plan a join for each IN list, which takes it seconds on a wide table.
-    words = string("|".join(["", *missing_words(column), "-nan", ""]))
+    words = string("|".join(["", *missing_words(column), ""]))
     return combine("replace({0}, '|' || lower(trim({1})) || '|', '') = {0}", words, text)
 
 

@@ -44,10 +44,15 @@ class Splitter:
     times: "Indices | None" = None
 
     def __post_init__(self) -> None:
-        require(self, "folds", is_whole(self.folds, 2), "a whole number of 2 or more")
-        require(self, "seed", is_whole(self.seed, 0), "a whole number of 0 or more")
+        require("folds", self.folds, is_whole(self.folds, 2), "a whole number of 2 or more")
+        require("seed", self.seed, is_whole(self.seed, 0), "a whole number of 0 or more")
         size = self.test_size
-        require(self, "test_size", size is None or (is_share(size) and size < 1), "between 0 and 1")
+        require(
+            "test_size",
+            self.test_size,
+            size is None or (is_share(size) and size < 1),
+            "between 0 and 1",
+        )
         if self.groups is not None and self.times is not None:
             raise InputError("Rows can be split by group or by time, but not by both.")
 

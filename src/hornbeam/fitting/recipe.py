@@ -84,12 +84,3 @@ def require_known(given: Mapping[str, Any], known: Sequence[str], what: str) -> 
     for name in given:
         if name not in known:
             raise InputError(f"There is no {what} named {name!r}.{suggest(name, known)}")
-
-
-def step_to_dict(spec: Any) -> dict[str, Any]:
-    """A step's plan as JSON or TOML values."""
-    import numpy as np
-
-    given = {name: getattr(spec, name) for name in field_names(spec)}
-    plain = {name: np.array(v, object).tolist() for name, v in given.items() if v is not None}
-    return {"step": spec.name, **plain}

@@ -1,6 +1,5 @@
 """A user's table as labelled, encoded rows."""
 
-import warnings
 from dataclasses import dataclass, replace
 from os import PathLike
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from hornbeam.core.errors import HornbeamWarning, InputError
+from hornbeam.core.errors import InputError, option, warn
 from hornbeam.core.forks import survives_fork
 from hornbeam.core.schema import Flags, Floats, Indices, Schema
 from hornbeam.core.wording import quote
@@ -46,7 +45,9 @@ class Task:
             rows = replace(self.rows, splitter=splitter)
             return rows, rows.folds()
         if test_size is not None:
-            raise InputError("Give either the folds themselves or a test_size, not both.")
+            raise InputError(
+                f"Give either the folds themselves or {option('test_size')}, not both."
+            )
         place = np.cumsum(self.labelled) - 1
         given = given_folds(folds, len(place))
         kept = [(place[a[self.labelled[a]]], place[b[self.labelled[b]]]) for a, b in given]
@@ -56,7 +57,7 @@ class Task:
 def read_task(table: Any, recipe: Recipe, keep_table: bool = False) -> Task:
     """For learning: the schema and the classes come from the table."""
     if recipe.target is None:
-        raise InputError("Name the column to predict, with --target (or target=).")
+        raise InputError(f"Name the column to predict, with {option('target')}.")
     if np.ndim(recipe.target):
         raise InputError("The target must be the name of one of the table's columns, not values.")
     weights = recipe.weights if isinstance(recipe.weights, str) else None
@@ -131,11 +132,9 @@ def _typed(column: pl.Series, recipe: Recipe) -> pl.Series:
 def _labelled_rows(frame: pl.DataFrame, labels: Labels, target: str) -> pl.DataFrame:
     if not labels.unlabelled:
         return frame
-    warnings.warn(
+    warn(
         f"Left out {labels.unlabelled:,} of {frame.height:,} rows, "
-        f"which have no value for {quote(target)}.",
-        HornbeamWarning,
-        stacklevel=5,
+        f"which have no value for {quote(target)}."
     )
     return _filtered(frame, labels.labelled)
 

@@ -5,7 +5,7 @@ from collections import defaultdict
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
-from hornbeam.core.errors import HornbeamWarning, InputError
+from hornbeam.core.errors import InputError, warn
 from hornbeam.core.files import FilePath, write_atomically
 from hornbeam.core.wording import shortened
 from hornbeam.explain.outline import Branch, Outline
@@ -67,7 +67,7 @@ def tree_figure(outline: Outline, *, own_fonts: bool = True) -> "Figure":
     figure = Figure(figsize=((width + 2 * _PAD) / 72, (height + 2 * _PAD) / 72))
     axes = figure.add_axes((0, 0, 1, 1), xlim=(-_PAD, width + _PAD), ylim=(height + _PAD, -_PAD))
     axes.set_axis_off()
-    fonts = fonts_for((text for pair in texts.values() for text in pair), warn=own_fonts)
+    fonts = fonts_for((text for pair in texts.values() for text in pair), must_have=own_fonts)
     shapes, links = [], []
     for branch, parent in branches:
         x, y, room = lefts[branch.depth], tops[branch.node], widths[branch.depth]
@@ -102,11 +102,7 @@ def _drawable(outline: Outline) -> Outline:
     shown = outline.within(*(_EASY_SIZE if outline.max_depth is None else _LARGEST_SIZE))
     if shown is not outline:
         mend = "Name a depth to draw more" if outline.max_depth is None else "That is the most"
-        warnings.warn(
-            f"The picture stops at depth {shown.max_depth}. {mend}; DOT takes a tree of any size.",
-            HornbeamWarning,
-            stacklevel=3,
-        )
+        warn(f"The picture stops at depth {shown.max_depth}. {mend}; DOT takes a tree of any size.")
     return shown
 
 

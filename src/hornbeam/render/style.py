@@ -1,11 +1,10 @@
 """Colours and fonts that all drawings share."""
 
 import unicodedata
-import warnings
 from collections.abc import Iterable
 from functools import cache
 
-from hornbeam.core.errors import HornbeamWarning
+from hornbeam.core.errors import warn
 
 INK, MUTED, GREY, RULE = "#1c2530", "#5d6875", "#9aa4af", "#d9dee4"
 ACCENT, WRONG = "#23806a", "#c9533f"
@@ -32,7 +31,7 @@ def text_width(text: str) -> int:
     return sum(2 if unicodedata.east_asian_width(char) in "WF" else 1 for char in text)
 
 
-def fonts_for(texts: Iterable[str], *, warn: bool = True) -> list[str]:
+def fonts_for(texts: Iterable[str], *, must_have: bool = True) -> list[str]:
     """Installed font families that between them have every character, for Matplotlib."""
     families = [_BASE_FONT]
     lacking = frozenset(map(ord, "".join(texts))) - _characters(_BASE_FONT) - {ord("\n")}
@@ -41,12 +40,10 @@ def fonts_for(texts: Iterable[str], *, warn: bool = True) -> list[str]:
             families.append(family)
             if not (lacking := lacking - _characters(family)):
                 break
-    if lacking and warn:
-        warnings.warn(
+    if lacking and must_have:
+        warn(
             f"No installed font has {''.join(map(chr, sorted(lacking)[:5]))!r}. Install one, such "
-            "as Noto Sans CJK, or use SVG or the report, which take the viewer's fonts.",
-            HornbeamWarning,
-            stacklevel=2,
+            "as Noto Sans CJK, or use SVG or the report, which take the viewer's fonts."
         )
     return families
 

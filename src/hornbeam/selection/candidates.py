@@ -6,6 +6,7 @@ from typing import Any
 
 from hornbeam.core.errors import InputError, suggest
 from hornbeam.core.schema import Label
+from hornbeam.core.wording import listed
 from hornbeam.evaluation.metrics import checked_metric
 from hornbeam.fitting.pipeline import Pipeline
 from hornbeam.fitting.recipe import Recipe, field_names
@@ -89,7 +90,7 @@ def step_specs(recipe: Recipe) -> tuple[StepSpec, ...]:
     for spec in specs:
         if type(spec) not in STEP_SPECS.values():
             raise InputError(
-                f"A step must be made by one of {', '.join(f'hb.{name}(...)' for name in STEP_SPECS)}, "
+                f"A step must be made by one of {listed([f'hb.{s}(...)' for s in STEP_SPECS])}, "
                 f"not {spec!r}. Only those can be stored in a model file."
             )
     return specs

@@ -1,11 +1,11 @@
 """All that a training run found."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from hornbeam.core.provenance import Provenance
-from hornbeam.core.wording import counted, printable
+from hornbeam.core.wording import counted, listed, printable
 from hornbeam.evaluation.results import Comparison, Evaluation, Result, Sweep
 from hornbeam.learners.data import TrainingData
 from hornbeam.model import Model
@@ -57,11 +57,11 @@ class TrainingRun(Result):
         lines = [
             f"Trained {describe(provenance)} on {provenance.rows:,} rows to predict "
             f"{model.target} ({len(model.classes):,} classes).",
-            f"Used {counted(len(names), 'column')}: {_listed(names)}",
+            f"Used {counted(len(names), 'column')}: {listed(names, _MOST_NAMES)}",
         ]
         if self.left_out:
             reasons = [f"{name} ({why})" for name, why in self.left_out.items()]
-            lines.append(f"Left out {len(reasons):,}: {_listed(reasons)}")
+            lines.append(f"Left out {len(reasons):,}: {listed(reasons, _MOST_NAMES)}")
         if self.unlabelled_rows:
             lines.append(f"Left out {counted(self.unlabelled_rows, 'row')} without a label.")
         parts = ["\n".join(map(printable, lines)), self.comparison, self.evaluation, self.sweep]
@@ -83,8 +83,3 @@ def describe(provenance: Provenance) -> str:
         if value != usual.get(name) and name != "n_estimators"
     ]
     return f"{noun} ({', '.join(unusual)})" if unusual else noun
-
-
-def _listed(names: Sequence[str]) -> str:
-    more = f" and {len(names) - _MOST_NAMES:,} more" if len(names) > _MOST_NAMES else ""
-    return ", ".join(names[:_MOST_NAMES]) + more

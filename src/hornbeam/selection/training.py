@@ -12,7 +12,7 @@ from hornbeam.fitting.dataset import Dataset
 from hornbeam.fitting.executors import Executor
 from hornbeam.fitting.folds import Fold, TooFewRows
 from hornbeam.fitting.pipeline import Fitted, Pipeline
-from hornbeam.fitting.recipe import Recipe, step_to_dict
+from hornbeam.fitting.recipe import Recipe
 from hornbeam.fitting.task import Task, read_task
 from hornbeam.learners.base import plain_setting
 from hornbeam.model import Model
@@ -23,6 +23,7 @@ from hornbeam.selection.candidates import (
     model_name,
     own_candidate,
 )
+from hornbeam.steps.specs import step_to_dict
 
 # Up to this size a choice sees every row, and is scored by making it anew in each fold.
 _FEW_ROWS = 2_000

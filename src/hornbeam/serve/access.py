@@ -6,7 +6,7 @@ from ipaddress import ip_address
 
 from starlette.types import Scope
 
-from hornbeam.core.errors import InputError
+from hornbeam.core.errors import InputError, option
 from hornbeam.serve.refusals import Refusal
 
 
@@ -23,7 +23,7 @@ class Access:
 
     def __init__(self, api_key: str | None = None, waived: bool = False) -> None:
         if api_key is not None and waived:
-            raise InputError("An API key is set, and --no-api-key waives it. Choose one.")
+            raise InputError(f"An API key is set, and {option('no_api_key', True)} waives it.")
         if api_key is not None and not (api_key and all("!" <= char <= "~" for char in api_key)):
             raise InputError("The API key must be ASCII letters, digits or signs, with no space.")
         self._key = api_key.encode() if api_key else None
@@ -37,7 +37,7 @@ class Access:
         if self._local_only and not is_loopback(host):
             raise InputError(
                 f"Other machines could reach the model at {host!r}, so it needs an API key. "
-                "Set HORNBEAM_API_KEY, or pass --no-api-key to serve it to anyone."
+                f"Set HORNBEAM_API_KEY, or pass {option('no_api_key', True)} to serve it to anyone."
             )
 
     def check_request(self, scope: Scope) -> None:

@@ -10,7 +10,7 @@ import uvicorn
 from starlette.types import ASGIApp
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
-from hornbeam.core.errors import InputError
+from hornbeam.core.errors import InputError, option_name
 from hornbeam.model import Model
 from hornbeam.serve.access import Access
 from hornbeam.serve.app import create_app, with_shortcut
@@ -42,7 +42,8 @@ def listen(host: str, port: int) -> socket.socket:
     except OSError as error:
         cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such address"
         raise InputError(
-            f"Cannot listen on {host} port {port}: {cause}. Choose another --host or --port."
+            f"Cannot listen on {host} port {port}: {cause}. "
+            f"Choose another {option_name('host')} or {option_name('port')}."
         ) from None
 
 

@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 import msgspec
 
 from hornbeam.core.errors import suggest
-from hornbeam.core.wording import listing, quote
+from hornbeam.core.wording import listed, quote
 from hornbeam.serve.fields import JSON_TYPES, Field
 from hornbeam.serve.refusals import Place, Refusal, invalid
 
@@ -63,7 +63,9 @@ class RecordReader:
                 raise self._wrong_type(name, JSON_TYPES[type(value)], place)
         if len(record) < len(types):
             absent = [name for name in types if name not in record]
-            message = f"The record lacks {listing(absent)}. Send null for a missing value."
+            message = (
+                f"The record lacks {listed(absent, show=quote)}. Send null for a missing value."
+            )
             raise invalid((*place, absent[0]), "missing", message)
         return record
 
@@ -85,7 +87,10 @@ class RecordReader:
 
     def _unknown(self, name: str, place: Place) -> Refusal:
         name = name[:_LONGEST_NAME]
-        hint = suggest(name, self._fields) or f" Its fields are {listing(list(self._fields))}."
+        hint = (
+            suggest(name, self._fields)
+            or f" Its fields are {listed(list(self._fields), show=quote)}."
+        )
         message = f"The model has no field {quote(name)}.{hint}"
         return invalid((*place, name), "extra_forbidden", message)
 

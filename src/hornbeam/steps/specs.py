@@ -6,11 +6,12 @@ Statistics are taken over a column's finite values. A number column with none co
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from numbers import Integral
-from typing import ClassVar, TypeAlias
+from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
 
 from hornbeam.core.errors import InputError, suggest
+from hornbeam.core.json_values import as_json
 from hornbeam.core.limits import MAX_COLUMNS, MAX_DUMMY_CELLS
 from hornbeam.core.schema import Feature, Floats, Matrix
 from hornbeam.steps.fitted import Dummies, Fill, GroupFill, Rescale
@@ -207,3 +208,9 @@ def _find_loosely(step: str, name: str, features: tuple[Feature, ...]) -> list[i
         f"{step} names {name!r}, which is not among the columns that the model uses."
         + suggest(name, (feature.name for feature in features))
     )
+
+
+def step_to_dict(spec: Any) -> dict[str, Any]:
+    """A step's settings as JSON or TOML values."""
+    given = {name: value for name, value in as_json(spec).items() if value is not None}
+    return {"step": spec.name, **given}

@@ -86,7 +86,7 @@ class ColumnOptions:
 def declared_missing(
     spellings: Sequence[str], present: Sequence[str], strict: bool = True
 ) -> dict[str, list[str]]:
-    """For each column, the spellings of --missing that apply. If `strict`, none is ignored."""
+    """For each column, the declared missing values that apply. If `strict`, none is ignored."""
     missing: dict[str, list[str]] = {}
     for spelling in spellings:
         column, equals, text = spelling.partition("=")

@@ -1,10 +1,9 @@
 """What the reader found out about a file, and the notices and errors that it gives."""
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from hornbeam.core.errors import HornbeamWarning, InputError
+from hornbeam.core.errors import InputError, warn
 
 
 @dataclass
@@ -36,7 +35,7 @@ class Diagnostics:
     def note(self, message: str) -> None:
         if message not in self._noted:
             self._noted.add(message)
-            warnings.warn(message, HornbeamWarning, stacklevel=2)
+            warn(message)
 
     def refuse(self, message: str) -> None:
         if self.problems is None:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 
 from hornbeam.core.errors import InputError, suggest
-from hornbeam.core.wording import listing, quote
+from hornbeam.core.wording import listed, quote
 
 
 def fold(text: str) -> str:
@@ -45,8 +45,8 @@ def find_columns(wanted: Sequence[str], present: Sequence[str], role: str = "col
         taken = set(found.values())
         hint = suggest(lacking[0], (name for name in present if name not in taken))
         raise InputError(
-            f"The table has no {role} {listing(lacking, 'or')}."
-            + (hint or f" Its columns are {listing(present)}.")
+            f"The table has no {role} {listed(lacking, show=quote, joint='or')}."
+            + (hint or f" Its columns are {listed(present, show=quote)}.")
         )
     return [found[name] for name in wanted]
 

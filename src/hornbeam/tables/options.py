@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from hornbeam.core.errors import InputError
+from hornbeam.core.checks import invalid_option, require_choice
+from hornbeam.core.errors import InputError, option, option_name
 
 FORMATS = ("csv", "xlsx", "parquet", "jsonl", "json", "arff")
 DATE_ORDERS = ("dmy", "mdy", "ymd")
@@ -55,19 +56,20 @@ class ReadOptions:
             )
             if not re.fullmatch(r"[\x01-\t -!#-~]|  ", separator):
                 raise InputError(
-                    f"--separator must be one ASCII character or one of {', '.join(SEPARATORS)}, "
-                    f"not {self.separator!r}."
+                    f"{option_name('separator')} must be one ASCII character or one of "
+                    f"{', '.join(SEPARATORS)}, not {self.separator!r}."
                 )
             object.__setattr__(self, "separator", separator)
-        _require_choice("--input-format", self.format, FORMATS)
-        _require_choice("--decimal", self.decimal, (".", ","))
-        _require_choice("--date-order", self.date_order, DATE_ORDERS)
+        require_choice("format", self.format, FORMATS, optional=True)
+        require_choice("decimal", self.decimal, (".", ","), optional=True)
+        require_choice("date_order", self.date_order, DATE_ORDERS, optional=True)
         if self.encoding is not None:
             try:
                 "".encode(codecs.lookup(self.encoding).name)
             except LookupError:
                 raise InputError(
-                    f"--encoding {self.encoding!r} is unknown. Try utf-8, utf-16, cp932 or cp1252."
+                    f"{option('encoding', self.encoding)} is unknown. "
+                    "Try utf-8, utf-16, cp932 or cp1252."
                 ) from None
         _ = self.header_lines, self.skipped_lines
 
@@ -78,24 +80,19 @@ class ReadOptions:
             return None
         if str(self.header).lower() in ("none", "false"):
             return range(0)
-        return _lines("--header", self.header)
+        return _lines("header", self.header)
 
     @cached_property
     def skipped_lines(self) -> tuple[range, ...]:
-        return tuple(_lines("--skip", lines) for lines in self.skip)
+        return tuple(_lines("skip", lines) for lines in self.skip)
 
     def skips(self, line: int) -> bool:
         return any(line in lines for lines in self.skipped_lines)
 
 
-def _lines(flag: str, text: int | str) -> range:
+def _lines(name: str, text: int | str) -> range:
     match = _LINES.fullmatch(str(text).strip())
     if match and (lines := range(int(match[1]), int(match[2] or match[1]) + 1)):
         return lines
-    also = ", or none" if flag == "--header" else ""
-    raise InputError(f"{flag} must be a line such as 3, lines such as 4-6{also}; not {text!r}.")
-
-
-def _require_choice(flag: str, value: str | None, choices: Sequence[str]) -> None:
-    if value is not None and value not in choices:
-        raise InputError(f"{flag} must be {' or '.join(map(repr, choices))}, not {value!r}.")
+    also = ", or none" if name == "header" else ""
+    raise invalid_option(name, text, f"a line such as 3, lines such as 4-6{also}")

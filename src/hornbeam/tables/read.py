@@ -8,7 +8,7 @@ from typing import Any
 
 import polars as pl
 
-from hornbeam.core.errors import InputError, suggest
+from hornbeam.core.errors import InputError, option, suggest
 from hornbeam.core.files import FilePath
 from hornbeam.core.forks import survives_fork
 from hornbeam.core.schema import Schema
@@ -142,7 +142,7 @@ def _renamed(chunk: Chunk, names: Sequence[str]) -> Chunk:
         return chunk
     if len(names) != frame.width:
         raise InputError(
-            f"--names gives {len(names)} names, but the table has {frame.width} columns."
+            f"{option('names')} gives {len(names)} names, but the table has {frame.width} columns."
         )
     require_distinct(names)
     return Chunk(pl.DataFrame(dict(zip(names, frame, strict=True))), chunk.lines)

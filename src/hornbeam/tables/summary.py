@@ -28,7 +28,7 @@ def summarise(source: Any, options: ReadOptions, target: str | None = None) -> d
             target = find_column(target, frame.columns, "target column")
             classes = _classes(frame[target])
         except InputError as error:
-            diagnostics.refuse(str(error))
+            diagnostics.refuse(error.marked)
     return {
         "format": diagnostics.format,
         "compression": diagnostics.compression,

@@ -1,14 +1,13 @@
 """Multinomial logistic regression."""
 
 import math
-import warnings
 from dataclasses import dataclass, replace
 from typing import ClassVar, Literal
 
 import numpy as np
 
 from hornbeam.core.checks import is_number, is_whole, require, require_choice
-from hornbeam.core.errors import HornbeamWarning, InputError
+from hornbeam.core.errors import InputError, warn
 from hornbeam.core.progress import Progress
 from hornbeam.core.schema import Floats, Indices
 from hornbeam.core.threads import count_threads
@@ -35,12 +34,16 @@ class LogisticLearner(Learner):
     class_weight: ClassWeight = None
 
     def __post_init__(self) -> None:
-        require(self, "C", is_number(self.C, 1e-100) or math.inf == self.C, "above zero")
-        require_choice(self, "solver", "auto", "gd")
-        require(self, "max_iter", is_whole(self.max_iter, 1), "a whole number of at least 1")
-        require(self, "tol", is_number(self.tol, 1e-100), "above zero")
-        require(self, "learning_rate", is_number(self.learning_rate, 1e-100), "above zero")
-        require_choice(self, "fit_intercept", True, False)
+        require("C", self.C, is_number(self.C, 1e-100) or math.inf == self.C, "above zero")
+        require_choice("solver", self.solver, ("auto", "gd"))
+        require(
+            "max_iter", self.max_iter, is_whole(self.max_iter, 1), "a whole number of at least 1"
+        )
+        require("tol", self.tol, is_number(self.tol, 1e-100), "above zero")
+        require(
+            "learning_rate", self.learning_rate, is_number(self.learning_rate, 1e-100), "above zero"
+        )
+        require_choice("fit_intercept", self.fit_intercept, (True, False))
 
     def fit(self, data: TrainingData, progress: Progress | None = None) -> Linear:
         for feature in data.features:
@@ -61,11 +64,9 @@ class LogisticLearner(Learner):
             except FloatingPointError:
                 raise _unusable(data) from None
         if not converged:
-            warnings.warn(
+            warn(
                 f"Logistic regression stopped after {len(losses)} iterations without converging. "
-                "Raise max_iter, lower C or standardise the columns.",
-                HornbeamWarning,
-                stacklevel=2,
+                "Raise max_iter, lower C or standardise the columns."
             )
         if progress:
             progress(1.0)

@@ -37,14 +37,19 @@ class ForestLearner(TreeLearner):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        require(self, "n_estimators", is_whole(self.n_estimators, 1), "a whole number from 1 up")
-        require_choice(self, "bootstrap", True, False)
-        require_choice(self, "feature_sampling", "split", "tree")
-        require_choice(self, "voting", "soft", "hard")
+        require(
+            "n_estimators",
+            self.n_estimators,
+            is_whole(self.n_estimators, 1),
+            "a whole number from 1 up",
+        )
+        require_choice("bootstrap", self.bootstrap, (True, False))
+        require_choice("feature_sampling", self.feature_sampling, ("split", "tree"))
+        require_choice("voting", self.voting, ("soft", "hard"))
         if self.max_samples is not None:
-            require(self, "max_samples", self.bootstrap, "None when bootstrap is off")
+            require("max_samples", self.max_samples, self.bootstrap, "None when bootstrap is off")
             holds = is_whole(self.max_samples, 1) or is_share(self.max_samples)
-            require(self, "max_samples", holds, "None, a count or a share of the rows")
+            require("max_samples", self.max_samples, holds, "None, a count or a share of the rows")
 
     def fit(self, data: TrainingData, progress: Progress | None = None) -> Forest:
         return self.grow(data, range(self.n_estimators), progress)
@@ -92,5 +97,10 @@ class ForestLearner(TreeLearner):
         draws = self.max_samples or 1.0
         if not is_whole(draws, 1):
             draws = max(1, int(draws * ranked.n_rows))
-        require(self, "max_samples", draws <= 100 * ranked.n_rows, "at most 100 times the rows")
+        require(
+            "max_samples",
+            self.max_samples,
+            draws <= 100 * ranked.n_rows,
+            "at most 100 times the rows",
+        )
         return rules._replace(draws=int(draws))

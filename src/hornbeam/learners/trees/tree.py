@@ -47,22 +47,44 @@ class TreeLearner(Learner):
     ties: Ties = "class_order"
 
     def __post_init__(self) -> None:
-        require_choice(self, "criterion", "gini", "entropy", "log_loss")
-        require_choice(self, "ties", "class_order", "first_seen")
+        require_choice("criterion", self.criterion, ("gini", "entropy", "log_loss"))
+        require_choice("ties", self.ties, ("class_order", "first_seen"))
         for name, least in (("max_depth", 0), ("max_leaf_nodes", 2)):
             holds = getattr(self, name) is None or is_whole(getattr(self, name), least)
-            require(self, name, holds, f"None or a whole number from {least} up")
+            require(name, getattr(self, name), holds, f"None or a whole number from {least} up")
         for name, least in (("min_samples_split", 2), ("min_samples_leaf", 1)):
             holds = is_whole(getattr(self, name), least) or is_share(getattr(self, name))
-            require(self, name, holds, f"a whole number from {least} up, or a share of the rows")
+            require(
+                name,
+                getattr(self, name),
+                holds,
+                f"a whole number from {least} up, or a share of the rows",
+            )
         for name in ("min_impurity_decrease", "ccp_alpha"):
-            require(self, name, is_number(getattr(self, name), 0), "a number from 0 up")
+            require(
+                name, getattr(self, name), is_number(getattr(self, name), 0), "a number from 0 up"
+            )
         holds = is_number(self.min_weight_fraction_leaf, 0, 0.5)
-        require(self, "min_weight_fraction_leaf", holds, "a number from 0 to 0.5")
+        require(
+            "min_weight_fraction_leaf",
+            self.min_weight_fraction_leaf,
+            holds,
+            "a number from 0 to 0.5",
+        )
         value = self.max_features
         holds = value in (None, "sqrt", "log2") or is_whole(value, 1) or is_share(value)
-        require(self, "max_features", holds, '"sqrt", "log2", None, a count or a share of columns')
-        require(self, "random_state", is_whole(self.random_state, 0), "a whole number from 0 up")
+        require(
+            "max_features",
+            self.max_features,
+            holds,
+            '"sqrt", "log2", None, a count or a share of columns',
+        )
+        require(
+            "random_state",
+            self.random_state,
+            is_whole(self.random_state, 0),
+            "a whole number from 0 up",
+        )
 
     def fit(self, data: TrainingData, progress: Progress | None = None) -> Forest:
         return self.grow(data, range(1), progress)

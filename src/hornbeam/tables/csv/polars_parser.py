@@ -17,10 +17,10 @@ from hornbeam.tables.csv.splitting import cell_too_long
 from hornbeam.tables.diagnostics import Diagnostics
 from hornbeam.tables.layout.header import TableLayout
 from hornbeam.tables.options import ReadOptions
-from hornbeam.tables.values.cells import AMBIGUOUS_NUMBER
+from hornbeam.tables.values.missing import MISSING_CATEGORIES
+from hornbeam.tables.values.notation import AMBIGUOUS_NUMBER
 from hornbeam.tables.values.numbers import plain_numbers
 
-_NULL_VALUES = ("NA", "?", "N/A", "NULL", "null", "\\N")
 _WHOLE = r"-?(?:0|[1-9][0-9]{0,17})"
 _CODE = re.compile(r"\n0[0-9]")
 _COLUMN_PATTERNS = {
@@ -51,7 +51,7 @@ class PolarsParser:
         has_codes = _CODE.search("".join(f"\n{cell}" for cells in rows for cell in cells))
         for name, column in zip(self.layout.names, zip(*rows, strict=True), strict=False):
             cells = set(column) - {""}
-            null = next((null for null in _NULL_VALUES if null in cells), "")
+            null = min(cells & MISSING_CATEGORIES, default="")
             cells.discard(null)
             if name not in typable or null in self.options.not_missing:
                 continue

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
-from hornbeam.core.errors import InputError
+from hornbeam.core.errors import InputError, option
 from hornbeam.core.limits import MAX_CELL_LENGTH
 from hornbeam.tables.chunks import Row, check_width
 from hornbeam.tables.options import ALIGNED, WHITESPACE, ReadOptions
@@ -17,17 +17,9 @@ _GAP = re.compile(r"\s{2,}|\t")
 
 
 class OpenQuoteError(InputError):
-    """The text ends inside a quoted cell."""
+    """The text ends inside a quoted cell, which starts on `line`."""
 
-    @property
-    def line(self) -> int:
-        return int(self.args[0])
-
-    def __str__(self) -> str:
-        return (
-            f'Line {self.line} opens a quote (") that is never closed where a cell ends. '
-            f"Correct it, or leave it out with --skip {self.line}."
-        )
+    line: int
 
 
 def split_rows(
@@ -88,7 +80,12 @@ def _quoted_row(lines: Sequence[str], start: int, separator: str, at: int) -> tu
         try:
             read(strict=True)
         except csv.Error:
-            raise OpenQuoteError(at) from None
+            error = OpenQuoteError(
+                f'Line {at} opens a quote (") that is never closed where a cell ends. '
+                f"Correct it, or leave it out with {option('skip', at)}."
+            )
+            error.line = at
+            raise error from None
     return cells, taken
 
 

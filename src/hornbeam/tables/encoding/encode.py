@@ -1,6 +1,7 @@
 """A table as the matrix of a schema's features."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from hornbeam.core.schema import Column, Floats, Matrix, Schema
 from hornbeam.tables.encoding.unseen import EXAMPLES, Unseen
 from hornbeam.tables.names import find_columns
 from hornbeam.tables.read import read_table
-from hornbeam.tables.values.cells import Categories
+from hornbeam.tables.values.cells import Categories, parse_number
 from hornbeam.tables.values.series import (
     datetimes_of,
     kind_of,
@@ -73,7 +74,9 @@ def _encoded(schema: Schema, frame: pl.DataFrame) -> tuple[Matrix, Unseen]:
 
 def _features(column: Column, values: pl.Series, unseen: Unseen) -> Iterator[Floats]:
     if column.empty and kind_of(values) != "number":
-        yield texts_of(values).cast(pl.Float64, strict=False).to_numpy()
+        yield map_distinct(
+            texts_of(values), partial(parse_number, booleans=True), pl.Float64
+        ).to_numpy()
     elif column.kind == "number":
         yield numbers_of(values).to_numpy()
     elif column.kind == "category":

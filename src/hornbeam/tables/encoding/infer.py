@@ -1,14 +1,13 @@
 """The schema of a training frame, and which of its columns a model should not learn from."""
 
 import re
-import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 import polars as pl
 
-from hornbeam.core.errors import HornbeamWarning, InputError
+from hornbeam.core.errors import InputError, option, warn
 from hornbeam.core.forks import survives_fork
 from hornbeam.core.limits import MAX_CATEGORIES
 from hornbeam.core.schema import Column, DatePart, Schema
@@ -76,16 +75,14 @@ def choose_columns(
         left_out = {c.name: reason for c in columns if (reason := why_useless(c))}
         names = [column.name for column in columns if column.name not in left_out]
         if len(names) > 1 and names[0] == frame.columns[0] and _counts_rows(frame[names[0]]):
-            warnings.warn(
+            warn(
                 f"Column {quote(names[0])} counts the rows. If it is only an identifier, "
-                "leave it out with --drop.",
-                HornbeamWarning,
-                stacklevel=2,
+                f"leave it out with {option('drop', names[0])}."
             )
     if not names:
         reasons = "; ".join(f"{quote(name)}: {why}" for name, why in list(left_out.items())[:5])
-        mend = f" ({reasons}). To use one anyway, name it with --features" if left_out else ""
-        raise InputError(f"No column is left to learn from{mend}.")
+        mend = f" ({reasons}). To use one anyway, name it with {option('features')}"
+        raise InputError(f"No column is left to learn from{mend if left_out else ''}.")
     declared = declared_missing(missing, frame.columns, strict=False)
     described = infer_schema(frame[names]).columns
     kept = (

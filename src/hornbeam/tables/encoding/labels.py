@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from hornbeam.core.errors import InputError
+from hornbeam.core.errors import InputError, option
 from hornbeam.core.forks import survives_fork
 from hornbeam.core.limits import MAX_CLASSES
 from hornbeam.core.schema import Flags, Indices, Label
-from hornbeam.core.wording import listing, quote
+from hornbeam.core.wording import listed, quote
 from hornbeam.tables.values.cells import Categories, as_text
 from hornbeam.tables.values.series import map_distinct, numbers_of, texts_of
 
@@ -46,7 +46,8 @@ def infer_labels(column: pl.Series) -> Labels:
     if column.dtype.is_numeric() and _is_continuous(distinct, rows):
         raise InputError(
             f"The target {name} looks continuous: {count:,} different numbers in {rows:,} rows. "
-            "Hornbeam predicts classes. Group the values, or declare it with --categorical."
+            "Hornbeam predicts classes. Group the values, or declare it with "
+            f"{option('categorical', column.name)}."
         )
     if count > MAX_CLASSES:
         raise InputError(f"The target {name} has {count:,} classes; the limit is {MAX_CLASSES:,}.")
@@ -67,8 +68,8 @@ def match_labels(column: pl.Series, classes: Sequence[Label]) -> Labels:
     codes = map_distinct(texts, known.code, pl.Float64)
     if len(unknown := texts.filter(codes.is_null()).drop_nulls().unique(maintain_order=True)):
         raise InputError(
-            f"The target {quote(column.name)} has {listing(unknown.to_list())}, "
-            f"but the model's classes are {listing(classes)}."
+            f"The target {quote(column.name)} has {listed(unknown.to_list(), show=quote)}, "
+            f"but the model's classes are {listed(classes, show=quote)}."
         )
     found = codes.to_numpy()
     labelled = ~np.isnan(found)

@@ -1,11 +1,10 @@
 """Keeping count of categories that training never saw."""
 
-import warnings
 from collections import Counter
 from collections.abc import Iterable
 
-from hornbeam.core.errors import HornbeamWarning
-from hornbeam.core.wording import listing, quote
+from hornbeam.core.errors import warn
+from hornbeam.core.wording import listed, quote
 
 EXAMPLES = 3
 
@@ -28,10 +27,10 @@ class Unseen:
             f"Column {quote(column)} has a category unseen in training in {count:,} "
             f"row{'s' * (count > 1)}, treated as missing: "
             f"{'such as ' * (len(self.examples[column]) == EXAMPLES)}"
-            f"{listing(self.examples[column])}."
+            f"{listed(self.examples[column], show=quote)}."
             for column, count in self.counts.items()
         ]
 
     def warn(self) -> None:
         for message in self.messages():
-            warnings.warn(message, HornbeamWarning, stacklevel=3)
+            warn(message)

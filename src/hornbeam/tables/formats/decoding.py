@@ -4,7 +4,7 @@ import codecs
 import re
 from collections.abc import Iterable, Iterator
 
-from hornbeam.core.errors import InputError
+from hornbeam.core.errors import InputError, option
 from hornbeam.core.limits import MAX_CELL_LENGTH, MAX_LINE_BYTES
 from hornbeam.tables.diagnostics import Diagnostics
 
@@ -61,7 +61,7 @@ def _as_utf8(
         near = getattr(error, "object", b"")[max(0, at - 20) : at + 20]
         raise InputError(
             f"The file is not {diagnostics.encoding} text near {near!r}. "
-            "Name its encoding with --encoding, or save it as UTF-8."
+            f"Name its encoding with {option('encoding')}, or save it as UTF-8."
         ) from None
 
 
@@ -75,7 +75,7 @@ def _detect(block: bytes) -> str:
     if found is None:
         raise InputError(
             "The file is neither text nor a table format that Hornbeam reads. "
-            "If it is text, name its encoding with --encoding."
+            f"If it is text, name its encoding with {option('encoding')}."
         )
     return found
 

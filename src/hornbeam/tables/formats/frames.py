@@ -1,7 +1,8 @@
 """Other libraries' tables as Polars frames, with their values as they are."""
 
+import re
 from collections.abc import Mapping, Sequence
-from datetime import date
+from datetime import date, timedelta
 from decimal import Decimal
 from numbers import Integral, Real
 from typing import Any
@@ -15,8 +16,10 @@ from hornbeam.core.limits import MAX_ABSENT_KEYS
 from hornbeam.core.wording import quote
 from hornbeam.tables.chunks import check_width
 from hornbeam.tables.names import require_distinct
-from hornbeam.tables.values.cells import as_text, is_absent
+from hornbeam.tables.values.cells import as_text
 from hornbeam.tables.values.dates import as_datetime
+from hornbeam.tables.values.missing import is_absent
+from hornbeam.tables.values.notation import AMBIGUOUS_NUMBER
 
 
 @survives_fork
@@ -128,8 +131,17 @@ def _from_objects(values: list[Any], name: str) -> pl.Series:
         return series(float, pl.Float64)
     if all_are(np.datetime64):
         return as_series(np.array(values, "datetime64[us]"), name)
+    if all_are(timedelta):
+        return series(timedelta.total_seconds, pl.Float64)
     if all_are(date):
         return series(as_datetime, pl.Datetime("us"))
     if any(issubclass(kind, list | tuple | set | dict | np.ndarray) for kind in types):
         return pl.Series(name, values, pl.Object)
-    return series(as_text, pl.String)
+    return series(_among_text, pl.String)
+
+
+def _among_text(value: Any) -> str | None:
+    """The float 1.234 gets a fourth decimal, so that its point cannot pass for a separator."""
+    text = as_text(value)
+    is_fraction = isinstance(value, float | np.floating | Decimal)
+    return f"{text}0" if is_fraction and re.match(AMBIGUOUS_NUMBER, str(text)) else text

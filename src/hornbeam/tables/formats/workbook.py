@@ -10,9 +10,9 @@ from typing import IO
 import fastexcel
 import polars as pl
 
-from hornbeam.core.errors import InputError
+from hornbeam.core.errors import InputError, option
 from hornbeam.core.limits import MAX_WORKBOOK_BYTES, MAX_WORKBOOK_CELLS
-from hornbeam.core.wording import listing, quote
+from hornbeam.core.wording import listed, quote
 from hornbeam.tables.chunks import Chunk, Row
 from hornbeam.tables.column_options import ColumnOptions
 from hornbeam.tables.diagnostics import Diagnostics
@@ -63,7 +63,9 @@ def _sheet(
         numbered = {str(number): name for number, name in enumerate(names, 1)}
         name = match_columns([str(chosen)], names).get(str(chosen), numbered.get(str(chosen)))
         if name is None:
-            raise InputError(f"The workbook has no sheet {quote(chosen)}, only {listing(names)}.")
+            raise InputError(
+                f"The workbook has no sheet {quote(chosen)}, only {listed(names, show=quote)}."
+            )
         names = [name]
     sheets = {}
     for name in names:
@@ -75,7 +77,8 @@ def _sheet(
         raise InputError("The sheet is empty.")
     diagnostics.sheet = name
     if others := [other for other in names if other != name]:
-        diagnostics.note(f"Read sheet {quote(name)}. For {listing(others, 'or')}, pass --sheet.")
+        unread = listed(others, show=quote, joint="or")
+        diagnostics.note(f"Read sheet {quote(name)}. For {unread}, pass {option('sheet')}.")
     # As text, numbers come rounded to nine decimals.
     numbers = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="float").to_polars()
     return pl.DataFrame(list(map(_exact, texts, numbers)))

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 import polars as pl
 
+from hornbeam.core.errors import option
 from hornbeam.core.wording import quote
 from hornbeam.tables.chunks import Chunk, Row
 from hornbeam.tables.column_options import ColumnOptions
@@ -67,7 +68,8 @@ def _refuse_ragged(row: Row, layout: TableLayout, diagnostics: Diagnostics) -> N
     diagnostics.refuse(
         f"{diagnostics.place(row.line)} has {count} cell{'s' * (count != 1)} where the table has "
         f"{len(names)} column{'s' * (len(names) != 1)}: {where}. Correct it or leave it out with "
-        f"--skip {row.line}; if every row is so, see --separator, --header and --names."
+        f"{option('skip', row.line)}; if every row is so, see {option('separator')}, "
+        f"{option('header')} and {option('names')}."
     )
 
 
@@ -77,7 +79,7 @@ def data_rows(
     column_options: ColumnOptions,
     diagnostics: Diagnostics,
 ) -> Iterator[Chunk]:
-    """Without blank rows, repeated headers and their titles, a row of totals, and --skip's rows."""
+    """Without blank rows, repeated headers and their titles, a row of totals, and skipped rows."""
     held = None
     for chunk in chunks:
         chunk = _without_blanks(
@@ -134,7 +136,7 @@ def _without_blanks(chunk: Chunk, column_options: ColumnOptions, diagnostics: Di
     if lines and diagnostics.format == "csv" and column_options.are_all_read(frame.columns):
         diagnostics.note(
             f"Line {lines[0]} has only separators. Such a line is read as a row of missing values; "
-            "if it is not one, leave it out with --skip."
+            f"if it is not one, leave it out with {option('skip', lines[0])}."
         )
         return chunk
     diagnostics.skip("no values", lines)

@@ -6,13 +6,14 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from hornbeam.core.errors import InputError
+from hornbeam.core.errors import InputError, option
 from hornbeam.tables.chunks import Row, check_width
 from hornbeam.tables.diagnostics import Diagnostics
 from hornbeam.tables.names import fold, require_distinct
 from hornbeam.tables.options import ReadOptions
-from hornbeam.tables.values.cells import NO_NUMBER, TRUTHS, is_number, parse_number
+from hornbeam.tables.values.cells import TRUTHS, is_number, parse_number
 from hornbeam.tables.values.dates import parse_date
+from hornbeam.tables.values.missing import is_missing_number
 
 SAMPLE_ROWS = 200
 
@@ -44,7 +45,7 @@ def find_layout(
     if (lines := options.header_lines) is not None:
         header, notes = [row for row in rows if row.line in lines], []
         if lines and not header:
-            raise InputError(f"--header {options.header} names no line that has any text.")
+            raise InputError(f"{option('header', options.header)} names no line that has any text.")
         start = max(lines.stop, _line_after(header[-1])) if lines else rows[0].line
     else:
         was_headless = bool(expected) and all(
@@ -54,13 +55,13 @@ def find_layout(
         header, notes, start = _FirstRows(rows).guess(options.names or expected, named_elsewhere)
         if header and options.names:
             diagnostics.note(
-                f"--names replaces the header in line {header[0].line}. "
-                "If that is data, pass --header none."
+                f"{option('names')} replaces the header in line {header[0].line}. "
+                f"If that is data, pass {option('header', 'none')}."
             )
         if not header and not named_elsewhere:
             diagnostics.note(
                 "No header found, so the columns are named column_1, column_2 and so on. "
-                "Name them with --names, or point to the header with --header."
+                f"Name them with {option('names')}, or point to the header with {option('header')}."
             )
     titles = [row for row in rows if row.line < start and row not in header and row not in notes]
     diagnostics.header = [row.line for row in header]
@@ -270,12 +271,13 @@ def _names(header: Sequence[Row], data: Sequence[list[str]], given: Sequence[str
         usual = _commonest([len(cells) for cells in data] or [width])
         if not min(width, usual) <= len(given) <= max(width, usual):
             raise InputError(
-                f"--names gives {len(given)} names, but the table has {usual} columns."
+                f"{option('names')} gives {len(given)} names, but the table has {usual} columns."
             )
         names, width = list(given), len(given)
     stem = "unnamed" if header else "column"
     names = [name or f"{stem}_{place}" for place, name in enumerate(names[:width], 1)]
-    require_distinct(names, "Rename one, give all names with --names, or see --header.")
+    remedy = f"Rename one, give all names with {option('names')}, or see {option('header')}."
+    require_distinct(names, remedy)
     return names
 
 
@@ -306,7 +308,7 @@ def _commonest(numbers: Sequence[int]) -> int:
 def _cell_kind(cell: str) -> str:
     if cell.replace(".", "", 1).isdecimal():
         return "value"
-    if cell.lower() in NO_NUMBER:
+    if is_missing_number(cell):
         return "missing"
     return "value" if cell.lower() in TRUTHS or (len(cell) < 60 and _spells_value(cell)) else "word"
 

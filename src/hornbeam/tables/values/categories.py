@@ -7,11 +7,9 @@ from collections.abc import Collection, Sequence
 import polars as pl
 
 from hornbeam.tables.names import fold_word
-from hornbeam.tables.values.cells import MISSING
-from hornbeam.tables.values.series import on_all_cores, sample_evenly
+from hornbeam.tables.values.missing import MISSING, MISSING_CATEGORIES
+from hornbeam.tables.values.series import on_all_cores, sample_evenly, without
 
-# As programs write them. "Na" and "Nan" are an element and a name.
-_MISSING = {*MISSING, *map(str.upper, MISSING), "NaN", "Null", "N/a"}
 _REGIONS = {"EU", "EMEA", "APAC", "LATAM", "ASIA"}
 # Short answers whose case is a slip; other short values (a and A, Aa and AA) are symbols.
 _ANSWERS = ({"y", "n"}, {"m", "f"}, {"t", "f"})
@@ -45,7 +43,7 @@ def tidy_categories(
     """The tidy column, and the spellings of one category that it merged, if any."""
     if distinct is None:
         stripped = on_all_cores(texts, pl.first().str.strip_chars())
-        return without(stripped, _MISSING.difference(not_missing)), []
+        return without(stripped, MISSING_CATEGORIES.difference(not_missing)), []
     if len(distinct) > 500 and _are_tidy(distinct):
         return texts, []
     tidy = {
@@ -54,8 +52,8 @@ def tidy_categories(
         if text is not None
     }
     words = set(tidy.values())
-    missing = (words & _MISSING).difference(not_missing)
-    if "NA" in missing and _are_places(words - _MISSING):
+    missing = (words & MISSING_CATEGORIES).difference(not_missing)
+    if "NA" in missing and _are_places(words - MISSING_CATEGORIES):
         missing.remove("NA")
     groups = [] if keep_case else _variant_groups(words - missing)
     chosen: dict[str, str | None] = dict.fromkeys(missing)
@@ -70,14 +68,6 @@ def tidy_categories(
     if changes:
         texts = texts.replace(list(changes), pl.Series(list(changes.values()), dtype=pl.String))
     return texts, min(groups, default=[])
-
-
-def without(texts: pl.Series, spellings: Collection[str]) -> pl.Series:
-    """These spellings as nulls."""
-    if not (texts.str.len_bytes() <= max(map(len, map(str.encode, spellings)), default=0)).any():
-        return texts
-    found = texts.is_in(list(spellings))
-    return texts.set(found.fill_null(False), None) if found.any() else texts
 
 
 def _are_tidy(distinct: pl.Series) -> bool:

@@ -1,4 +1,4 @@
-"""What one cell means as a missing value, a number or a category.
+"""What one cell means as a number or a category.
 
 Records and frames both come here, which is why they encode alike.
 """
@@ -6,7 +6,7 @@ Records and frames both come here, which is why they encode alike.
 import math
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from decimal import Decimal
 from numbers import Integral, Real
@@ -14,19 +14,11 @@ from typing import Any
 
 import numpy as np
 
-from hornbeam.core.wording import quote
 from hornbeam.tables.names import by_folded, fold_word
+from hornbeam.tables.values.missing import MISSING, is_absent
 
-# Missing in any column, as folded text.
-MISSING = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", "?", "\\n"})
-# Missing among numbers and dates, but real categories among text.
-NO_NUMBER = MISSING | {"none", "nil", "nat", "n.a.", "-", "--", "---", "–", "—", "−", "."}
-NO_NUMBER |= {"#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}  # as in a workbook
 TRUTHS = {"true": True, "false": False}
 
-# 1,234 and 1.234: a number with either decimal mark.
-AMBIGUOUS_NUMBER = r"^[^0-9.,]*[1-9][0-9]{0,2}[.,][0-9]{3}[^0-9.,]*$"
-POINT_CURRENCY = "[$£¥￥円]"  # written with a decimal point, or with none
 
 _CURRENCY = r"(?:(?:US|CA|AU|NZ|HK|[RCA])?\$|[€£¥₹₩₽₺₪฿円元\\]|USD|EUR|GBP|JPY|CHF|kr\.?|zł)"
 _FORMATTED = re.compile(
@@ -43,15 +35,8 @@ _SIGNS = str.maketrans("−–’▲△", "--'--")
 _LONGEST_NUMBER = 400
 
 
-def is_absent(value: Any) -> bool:
-    """None, or a library's own mark for no value: NaN, NaT, pandas' NA."""
-    if value is None or type(value).__name__ == "NAType":
-        return True
-    return isinstance(value, Real | Decimal | datetime | np.datetime64) and bool(value != value)
-
-
-def parse_number(text: str, decimal: str = ".") -> float | None:
-    """The number that a text spells with this decimal mark, signs and grouping aside."""
+def parse_number(text: str, decimal: str = ".", booleans: bool = False) -> float | None:
+    """The number that a text spells with this decimal mark. With `booleans`, true is 1."""
     if len(text := text.strip()) > _LONGEST_NUMBER:
         return None
     if not text.isascii():
@@ -61,9 +46,11 @@ def parse_number(text: str, decimal: str = ".") -> float | None:
     elif text.endswith("-") and text[-2:-1].isdigit():  # a ledger's
         text = f"-{text[:-1]}"
     if not (formatted := _FORMATTED.fullmatch(text)):
+        if booleans and text.lower() in TRUTHS:
+            return float(TRUTHS[text.lower()])
         return float(text) if _INFINITY.fullmatch(text) else None
-    outer, inner, data, exponent = formatted.groups("")
-    digits = _DIGITS[decimal].fullmatch(data)
+    outer, inner, mantissa, exponent = formatted.groups("")
+    digits = _DIGITS[decimal].fullmatch(mantissa)
     if not digits or not any(digits.groups()) or (outer and inner):
         return None
     whole = digits[1] if digits[1].isdigit() else re.sub("[^0-9]", "", digits[1])
@@ -75,11 +62,9 @@ def is_number(text: str) -> bool:
     return parse_number(text) is not None or parse_number(text, ",") is not None
 
 
-def thousands_note(column: str, text: str) -> str:
-    return (
-        f"Column {quote(column)}: the comma in {quote(text)} is read as a thousands separator. "
-        "If it is the decimal mark, pass --decimal ,"
-    )
+def declared_numbers(spellings: Iterable[str]) -> list[float]:
+    """Among numbers, the user's missing values match by value: -999 is also -999.0."""
+    return [number for text in spellings if (number := parse_number(text)) is not None]
 
 
 def as_text(value: Any) -> str | None:

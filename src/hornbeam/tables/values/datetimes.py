@@ -6,10 +6,8 @@ import polars as pl
 
 from hornbeam.core.schema import EPOCH
 from hornbeam.tables.values.dates import parse_date
+from hornbeam.tables.values.notation import AMBIGUOUS_DATE
 from hornbeam.tables.values.series import map_distinct, on_all_cores
-
-# Day, month and year in digits, with the year not plainly first.
-AMBIGUOUS_DATE = r"^\D*\d\d?[-/.]\d\d?[-/.]\d\d"
 
 _DATETIME = pl.Datetime("us")
 _ISO = (
@@ -64,22 +62,7 @@ def _parse_others(texts: pl.Series, order: str) -> pl.Series:
     return map_distinct(days, lambda day: parse(f"{day} 0:00"), _DATETIME) + (times - EPOCH)
 
 
-def orders_shown(texts: pl.Series) -> list[str]:
-    """The orders of day, month and year that read the most cells, one for each different result."""
-    ambiguous = texts.filter(texts.str.contains(AMBIGUOUS_DATE))
-    days = ambiguous.str.extract(r"(\d\d?[-/.]\d\d?[-/.]\d+)").unique()
-    if days.is_empty():
-        return []
-    read = {order: parse_datetimes(days, order) for order in ("dmy", "mdy", "ymd")}
-    fewest = min(datetimes.null_count() for datetimes in read.values())
-    read = {order: m for order, m in read.items() if m.null_count() == fewest < len(days)}
-    # With two-digit years, a day taken for the year spreads the dates over three decades.
-    years = {order: datetimes.dt.year().n_unique() for order, datetimes in read.items()}
-    if "ymd" in read and all(2 * years["ymd"] < n for order, n in years.items() if order != "ymd"):
-        return ["ymd"]
-    read.pop("ymd", None)
-    if len(read) == 2 and read["dmy"].equals(read["mdy"]):
-        return []
-    if len(read) == 2 and days.str.contains(".", literal=True).all():
-        return ["dmy"]  # nobody writes the month first with dots
-    return list(read)
+def date_examples(texts: pl.Series) -> list[str]:
+    """The cells that bear on the order of day and month: one for each different day."""
+    days = texts.str.extract(AMBIGUOUS_DATE)
+    return texts.filter(days.is_not_null() & days.is_first_distinct()).to_list()

@@ -2,42 +2,48 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
 import polars as pl
 
-from hornbeam.core.schema import Kind
-from hornbeam.core.wording import listing, quote
+from hornbeam.core.errors import option
+from hornbeam.core.schema import Column, Kind
+from hornbeam.core.wording import listed, quote
 from hornbeam.tables.chunks import Chunk
 from hornbeam.tables.column_options import ColumnActions
 from hornbeam.tables.diagnostics import Diagnostics
 from hornbeam.tables.options import DATE_ORDERS, ReadOptions
-from hornbeam.tables.values.categories import distinct_texts, tidy_categories, without
-from hornbeam.tables.values.cells import (
-    NO_NUMBER,
-    POINT_CURRENCY,
-    TRUTHS,
-    is_number,
-    parse_number,
-    thousands_note,
-)
+from hornbeam.tables.values.categories import distinct_texts, tidy_categories
+from hornbeam.tables.values.cells import TRUTHS, declared_numbers, is_number
 from hornbeam.tables.values.dates import parse_date
 from hornbeam.tables.values.datetimes import (
-    AMBIGUOUS_DATE,
     as_days,
-    orders_shown,
+    date_examples,
     parse_datetimes,
     plain_datetimes,
 )
-from hornbeam.tables.values.numbers import are_codes, decimal_shown, parse_numbers, plain_numbers
+from hornbeam.tables.values.missing import is_missing_number
+from hornbeam.tables.values.notation import Notation
+from hornbeam.tables.values.numbers import (
+    are_codes,
+    number_examples,
+    parse_numbers,
+    plain_numbers,
+    without_missing,
+)
 from hornbeam.tables.values.series import kind_of, sample_evenly, texts_of
 
-_NO_NUMBER = {case(text) for text in NO_NUMBER for case in (str.lower, str.upper, str.title)} | {
-    "NaN",
-    "NaT",
-    "N/a",
-}
 _SAMPLE = 40
 _WITH_UNIT = re.compile(r"\s*-?[0-9][0-9.,]{0,20}(?: [^\s0-9]{1,8}|[a-zµ°℃]{1,3}|[^ -~]{1,2})\s*")
+
+
+class _Values(NamedTuple):
+    """A column of numbers or dates."""
+
+    kind: Kind
+    cells: pl.Series  # text, unless it was plain enough to be typed at once
+    examples: list[str]  # for settling its notation
 
 
 class ColumnTyper:
@@ -47,11 +53,12 @@ class ColumnTyper:
         self, actions: ColumnActions, options: ReadOptions, diagnostics: Diagnostics
     ) -> None:
         self.actions, self.options, self.diagnostics = actions, options, diagnostics
+        self.notation = Notation(options, diagnostics)
 
     def frame(self, chunk: Chunk) -> pl.DataFrame:
         self.lines, actions = chunk.lines, self.actions
         columns = {c.name: c for c in chunk.frame.get_columns() if c.name in actions.names}
-        values: dict[str, tuple[Kind, pl.Series]] = {}
+        values: dict[str, _Values] = {}
         words: list[str] = []
         for name in columns:
             if name in actions.untouched:
@@ -67,9 +74,8 @@ class ColumnTyper:
                 else:
                     words.append(name)
         # Parsed last, because a column of ambiguous numbers or dates follows the others.
-        for name, (kind, texts) in values.items():
-            read = self._numbers if kind == "number" else self._dates
-            typed = read(texts) if texts.dtype == pl.String else texts
+        for name, (kind, texts, examples) in values.items():
+            typed = self._parse(kind, texts, examples) if texts.dtype == pl.String else texts
             if typed.null_count() == texts.null_count() or self._refuse_strays(texts, typed):
                 columns[name] = _blanked(typed, actions.missing.get(name, ()))
             else:
@@ -82,65 +88,31 @@ class ColumnTyper:
             return chunk.frame
         return pl.DataFrame({actions.names[name]: column for name, column in columns.items()})
 
-    def _values(self, texts: pl.Series, kind: Kind | None) -> tuple[Kind, pl.Series] | None:
-        """The kind and the cells to read it from; None for a column of categories."""
-        name, guessed = texts.name, kind is None
+    def _values(self, texts: pl.Series, kind: Kind | None) -> _Values | None:
+        """None for a column of categories."""
+        guessed = kind is None
         if kind is None and (kind := _likely_kind(texts)) is None:
             return None
         plain = plain_numbers(texts) if kind == "number" else plain_datetimes(texts)
         if plain is not None and plain.dtype != pl.Float64:
-            return kind, plain
-        texts = without(texts.str.strip_chars(), _NO_NUMBER.difference(self.options.not_missing))
-        if kind == "date":
-            if name not in self.diagnostics.date_orders and len(orders := orders_shown(texts)) == 1:
-                self.diagnostics.date_orders[name] = orders[0]
-        elif guessed and are_codes(texts):
+            return _Values(kind, plain, [])
+        texts = without_missing(texts, self.options.not_missing)
+        if kind == "number" and guessed and are_codes(texts):
             return None
-        elif name not in self.diagnostics.decimals and (mark := decimal_shown(texts)) in (".", ","):
-            self.diagnostics.decimals[name] = str(mark)
-        return kind, texts
+        examples = date_examples(texts) if kind == "date" else number_examples(texts)
+        self.notation.observe(texts.name, kind, examples)
+        return _Values(kind, texts, examples)
 
-    def _numbers(self, texts: pl.Series) -> pl.Series:
-        decimal = self.options.decimal or self.diagnostics.decimals.get(texts.name)
-        if decimal is None and decimal_shown(texts) == "either":
-            decimal = _agreed(self.diagnostics.decimals) or self._usual_decimal(texts)
-        numbers = parse_numbers(texts, decimal or ".")
-        if numbers.null_count() > texts.null_count() and texts.name in self.actions.known:
-            truths = texts.str.to_lowercase().replace_strict(TRUTHS, default=None)
-            numbers = numbers.fill_null(truths.cast(numbers.dtype))
-        return numbers
-
-    def _usual_decimal(self, texts: pl.Series) -> str:
-        """For a table in which nothing shows whether 1,234 or 1.234 is above a thousand."""
-        place = texts.str.contains("[.,]").arg_true()[0]
-        if texts.str.contains(POINT_CURRENCY).any():
-            return "."
+    def _parse(self, kind: Kind, texts: pl.Series, examples: list[str]) -> pl.Series:
         known = self.actions.known.get(texts.name)
-        if self.diagnostics.separator == ";" or (known and known.decimal_comma):
-            self.diagnostics.refuse(
-                f"{self._where(texts, place)} could have a decimal mark or a thousands separator. "
-                "Say which is the decimal mark: --decimal . or --decimal ,"
-            )
-        elif len(commas := texts.filter(texts.str.contains(",", literal=True))):
-            self.diagnostics.note(thousands_note(texts.name, commas[0]))
-        return "."
-
-    def _dates(self, texts: pl.Series) -> pl.Series:
-        orders = self.diagnostics.date_orders
-        order = self.options.date_order or orders.get(texts.name) or _agreed(orders)
-        if order is None and len(orders_shown(texts)) > 1:
-            ambiguous = texts.filter(texts.str.contains(AMBIGUOUS_DATE)).unique(maintain_order=True)
-            text = next(
-                t
-                for t in ambiguous
-                if parse_date(t, "dmy") != parse_date(t, "mdy") or t == ambiguous[-1]
-            )
-            self.diagnostics.refuse(
-                f"{self._where(texts, (texts == text).arg_true()[0])} could have the day or the "
-                "month first, and no date in the table settles it. "
-                "Say which with --date-order dmy or --date-order mdy."
-            )
-        return as_days(parse_datetimes(texts, order or "dmy"))
+        notation = self.notation.settle(
+            replace(known, name=texts.name) if known else Column(texts.name, kind),
+            examples,
+            lambda text: self._where(texts, (texts == text).arg_true()[0]),
+        )
+        if kind == "date":
+            return as_days(parse_datetimes(texts, notation))
+        return parse_numbers(texts, notation, booleans=known is not None)
 
     def _refuse_strays(self, texts: pl.Series, values: pl.Series) -> bool:
         """For cells that are not of the column's kind. False if it holds categories after all."""
@@ -150,9 +122,9 @@ class ColumnTyper:
             return False
         kind = "a number" if values.dtype.is_numeric() else "a date"
         more = f" (and {len(places) - 1:,} more in that column)" if len(places) > 1 else ""
-        skip = "" if self.diagnostics.format == "frame" else f"--skip {self.lines[places[0]]}"
-        category = "" if certain else f"--categorical {quote(texts.name)}"
-        mends = filter(None, [skip, f"--missing {quote(words[0])}", category])
+        skip = "" if self.diagnostics.format == "frame" else option("skip", self.lines[places[0]])
+        category = "" if certain else option("categorical", texts.name)
+        mends = filter(None, [skip, option("missing", words[0]), category])
         self.diagnostics.refuse(
             f"{self._where(texts, places[0])} is not {kind}{more}. "
             f"Correct it, or pass {' or '.join(mends)}."
@@ -167,8 +139,9 @@ class ColumnTyper:
                 self._note_units(distinct)
             if merged:
                 self.diagnostics.note(
-                    f"Column {quote(column.name)}: spellings such as {listing(merged)} are read "
-                    "as one category. To keep them apart, pass --keep-case."
+                    f"Column {quote(column.name)}: spellings such as {listed(merged, show=quote)} "
+                    "are read as one category. To keep them apart, "
+                    f"pass {option('keep_case', True)}."
                 )
             if column.name not in self.actions.kinds and _are_truths(tidy):
                 tidy = tidy.str.to_lowercase() == "true"
@@ -197,10 +170,10 @@ def _likely_kind(texts: pl.Series) -> Kind | None:
     cells = [
         text
         for cell in sample_evenly(texts, _SAMPLE).to_list()
-        if (text := cell.strip()) not in _NO_NUMBER
+        if not is_missing_number(text := cell.strip())
     ]
     if len(cells) < _SAMPLE / 4 < len(texts):
-        cells = sample_evenly(without(texts.str.strip_chars(), _NO_NUMBER), _SAMPLE).to_list()
+        cells = sample_evenly(without_missing(texts, ()), _SAMPLE).to_list()
     digits = [cell for cell in cells if re.search(r"\d|(?i:^[-+]?inf(inity)?$)", cell)]
     if 2 * len(digits) <= len(cells):
         return None
@@ -213,11 +186,6 @@ def _likely_kind(texts: pl.Series) -> Kind | None:
 def _are_truths(texts: pl.Series) -> bool:
     first = texts.first(ignore_nulls=True)
     return str(first).lower() in TRUTHS and texts.str.to_lowercase().is_in(list(TRUTHS)).all()
-
-
-def _agreed(by_column: dict[str, str]) -> str | None:
-    shown = set(by_column.values())
-    return shown.pop() if len(shown) == 1 else None
 
 
 def _are_strays(words: pl.Series, values: pl.Series) -> bool:
@@ -235,8 +203,8 @@ def _blanked(column: pl.Series, spellings: Sequence[str]) -> pl.Series:
     if not spellings or kind_of(column) is None:
         return column
     if column.dtype.is_numeric():
-        numbers = [n for text in spellings if (n := parse_number(text)) is not None]
-        found = column.cast(pl.Float64).is_in(pl.Series(numbers, dtype=pl.Float64).implode())
+        numbers = pl.Series(declared_numbers(spellings), dtype=pl.Float64)
+        found = column.cast(pl.Float64).is_in(numbers.implode())
     else:
         found = texts_of(column).str.strip_chars().is_in(list(spellings))
     return column.zip_with(~found.fill_null(False), column.clear(len(column)))

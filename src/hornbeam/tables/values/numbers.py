@@ -1,13 +1,17 @@
 """Columns of text as numbers."""
 
+from collections.abc import Collection
 from functools import partial
 
 import polars as pl
 
-from hornbeam.tables.values.cells import AMBIGUOUS_NUMBER, parse_number
-from hornbeam.tables.values.series import map_distinct, sample_evenly
+from hornbeam.tables.values.cells import parse_number
+from hornbeam.tables.values.missing import is_missing_number
+from hornbeam.tables.values.notation import AMBIGUOUS_NUMBER
+from hornbeam.tables.values.series import map_distinct, sample_evenly, without
 
 _CODE = r"^(?:0[0-9]+|[0-9]{20,})$"
+_EXAMPLES = 200
 
 
 def plain_numbers(texts: pl.Series) -> pl.Series | None:
@@ -32,20 +36,22 @@ def are_codes(texts: pl.Series) -> bool:
     return not texts.str.contains(r"^-[0-9]|[0-9][.,][0-9]").any()
 
 
-def decimal_shown(texts: pl.Series) -> str | None:
-    """The mark that reads more of the cells; "either" if 1,234 and its like are all there is."""
+def number_examples(texts: pl.Series) -> list[str]:
+    """A sample of the cells that bear on the decimal mark, the ambiguous ones first."""
     marked = texts.filter(texts.str.contains("[.,]"))
-    telling = marked.filter(~marked.str.contains(AMBIGUOUS_NUMBER))
-    votes = {
-        mark: sum(parse_number(text, mark) is not None for text in sample_evenly(telling, 200))
-        for mark in ".,"
-    }
-    if any(votes.values()):
-        return max(votes, key=votes.__getitem__)
-    return "either" if len(telling) < len(marked) else None
+    is_ambiguous = marked.str.contains(AMBIGUOUS_NUMBER)
+    sides = marked.filter(is_ambiguous), marked.filter(~is_ambiguous)
+    return [text for side in sides for text in sample_evenly(side, _EXAMPLES)]
 
 
-def parse_numbers(texts: pl.Series, decimal: str) -> pl.Series:
+def without_missing(texts: pl.Series, not_missing: Collection[str]) -> pl.Series:
+    """A column of numbers or dates without padding, and with null for each missing value."""
+    texts = texts.str.strip_chars()
+    candidates = texts.filter(~texts.str.contains("[1-9]")).unique().to_list()
+    return without(texts, set(filter(is_missing_number, candidates)).difference(not_missing))
+
+
+def parse_numbers(texts: pl.Series, decimal: str, booleans: bool = False) -> pl.Series:
     """Null where a cell is not a number. Integers if all are written as such."""
     whole = texts.cast(pl.Int64, strict=False)
     if whole.null_count() == texts.null_count():
@@ -56,7 +62,9 @@ def parse_numbers(texts: pl.Series, decimal: str) -> pl.Series:
     if numbers.null_count() > texts.null_count():
         places = (numbers.is_null() & texts.is_not_null()).arg_true()
         formatted = texts.gather(places)
-        parsed = map_distinct(formatted, partial(parse_number, decimal=decimal), pl.Float64)
+        parsed = map_distinct(
+            formatted, partial(parse_number, decimal=decimal, booleans=booleans), pl.Float64
+        )
         numbers = numbers.scatter(places, parsed)
     if not texts.str.contains(rf"[{decimal}]|[0-9][eE]").any() and (numbers.abs() < 2**53).all():
         return numbers.cast(pl.Int64, strict=False)

@@ -1,6 +1,6 @@
 """A typed column's kind, and its values as that kind."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any
 
 import numpy as np
@@ -109,3 +109,11 @@ def sample_evenly(column: pl.Series, count: int) -> pl.Series:
     return present.gather(
         (np.arange(count) * 0.6180339887498949 % 1 * len(present)).astype(int)
     ).drop_nulls()
+
+
+def without(texts: pl.Series, spellings: Collection[str]) -> pl.Series:
+    """These spellings as nulls."""
+    if not (texts.str.len_bytes() <= max(map(len, map(str.encode, spellings)), default=0)).any():
+        return texts
+    found = texts.is_in(list(spellings))
+    return texts.set(found.fill_null(False), None) if found.any() else texts
