@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench
+.PHONY: demo test test-bounds lint bench
 
 demo: .venv/.base
 	$(BIN)/hornbeam train examples/penguins.csv --target species --model forest -o build/penguins.hb
@@ -10,6 +10,12 @@ demo: .venv/.base
 
 test: .venv/.dev
 	$(BIN)/pytest -q -n auto
+
+# The kernels' own tests again, with every read and write checked.
+test-bounds: .venv/.dev
+	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=build/checked-kernels $(BIN)/pytest -q \
+		tests/kernels/test_bounds.py tests/learners/test_exactness.py \
+		tests/explain/test_shapley.py tests/evaluation/test_importance.py
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

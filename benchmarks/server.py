@@ -1,7 +1,6 @@
 """Single-row requests on loopback beside an empty FastAPI endpoint. It needs wrk on the PATH.
 
 Both run in one process each, on the same Uvicorn settings, and are sent the same bodies.
-The ratio can pass 1, because `hornbeam serve` takes predictions past FastAPI's routing.
 """
 
 import json

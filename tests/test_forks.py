@@ -18,7 +18,7 @@ def table_work(path):
         hb.read_table({"x": ["Yes", "yes"]})
         hb.read_table(path, columns=["ilsand"])
     said = [str(error.value), *(str(note.message) for note in notes)]
-    return encode_table(schema, path), infer_labels(frame["species"]).classes, said
+    return encode_table(schema, path), infer_labels(frame["species"]).target.classes, said
 
 
 def test_a_forked_child_reads_tables_like_its_parent(penguins_csv):

@@ -1,19 +1,19 @@
-"""A trained model: schema, fitted steps, predictor and provenance."""
+"""A trained model: cells -> schema -> steps -> predictor -> output -> answer."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 from numpy.typing import NDArray
 
-from hornbeam.core.display import Viewable
-from hornbeam.core.errors import InputError
+from hornbeam.core.display import Displayable
 from hornbeam.core.provenance import Provenance
 from hornbeam.core.schema import Feature, Floats, Indices, Label, Matrix, Schema
-from hornbeam.predictors.base import Predictor
+from hornbeam.predictors.base import Predictor, Voters
+from hornbeam.predictors.linear import require_finite
+from hornbeam.predictors.output import Output
 from hornbeam.steps.base import Step, apply_steps
 from hornbeam.tables.encoding.records import RecordEncoder
 
@@ -25,20 +25,31 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Prediction:
+    """One record's answer."""
+
     label: Label
     probabilities: dict[Label, float]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Model(Viewable):
+class Model(Displayable):
     """A fitted classifier that reads raw tables, matching columns by name."""
 
     schema: Schema
     steps: tuple[Step, ...]
     predictor: Predictor
-    target: str
-    classes: tuple[Label, ...]
+    output: Output
     provenance: Provenance
+
+    @property
+    def target(self) -> str:
+        """The name of the predicted column."""
+        return self.output.target.name
+
+    @property
+    def classes(self) -> tuple[Label, ...]:
+        """The labels that it can answer, sorted."""
+        return self.output.target.classes
 
     @cached_property
     def features(self) -> tuple[Feature, ...]:
@@ -50,18 +61,20 @@ class Model(Viewable):
 
     def predict(self, table: Any) -> NDArray[Any]:
         """Each row's label. `table` is a path, a data frame or a list of records."""
-        return np.array(self.classes)[self.answer(self.encode(table))[0]]
+        return self.output.target.decode(self.answer(self.encode(table))[0])
 
     def predict_proba(self, table: Any) -> Floats:
         """Each row's probabilities, in the order of `classes`."""
-        return self.predictor.predict_proba(self.prepare(self.encode(table)))
+        return self.output.probabilities(self.scores(self.encode(table)))
 
     def predict_one(self, record: Mapping[str, Any]) -> Prediction:
+        """The answer for one record, which maps each column's name to its value or to None."""
         chosen, probabilities = self.answer(self.records.encode([record]))
         by_class = dict(zip(self.classes, probabilities[0].tolist(), strict=True))
         return Prediction(self.classes[chosen[0]], by_class)
 
     def save(self, path: str | PathLike[str]) -> None:
+        """Write the model to one file, which `hornbeam.load` reads."""
         from hornbeam.store import save
 
         save(self, path)
@@ -110,11 +123,21 @@ class Model(Viewable):
 
         return coefficients(self)
 
-    def export(self, path: str | PathLike[str], format: str | None = None, **sql: Any) -> None:
-        """Write the pipeline as "onnx", "sql" (which takes `table` and `keep`) or "python"."""
+    def export(
+        self,
+        path: str | PathLike[str],
+        format: str | None = None,
+        *,
+        table: str | None = None,
+        keep: Sequence[str] = (),
+    ) -> None:
+        """Write the model with its steps as "onnx", "sql" or "python"; by default, as `path` ends.
+
+        For SQL, `table` is the table that the query reads and `keep` the columns it carries along.
+        """
         from hornbeam.export import export
 
-        export(self, path, format, **sql)
+        export(self, path, format, table=table, keep=keep)
 
     def encode(self, table: Any) -> Matrix:
         """The table as a matrix of the schema's features."""
@@ -133,24 +156,21 @@ class Model(Viewable):
             require_finite(matrix, self.features)
         return matrix
 
-    def answer(self, encoded: Matrix, n_jobs: int | None = None) -> tuple[Indices, Floats]:
+    def scores(self, encoded: Matrix, n_jobs: int | None = None) -> Floats:
+        """The predictor's raw scores for an encoded matrix."""
+        return self.predictor.scores(self.prepare(encoded), n_jobs)
+
+    def answer(
+        self, encoded: Matrix, n_jobs: int | None = None, voters: Voters | None = None
+    ) -> tuple[Indices, Floats]:
         """For an encoded matrix: each row's position in `classes`, and its probabilities."""
-        matrix = self.prepare(encoded)
-        probabilities = self.predictor.predict_proba(matrix, n_jobs)
-        return self.predictor.choose(matrix, probabilities), probabilities
+        matrix, output, predictor = self.prepare(encoded), self.output, self.predictor
+        probabilities = output.probabilities(predictor.scores(matrix, n_jobs, voters))
+        predicted = output.decide(probabilities)
+        return output.break_ties(predicted, probabilities, predictor, matrix, voters), probabilities
 
     def __repr__(self) -> str:
         return (
             f"<hornbeam.Model: {self.provenance.learner} predicting {self.target!r} "
-            f"({len(self.classes)} classes) from {len(self.schema.columns)} columns>"
-        )
-
-
-def require_finite(matrix: Matrix, features: tuple[Feature, ...]) -> None:
-    finite = np.isfinite(matrix)
-    if not finite.all():
-        row, column = np.argwhere(~finite)[0]
-        raise InputError(
-            f"Column {features[column].source!r} has a missing (NaN) or infinite value in row "
-            f"{row + 1}, which this model cannot take. Replace it; an imputer step can fill gaps."
+            f"({self.output.target.describe()}) from {len(self.schema.columns)} columns>"
         )

@@ -6,7 +6,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 import hornbeam as hb
-from hornbeam.learners.trees.tree import TreeLearner
+from hornbeam.learners.trees.forest import TreeLearner
 
 MODELS = ["auto", "tree", "pruned_tree", "forest", "logistic"]
 
@@ -97,7 +97,7 @@ def test_a_declared_missing_value_is_remembered():
 
 def test_a_model_that_a_fold_could_not_apply_is_kept_without_scores():
     table = {"kind": ["a", "b"] * 10 + ["rare"], "y": [0, 1] * 10 + [1]}
-    with pytest.warns(hb.HornbeamWarning, match="not scored.*'kind' has a gap or an unseen"):
+    with pytest.warns(hb.HornbeamWarning, match="not scored.*'kind' has a missing, unseen"):
         run = hb.train_and_score(table, "y", model="logistic", steps=[hb.DummyEncoder()])
     assert (run.evaluation, run.model.predict_one({"kind": "b"}).label) == (None, 1)
 

@@ -38,7 +38,7 @@ def test_sweeps_forest_sizes(compare, capsys):
     [
         ("--depths 5-1", "such as 1-10"),
         ("--depths 1-999999999", "more than 1,000"),
-        ("--trees 0", "n_estimators must be"),
+        ("--trees 0", "--n-estimators must be"),
         ("--trees 3 -m tree", "no n_estimators"),
         ("--folds 1", "folds must be"),
         ("--test-size 0", "between 0 and 1"),

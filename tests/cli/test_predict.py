@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 import hornbeam as hb
-from hornbeam.api import predict as predictions
+from hornbeam import predictions
 from hornbeam.cli.app import run
 from hornbeam.tables.formats import sources
 

@@ -2,6 +2,8 @@ import os
 import subprocess
 import sys
 
+import pytest
+
 LATER_WORK = """
 import sys
 import numpy as np
@@ -24,7 +26,7 @@ for matrix in (values, np.asfortranarray(values, float)[:, ::-1]):
 """
 
 
-def test_the_first_training_compiles_and_says_so_and_nothing_later_does(tmp_path, penguins_csv):
+def test_warming_up_compiles_and_says_so_and_nothing_later_does(tmp_path, penguins_csv):
     def notices(*arguments):
         environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
         command = [sys.executable, *arguments]
@@ -32,6 +34,28 @@ def test_the_first_training_compiles_and_says_so_and_nothing_later_does(tmp_path
         assert result.returncode == 0, result.stderr
         return result.stderr
 
-    first = "import hornbeam; hornbeam.DecisionTreeClassifier().fit([[0], [1]], [0, 1])"
-    assert notices("-c", first).count("Compiling") == 1
+    assert notices("-m", "hornbeam", "warm-up").count("Compiling") == 1
     assert "Compiling" not in notices("-c", LATER_WORK, penguins_csv, tmp_path)
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [lambda _: b"", lambda b: b[:-100], lambda b: b[:2000] + bytes(4096) + b[6096:]],
+    ids=["empty", "cut", "zeroed"],
+)
+def test_a_damaged_kernel_is_compiled_again(tmp_path, damage):
+    def compiles():
+        script = (
+            "import numpy; from hornbeam.kernels.growing.prune import weakest_links;"
+            "assert weakest_links(numpy.array([2, -1, -1]), numpy.array([0.5, 0, 0]))[0] == 0.5"
+        )
+        environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+        done = subprocess.run(
+            [sys.executable, "-c", script], env=environment, capture_output=True, check=True
+        )
+        return b"Compiling" in done.stderr
+
+    assert compiles()
+    (kept,) = tmp_path.rglob("*.kernel")
+    kept.write_bytes(damage(kept.read_bytes()))
+    assert [compiles(), compiles()] == [True, False]

@@ -20,7 +20,11 @@ def test_any_number_of_threads_gives_the_same_bits(fitter, threaded):
     results = set()
     for n_jobs in (1, 2, 7, 7, 7):
         fitter.set_params(n_jobs=n_jobs).fit(table, labels, np.linspace(0.1, 1, len(labels)))
-        arrays = *fitter.model_.predictor.nodes, fitter.predict_proba(table + 0.1)
+        arrays = (
+            *fitter.model_.predictor.nodes,
+            *fitter.model_.predictor.votes,
+            fitter.predict_proba(table + 0.1),
+        )
         results.add(b"".join(array.tobytes() for array in arrays))
     assert list(map(len, shared)) == [4, 4, 4]
     assert len(results) == 1
@@ -121,4 +125,19 @@ def test_importances_scale_each_tree_then_average():
 def test_cutting_equals_growing_to_that_depth():
     cut = Forest(5).fit(X, Y).model_.predictor.first(3).cut(4)
     grown = Forest(3, max_depth=4).fit(X, Y).model_.predictor
-    assert all(map(np.array_equal, cut.nodes, grown.nodes))
+    assert all(map(np.array_equal, cut.nodes + cut.votes, grown.nodes + grown.votes))
+
+
+def test_out_of_bag_ties_go_to_the_earliest_tree_that_never_drew_the_row():
+    def guesses(ties):
+        seen = []
+        forest = Forest(6, ties=ties, oob_score=lambda _, guess: seen.append(guess) or 0).fit(X, Y)
+        return forest, seen[0]
+
+    forest, found = guesses("first_seen")
+    expected, bags = [], forest.estimators_samples_
+    labels = np.array([tree.predict(X) for tree in forest.estimators_]).T
+    for row, own in enumerate(labels):
+        votes = [v for v, bag in zip(own, bags, strict=True) if row not in bag]
+        expected += [max(votes, key=votes.count)] if votes else []
+    assert found.tolist() == expected != guesses("class_order")[1].tolist()

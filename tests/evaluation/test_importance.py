@@ -5,7 +5,6 @@ from sklearn.metrics import log_loss
 
 import hornbeam as hb
 from hornbeam.evaluation import importance
-from hornbeam.evaluation.cross_validation import voters
 from hornbeam.evaluation.importance import Permutations, score_drops
 from hornbeam.fitting.pipeline import Pipeline
 from hornbeam.fitting.recipe import Recipe
@@ -69,15 +68,20 @@ def test_equals_shuffling_the_tables_own_columns_and_predicting_again(options, m
 def test_out_of_bag_importance_asks_only_the_trees_that_never_drew_a_row():
     rows = read_task(mixed_table(200, 0), Recipe(target="y", drop=["day"])).rows
     pipeline = Pipeline(ForestLearner(n_estimators=50))
-    fitted, mask = pipeline.fit(rows), voters(pipeline, rows, np.arange(200))
-    drops = score_drops(fitted, rows, Permutations("accuracy", 1), mask)
+    model, voters = pipeline.fit(rows), pipeline.learner.out_of_bag(rows)
+    drops = score_drops(model, rows, Permutations("accuracy", 1), voters=voters)
+    unused = np.array([bag.counts == 0 for bag in pipeline.learner.bags(rows)])
 
     def accuracy(matrix):
-        bits = np.packbits(mask, axis=1, bitorder="little")
-        return np.mean(fitted.predictor.predict_proba(matrix, 1, bits).argmax(1) == rows.labels)
+        leaves = model.predictor.leaves(matrix).T
+        shares = np.array(
+            [tree.probabilities[at] for tree, at in zip(model.predictor, leaves, strict=True)]
+        )
+        return np.mean((shares * unused[..., None]).sum(axis=0).argmax(axis=1) == rows.labels)
 
-    own = pipeline.learner.out_of_bag(rows, fitted.predictor)
-    assert accuracy(rows.matrix) == np.mean(own.argmax(1) == rows.labels)
+    assert accuracy(rows.matrix) == np.mean(
+        model.answer(rows.matrix, voters=voters)[0] == rows.labels
+    )
     order = np.random.default_rng(0).permutation(200)
     for column in range(3):
         matrix = rows.matrix.copy()

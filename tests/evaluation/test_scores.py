@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from sklearn import metrics
 
 from hornbeam.core.errors import InputError
+from hornbeam.core.target import ClassTarget
 from hornbeam.evaluation.metrics import checked_metric, score
 from hornbeam.evaluation.results import Answers
 
@@ -20,7 +21,9 @@ def test_scores_equal_scikit_learns(seed, count, weighted):
     probabilities = votes / votes.sum(axis=1, keepdims=True)  # full of ties and zeros
     predicted = probabilities.argmax(axis=1)
     weights = random.uniform(0.1, 3, len(labels)) if weighted else None
-    ours = score(Answers(tuple(range(count)), labels, predicted, probabilities, weights))
+    ours = score(
+        Answers(ClassTarget("y", tuple(range(count))), labels, predicted, probabilities, weights)
+    )
 
     def theirs(metric, answer, **more):
         return pytest.approx(metric(labels, answer, sample_weight=weights, **more))
@@ -39,7 +42,9 @@ def test_scores_equal_scikit_learns(seed, count, weighted):
 
 
 def test_undefined_scores_are_none_and_counts_are_of_rows():
-    scores = score(Answers(("a", "b", "c"), np.array([0, 0, 0, 1]), np.zeros(4, int), None))
+    scores = score(
+        Answers(ClassTarget("y", ("a", "b", "c")), np.array([0, 0, 0, 1]), np.zeros(4, int), None)
+    )
     a, b, c = scores.per_class
     assert (a.found, a.rows, a.predicted, a.precision) == (3, 3, 4, 0.75)
     assert (b.precision, b.recall, c.recall, c.f1) == (None, 0, None, None)

@@ -1,14 +1,17 @@
 """Trees written out by hand, so that what they should show is known."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from hornbeam.core.provenance import Provenance
 from hornbeam.core.schema import Feature, Schema
+from hornbeam.core.target import ClassTarget
+from hornbeam.learners.kinds import LEARNERS
 from hornbeam.model import Model
 from hornbeam.predictors.forest import Forest
-from hornbeam.predictors.nodes import LEAF, Nodes
+from hornbeam.predictors.nodes import LEAF, ClassVotes, Nodes, join_trees
 
 
 class Split(NamedTuple):
@@ -28,7 +31,7 @@ def category(name, *categories, **details):
 
 
 def forest_of(features, *roots, voting="soft"):
-    fields = {name: [] for name in Nodes._fields}
+    fields = {name: [] for name in Nodes._fields + ClassVotes._fields}
     pending = list(reversed(roots))
     while pending:
         node = pending.pop()
@@ -43,15 +46,16 @@ def forest_of(features, *roots, voting="soft"):
             n_classes, present = len(node), np.flatnonzero(node)
             fields["column"].append(LEAF)
             fields["rows"].append(max(1, round(sum(node))))
-            fields["votes"].append(len(present))
-            fields["vote_class"] += list(present)
-            fields["vote_weight"] += [node[k] for k in present]
+            fields["counts"].append(len(present))
+            fields["classes"] += list(present)
+            fields["weights"] += [node[k] for k in present]
     fields["label"] = [0] * len(fields["column"])
     counts = np.array([len(feature.categories or ()) for feature in features])
-    settings = (counts, n_classes, "gini", voting, "class_order")
-    nodes = Nodes.join([Nodes(**fields)])
-    labels = [tree.class_weights.argmax(axis=1) for tree in Forest(nodes, *settings)]
-    return Forest(nodes._replace(label=np.concatenate(labels).astype("i2")), *settings)
+    lists = [kind._make(map(fields.get, kind._fields)) for kind in (Nodes, ClassVotes)]
+    nodes, votes = join_trees([lists])
+    forest = Forest(nodes, counts, n_classes, votes, "gini", voting)
+    labels = np.concatenate([tree.class_weights.argmax(axis=1) for tree in forest])
+    return replace(forest, votes=votes._replace(label=labels.astype("i2")))
 
 
 def tree_of(features, root):
@@ -68,7 +72,8 @@ def staircase(steps):
 
 def model_of(columns, predictor, classes, steps=(), learner="tree"):
     provenance = Provenance(learner, {}, 0, "", 10, len(columns))
-    return Model(Schema(tuple(columns)), tuple(steps), predictor, "y", tuple(classes), provenance)
+    output = LEARNERS[learner]().output(ClassTarget("y", tuple(classes)))
+    return Model(Schema(tuple(columns)), tuple(steps), predictor, output, provenance)
 
 
 def tree_model(columns, *roots, classes=("no", "yes"), steps=(), voting="soft"):

@@ -9,8 +9,12 @@ from hornbeam.core.schema import Feature
 from hornbeam.core.wording import percent
 from hornbeam.explain.outline import Outline
 from hornbeam.explain.wording import threshold_texts
-from hornbeam.render.models import outline_text, tree_text
+from hornbeam.render.models import outline_text
 from tests.explain.handmade import Split, category, number, staircase, tree_of
+
+
+def tree_text(tree, features, classes):
+    return outline_text(Outline(tree, features, classes))
 
 
 def sides(feature, test, missing_left=False, levels=None):

@@ -13,12 +13,12 @@ import pytest
 from hornbeam.core.errors import InputError
 from hornbeam.core.limits import MAX_SQL_NESTING
 from hornbeam.core.schema import Schema
+from hornbeam.core.target import ClassTarget
 from hornbeam.export import render
 from hornbeam.export.sql_query import number
 from hornbeam.learners.data import TrainingData
 from hornbeam.learners.linear.logistic import LogisticLearner
-from hornbeam.learners.trees.forest import ForestLearner
-from hornbeam.learners.trees.tree import TreeLearner
+from hornbeam.learners.trees.forest import ForestLearner, TreeLearner
 from hornbeam.model import Model
 from hornbeam.steps.base import fit_steps
 from hornbeam.steps.defaults import logistic_steps
@@ -51,8 +51,12 @@ def train(frame, labels, learner, plans=None):
         plans = logistic_steps(schema.features) if learner.name == "logistic" else ()
     steps, matrix, features = fit_steps(plans, encode_frame(schema, frame), schema.features)
     classes, codes = np.unique(labels, return_inverse=True)
-    data = TrainingData(matrix, features, codes.astype(np.int32), tuple(classes.tolist()))
-    return Model(schema, steps, learner.fit(data), "y", data.classes, learner.provenance(data))
+    data = TrainingData(
+        matrix, features, codes.astype(np.int32), ClassTarget("y", tuple(classes.tolist()))
+    )
+    return Model(
+        schema, steps, learner.fit(data), learner.output(data.target), learner.provenance(data)
+    )
 
 
 def agree(engine, model, frame):

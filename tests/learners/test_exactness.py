@@ -1,14 +1,13 @@
 """The grown tree equals the reference's, node for node."""
 
-from dataclasses import replace
 from fractions import Fraction
 from itertools import combinations
 
 import numpy as np
 import pytest
 
-from hornbeam.learners.trees.forest import ForestLearner
-from hornbeam.learners.trees.tree import TreeLearner
+from hornbeam.learners.trees.forest import ForestLearner, TreeLearner
+from hornbeam.learners.trees.growing import Growth
 from tests.learners.reference import Reference
 from tests.learners.tables import dataset, random_table, random_weights
 
@@ -38,16 +37,21 @@ def assert_same(tree, root):
     np.testing.assert_allclose(tree.class_weights, weights, rtol=1e-11)
 
 
-def check_random_tree(seed, n_rows, n_columns, max_depth):
+def assert_identical(one, other):
+    assert all(map(np.array_equal, one.nodes + one.votes, other.nodes + other.votes))
+
+
+def check_random_tree(seed, n_rows, n_columns, max_depth, **fixed):
     random = np.random.default_rng([seed, n_rows])
     matrix, labels, counts = random_table(random, n_rows, n_columns)
     weights = random_weights(random, n_rows)
     exact = {name: values[random.integers(len(values))] for name, values in SETTINGS.items()}
+    exact |= fixed
     rounded = {k: float(v) if isinstance(v, Fraction) else v for k, v in exact.items()}
     learner = TreeLearner(max_depth=max_depth, **rounded)
     data = dataset(matrix, labels, counts, weights)
     if random.random() < 0.25:
-        learner = replace(learner, class_weight="balanced")
+        learner = learner.having(class_weight="balanced")
         totals = {c: sum(np.array(weights)[labels == c]) for c in set(labels)}
         scale = sum(weights) / sum(total > 0 for total in totals.values())
         weights = [w and w * scale / totals[c] for w, c in zip(weights, labels, strict=True)]
@@ -86,9 +90,9 @@ def test_copying_subtrees_into_blocks_changes_nothing(seed, n_jobs, monkeypatch,
     shared = threaded("hornbeam.learners.trees.growing")
     matrix, labels, counts = random_table(np.random.default_rng(seed), 70_000, 5)
     data, learner = dataset(matrix, labels, counts), TreeLearner(ties="first_seen", n_jobs=n_jobs)
-    expected = replace(learner, n_jobs=1).fit(data)
+    expected = learner.having(n_jobs=1).fit(data)
     monkeypatch.setattr("hornbeam.kernels.growing.memory._BLOCK_BYTES", 50_000)
-    assert all(map(np.array_equal, learner.fit(data).nodes, expected.nodes))
+    assert_identical(learner.fit(data), expected)
     assert bool(shared) == (n_jobs > 1)
 
 
@@ -135,3 +139,42 @@ def test_no_set_of_categories_beats_the_chosen_one_for_two_classes(seed, criteri
 
     sets = (chosen for size in (1, 2, 3) for chosen in combinations(np.unique(codes), size))
     assert cost(tree.categories(0)) - min(map(cost, sets)) < 1e-30
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_best_first_growth_is_the_references(seed):
+    check_random_tree(seed, 120, 4, None, max_leaf_nodes=2 + seed)
+
+
+def test_a_leaf_limit_stops_the_search_and_not_just_the_tree(monkeypatch):
+    searched, in_preorder = [], Growth._in_preorder
+
+    def counted(self, nodes, *others):
+        searched.append(len(nodes.column))
+        return in_preorder(self, nodes, *others)
+
+    monkeypatch.setattr(Growth, "_in_preorder", counted)
+    random = np.random.default_rng(0)
+    data = dataset(random.random((20_000, 3)), random.integers(0, 2, 20_000))
+    assert len(TreeLearner(max_leaf_nodes=31).fit(data).only_tree) == sum(searched) == 61
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_leaf_limit_that_is_never_reached_gives_the_depth_first_forest(seed):
+    matrix, labels, counts = random_table(
+        np.random.default_rng(seed), 40_000 if seed < 2 else 400, 5
+    )
+    data, learner = dataset(matrix, labels, counts), ForestLearner(n_estimators=4)
+    assert_identical(learner.having(max_leaf_nodes=10**6).fit(data), learner.fit(data))
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_ranks_shared_with_a_larger_table_give_the_same_trees(seed):
+    random = np.random.default_rng(seed)
+    matrix, labels, counts = random_table(random, 70_000 if seed < 2 else 700, 5)
+    data, learner = dataset(matrix, labels, counts), ForestLearner(n_estimators=2, max_depth=9)
+    shared, ranked = data.for_many_fits(), set()
+    for rows in (random.permutation(len(data))[:200], np.arange(len(data))):
+        assert_identical(learner.fit(shared.take(rows)), learner.fit(data.take(rows)))
+        ranked.add(id(shared.shared_ranks.ranked.codes))
+    assert len(ranked) == 1

@@ -11,6 +11,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 from hornbeam.core.errors import HornbeamWarning, InputError
 from hornbeam.core.schema import Feature
+from hornbeam.core.target import ClassTarget
 from hornbeam.core.threads import in_threads
 from hornbeam.learners.data import TrainingData
 from hornbeam.learners.linear.logistic import LogisticLearner
@@ -22,7 +23,11 @@ def dataset(matrix, labels, weights=None, n_classes=None):
     matrix, labels = np.asarray(matrix, float), np.asarray(labels)
     features = tuple(Feature(f"x{i}", f"x{i}") for i in range(matrix.shape[1]))
     return TrainingData(
-        matrix, features, labels, tuple(range(n_classes or labels.max() + 1)), weights
+        matrix,
+        features,
+        labels,
+        ClassTarget("y", tuple(range(n_classes or labels.max() + 1))),
+        weights,
     )
 
 
@@ -36,7 +41,9 @@ def sample(rows, columns, classes, seed=0):
 
 
 def ours(matrix, labels, weights=None, **settings):
-    return LogisticLearner(**settings).fit(dataset(matrix, labels, weights)).predict_proba(matrix)
+    return softmax(
+        LogisticLearner(**settings).fit(dataset(matrix, labels, weights)).scores(matrix), axis=1
+    )
 
 
 def converged(matrix, labels, weights=None, solver="newton-cholesky", **settings):
@@ -129,7 +136,9 @@ def test_gd_is_plain_softmax_descent_from_zero(classes):
     learner = LogisticLearner(solver="gd", max_iter=25, learning_rate=0.5, C=0.01)
     linear = learner.fit(dataset(matrix, labels))
     np.testing.assert_allclose(linear.losses, losses)
-    np.testing.assert_allclose(linear.predict_proba(matrix), softmax(design @ weights, axis=1))
+    np.testing.assert_allclose(
+        softmax(linear.scores(matrix), axis=1), softmax(design @ weights, axis=1)
+    )
 
 
 def test_gd_does_not_overflow_on_large_values():
@@ -141,7 +150,7 @@ def test_gd_does_not_overflow_on_large_values():
 def test_losses_fall_to_the_objective_of_the_result():
     matrix, labels = sample(500, 4, 3)
     linear = LogisticLearner(C=0.5).fit(dataset(matrix, labels))
-    entropy = -np.log(linear.predict_proba(matrix)[np.arange(500), labels]).sum()
+    entropy = -np.log(softmax(linear.scores(matrix), axis=1)[np.arange(500), labels]).sum()
     assert (np.diff(linear.losses) < 1e-12).all()
     assert linear.losses[-1] == pytest.approx((entropy + (linear.coefficients**2).sum()) / 500)
     np.testing.assert_allclose(linear.means, matrix.mean(axis=0))
@@ -153,7 +162,7 @@ def test_a_class_without_rows_gets_probability_zero(present, classes):
     linear = LogisticLearner().fit(dataset(matrix, np.array(present)[labels], None, classes))
     expected = np.zeros((30, classes))
     expected[:, present] = converged(matrix, labels) if len(present) > 1 else 1
-    np.testing.assert_allclose(linear.predict_proba(matrix), expected, rtol=1e-3)
+    np.testing.assert_allclose(softmax(linear.scores(matrix), axis=1), expected, rtol=1e-3)
     assert linear.is_sound()
 
 
@@ -179,7 +188,10 @@ def test_an_unusable_value_is_an_error_naming_its_column(value, words):
 
 def test_categories_are_an_error_naming_their_column():
     data = TrainingData(
-        np.eye(2)[:, :1], (Feature("Sex", "Sex", ("f", "m")),), np.arange(2), (0, 1)
+        np.eye(2)[:, :1],
+        (Feature("Sex", "Sex", ("f", "m")),),
+        np.arange(2),
+        ClassTarget("y", (0, 1)),
     )
     with pytest.raises(InputError, match=r"'Sex'.*DummyEncoder"):
         LogisticLearner().fit(data)

@@ -6,6 +6,7 @@ from scipy.stats import binomtest
 from sklearn.calibration import calibration_curve
 from sklearn.metrics import average_precision_score, precision_recall_curve, roc_curve
 
+from hornbeam.core.target import ClassTarget
 from hornbeam.evaluation.metrics import score
 from hornbeam.evaluation.results import Answers
 from hornbeam.render.report.blocks import round_axis
@@ -28,7 +29,9 @@ def test_the_thinned_lines_keep_the_areas_under_the_curves():
     random = np.random.default_rng(0)
     stated = random.random(50_000) ** 3
     labels = (random.random(50_000) < stated).astype(int)
-    answers = Answers((0, 1), labels, (stated > 0.5) * 1, np.column_stack([1 - stated, stated]))
+    answers = Answers(
+        ClassTarget("y", (0, 1)), labels, (stated > 0.5) * 1, np.column_stack([1 - stated, stated])
+    )
     scores = score(answers)
     roc, precision, _ = (block.lines[0] for block in curve_section(answers, scores, "y").blocks)
     assert len(roc.x) < 1000

@@ -3,7 +3,7 @@ from dataclasses import replace
 from playwright.sync_api import expect
 
 from hornbeam.core.schema import Schema
-from tests.store.samples import forest_model
+from tests.store.samples import forest_model, with_target
 
 MARKUP = "<img src=x onerror=alert(1)>"
 
@@ -25,7 +25,7 @@ def test_the_form_asks_for_the_key_shows_errors_and_keeps_markup_as_text(page, s
     model = forest_model()
     age, *others = model.schema.columns
     schema = Schema((replace(age, name=MARKUP), *others))
-    model = replace(model, schema=schema, target=MARKUP, classes=(MARKUP, "b", "c"))
+    model = with_target(replace(model, schema=schema), MARKUP, (MARKUP, "b", "c"))
     with serving(model, "--api-key", "secret") as server:
         page.goto(server.url)
         page.get_by_label("API key").fill("secret")

@@ -125,7 +125,7 @@ def test_one_row_gets_what_it_gets_in_a_table_which_stays_unchanged(spec, traini
 
 
 @pytest.mark.parametrize(
-    ("plan", "change"),
+    ("spec", "change"),
     [
         (STEP_SPECS[1], {"values": np.array([3.0, 0, 0])}),
         (STEP_SPECS[2], {"column": -1}),
@@ -140,7 +140,7 @@ def test_an_altered_step_does_not_fit(spec, change):
 
 
 @pytest.mark.parametrize(
-    ("plan", "words"),
+    ("spec", "words"),
     [
         (MeanImputation("Agee"), "Did you mean 'Age'"),
         (MeanImputation("Port"), "'Port' holds categories"),

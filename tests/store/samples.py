@@ -2,16 +2,19 @@
 
 import json
 import struct
+from dataclasses import replace
 
 import numpy as np
 import xxhash
 
 from hornbeam.core.provenance import Provenance
 from hornbeam.core.schema import Column, Schema
+from hornbeam.core.target import ClassTarget
 from hornbeam.model import Model
 from hornbeam.predictors.forest import Forest
 from hornbeam.predictors.linear import Linear
-from hornbeam.predictors.nodes import Nodes
+from hornbeam.predictors.nodes import ClassVotes, Nodes, join_trees
+from hornbeam.predictors.output import Output
 from hornbeam.steps.fitted import Dummies, Fill, GroupFill, Rescale
 
 SCHEMA = Schema(
@@ -33,19 +36,23 @@ RECORDS = [
 def forest_model():
     nodes = Nodes(
         column=[0, -1, 1, -1, -1, 2, -1, 4, -1, -1, -1],
-        label=[0, 0, 1, 1, 2, 2, 0, 2, 2, 1, 0],
         threshold=[0.1, 2, 3, np.inf],
         missing_left=[True, False, False, False],
         categories=[0, 2, 0, 1, 4],
         rows=[3, 1, 70_000, 2, 2, 1, 5],
-        votes=[2, 1, 1, 1, 3, 1, 1],
-        vote_class=[0, 2, 1, 2, 0, 0, 1, 2, 1, 0],
-        vote_weight=[2, 1, 1, 0.3, 2, 1, 1, 4, 1, 5],
+    )
+    votes = ClassVotes(
+        label=[0, 0, 1, 1, 2, 2, 0, 2, 2, 1, 0],
+        counts=[2, 1, 1, 1, 3, 1, 1],
+        classes=[0, 2, 1, 2, 0, 0, 1, 2, 1, 0],
+        weights=[2, 1, 1, 0.3, 2, 1, 1, 4, 1, 5],
     )
     counts = np.array([0, 3, 5, 0, 0], np.int32)
-    forest = Forest(Nodes.join([nodes]), counts, 3, "entropy", "soft", "first_seen")
+    nodes, votes = join_trees([(nodes, votes)])
+    forest = Forest(nodes, counts, 3, votes, "entropy", "soft")
+    output = Output(ClassTarget("fate", ("lost", "saved", "不明")), ties="first_seen")
     provenance = Provenance("forest", {"max_depth": None, "w": {"a": 2.0}}, 7, "hash", 9, 5)
-    return Model(SCHEMA, (), forest, "fate", ("lost", "saved", "不明"), provenance)
+    return Model(SCHEMA, (), forest, output, provenance)
 
 
 def linear_model():
@@ -61,7 +68,9 @@ def linear_model():
     coefficients = np.array([[0.0] * 6, [0.5, -0.0, 0.1, 1, -2, 0.7]])
     linear = Linear(coefficients, np.array([0, 0.3]), np.arange(6) / 7, np.array([0.7, 0.5]))
     provenance = Provenance("logistic", {"C": 1.0}, 0, "hash", 9, 6)
-    return Model(SCHEMA, steps, linear, "saved", (False, True), provenance)
+    return Model(
+        SCHEMA, steps, linear, Output(ClassTarget("saved", (False, True)), "softmax"), provenance
+    )
 
 
 def take_apart(file):
@@ -95,3 +104,7 @@ def sealed(text, data, version=1):
     text += b" " * (-len(text) % 8)
     body = b"\x89HORNBEAM\r\n\x1a" + struct.pack("<IQQ", version, len(text), len(data))
     return body + text + data + xxhash.xxh3_128_digest(body + text + data)
+
+
+def with_target(model, name, classes):
+    return replace(model, output=replace(model.output, target=ClassTarget(name, classes)))

@@ -1,6 +1,6 @@
 import subprocess
 import sys
-from dataclasses import fields, is_dataclass, replace
+from dataclasses import fields, is_dataclass
 
 import numpy as np
 import pytest
@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hornbeam.store.arrays import ArrayReader, ArrayWriter
-from tests.store.samples import forest_model, linear_model, put_together, take_apart
+from tests.store.samples import forest_model, linear_model, put_together, take_apart, with_target
 
 
 def bits(value):
@@ -37,7 +37,7 @@ def test_the_documented_format_is_enough_to_read_and_write(make, bytes_of, load_
 
 @pytest.mark.parametrize("classes", [(0, 1), (-1.0, 1.0), (False, True), ("0", "1"), (1, 2**63)])
 def test_labels_keep_their_type(classes, bytes_of, load_bytes):
-    model = replace(linear_model(), classes=classes)
+    model = with_target(linear_model(), "y", classes)
     assert bits(load_bytes(bytes_of(model)).classes) == bits(classes)
 
 

@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 
 import hornbeam as hb
+from hornbeam.core.target import ClassTarget
+from hornbeam.predictors.output import Output
 from tests.conftest import ROOT
 from tests.store.samples import forest_model, linear_model
 
@@ -15,6 +17,7 @@ from tests.store.samples import forest_model, linear_model
 SAVE_PAST_A_SIZE_LIMIT = """
 import resource, signal, sys
 import hornbeam as hb
+from hornbeam.predictors.output import Output
 from tests.store.samples import linear_model
 
 model, save = linear_model(), hb.save
@@ -51,8 +54,8 @@ def test_a_kill_midway_leaves_the_old_model(path, bytes_of):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"classes": (1, 2, 3)}, "Cannot save this model"),
-        ({"target": "\udc80"}, "not valid Unicode"),
+        ({"output": Output(ClassTarget("y", (1, 2, 3)))}, "Cannot save this model"),
+        ({"output": Output(ClassTarget("\udc80", (1, 2)))}, "not valid Unicode"),
         ({"steps": (object(),)}, "cannot hold a step of type object"),
         ({"predictor": object()}, "cannot hold a predictor of type object"),
     ],

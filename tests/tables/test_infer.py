@@ -6,6 +6,7 @@ import pytest
 
 import hornbeam as hb
 from hornbeam.core.limits import MAX_CLASSES
+from hornbeam.core.target import ClassTarget
 from hornbeam.tables.encoding.encode import encode_table
 from hornbeam.tables.encoding.infer import choose_columns, infer_schema, why_useless
 from hornbeam.tables.encoding.labels import infer_labels, match_labels
@@ -68,10 +69,12 @@ def test_an_empty_column_keeps_the_tables_shape():
 def test_labels_keep_their_type_and_gaps_are_counted(read, cells, classes):
     column = read("y,x\n" + "".join(f"{cell},1\n" for cell in [*cells.split(), ""]))["y"]
     labels = infer_labels(pl.Series(column))
-    assert labels.classes == classes
-    assert list(map(type, labels.classes)) == list(map(type, classes))
+    assert labels.target.classes == classes
+    assert list(map(type, labels.target.classes)) == list(map(type, classes))
     assert (labels.codes.tolist(), labels.unlabelled) == ([1, 0, 1], 1)
-    assert match_labels(pl.Series(cells.upper().split()), classes).codes.tolist() == [1, 0, 1]
+    assert match_labels(
+        pl.Series(cells.upper().split()), ClassTarget("y", classes)
+    ).codes.tolist() == [1, 0, 1]
 
 
 @pytest.mark.parametrize(
@@ -92,4 +95,4 @@ def test_a_target_without_classes_is_refused(values, cause):
 
 def test_a_label_that_the_model_lacks_is_named():
     with pytest.raises(hb.InputError, match="has 'c', but the model's classes are 'a' and 'b'"):
-        match_labels(pl.Series("y", ["a", "c"]), ["a", "b"])
+        match_labels(pl.Series("y", ["a", "c"]), ClassTarget("y", ("a", "b")))

@@ -2,12 +2,14 @@
 
 import warnings
 from dataclasses import replace
-from typing import Any
+from typing import Any, Unpack, cast
 
+from hornbeam.api.options import ScoringOptions
 from hornbeam.api.recipe_files import recipe_from_dict
+from hornbeam.core.checks import list_keywords
 from hornbeam.core.errors import InputError, warn
 from hornbeam.core.progress import Progress
-from hornbeam.evaluation.evaluate import evaluate_model, model_importances
+from hornbeam.evaluation.evaluate import evaluate_model
 from hornbeam.evaluation.importance import Permutations
 from hornbeam.evaluation.metrics import checked_metric
 from hornbeam.evaluation.results import Importances
@@ -21,49 +23,66 @@ from hornbeam.selection.scoring import quick_permutations, quick_sweep, score_tr
 from hornbeam.selection.training import fit_task
 from hornbeam.tables.read import read_table
 
+_AS_IT_IS = "the finished model's answers"
 
+
+@list_keywords
 def assess(
     model: Model,
     table: Any,
     *,
+    target: str | None = None,
     sweep: bool = True,
     metric: str | None = None,
+    n_jobs: int | None = None,
     progress: Progress | None = None,
-    **options: Any,
+    **options: Unpack[ScoringOptions],
 ) -> TrainingRun:
-    """Its scores on the table. Its own training table is instead scored as `train` scored it."""
-    task, recipe = _read(model, table, Recipe.of(**options))
-    rows, measured = task.rows, checked_metric(metric or (recipe or Recipe()).metric)
+    """A model's scores and importances on a labelled table, ready for `write_report`.
+
+    The model's own training table is instead scored as `train` scored it. `target` names the
+    label's column, if the table calls it something else. Any option of `read_table` is taken too.
+    """
+    task, recipe = _read(model, table, Recipe.of(target=target, n_jobs=n_jobs, **options))
+    rows = task.rows
+    measured = checked_metric(metric or (recipe or Recipe()).metric, rows.target)
     run = TrainingRun(model, rows, {}, task.unlabelled, None, leaks=find_leaks(rows))
+    permutations = quick_permutations(measured, rows)
     if recipe is None:
-        return replace(
-            run, evaluation=evaluate_model(model, rows, quick_permutations(measured, rows))
-        )
+        return replace(run, evaluation=evaluate_model(model, rows, permutations, _AS_IT_IS, n_jobs))
     trained = fit_task(task, recipe, LOCAL, progress, model)
-    evaluation = score_trained(trained, rows, quick_permutations(measured, rows), LOCAL, progress)
+    evaluation = score_trained(trained, rows, permutations, LOCAL, progress)
     swept = quick_sweep(trained.pipeline, rows, measured, LOCAL) if sweep else None
     return replace(run, evaluation=evaluation, comparison=trained.comparison, sweep=swept)
 
 
+@list_keywords
 def permutation_importance(
-    model: Any, table: Any, *, metric: str = "accuracy", repeats: int = 5, **options: Any
+    model: Any,
+    table: Any,
+    *,
+    target: str | None = None,
+    metric: str | None = None,
+    repeats: int = 5,
+    n_jobs: int | None = None,
+    **options: Unpack[ScoringOptions],
 ) -> Importances:
     """For each of a model's columns, how much worse it scores when that column is shuffled.
 
     `model` is a Model or a fitted Hornbeam estimator. `table` holds labelled rows that it did not
-    learn from. Options: target, weights, seed, n_jobs, and those of `read_table`.
+    learn from. The other arguments are those of `assess`.
     """
     model = getattr(model, "model_", model)
     if not isinstance(model, Model):
         raise InputError(f"Expected a trained Hornbeam model, not {type(model).__name__}.")
-    given, permutations = Recipe.of(**options), Permutations(checked_metric(metric), repeats)
-    task, recipe = _read(model, table, given)
+    permutations = Permutations(checked_metric(metric, model.output.target), repeats)
+    task, recipe = _read(model, table, Recipe.of(target=target, n_jobs=n_jobs, **options))
     if recipe is None:
-        return model_importances(model, task.rows, permutations, given.n_jobs)
-    trained = fit_task(task, recipe, LOCAL, None, model)
-    evaluation = score_trained(trained, task.rows, permutations, LOCAL, None)
-    assert evaluation.importances is not None
-    return evaluation.importances
+        evaluation = evaluate_model(model, task.rows, permutations, _AS_IT_IS, n_jobs)
+    else:
+        trained = fit_task(task, recipe, LOCAL, None, model)
+        evaluation = score_trained(trained, task.rows, permutations, LOCAL, None)
+    return cast(Importances, evaluation.importances)
 
 
 def _read(model: Model, table: Any, given: Recipe) -> tuple[Task, Recipe | None]:
@@ -89,7 +108,9 @@ def _read(model: Model, table: Any, given: Recipe) -> tuple[Task, Recipe | None]
         return task, None
     if "model" not in recorded:
         recorded |= {"model": provenance.learner, "settings": provenance.settings}
-    recipe = recipe_from_dict({**recorded, "seed": provenance.seed, "target": task.target})
+    recipe = recipe_from_dict(
+        {**recorded, "seed": provenance.seed, "target": task.rows.target.name}
+    )
     recipe = replace(
         recipe, weights=recipe.weights or given.weights, n_jobs=given.n_jobs, reading=given.reading
     )

@@ -1,10 +1,12 @@
 """Evaluating, comparing and sweeping on a user's table."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, Literal
+from typing import Any, Literal, Unpack, cast
 
 from hornbeam.api.assess import assess
+from hornbeam.api.options import TrainingOptions
 from hornbeam.api.train import executor_for
+from hornbeam.core.checks import list_keywords
 from hornbeam.core.errors import InputError
 from hornbeam.core.progress import Progress, stage
 from hornbeam.evaluation.comparison import rank
@@ -18,7 +20,7 @@ from hornbeam.fitting.folds import DEFAULT_FOLDS, GivenFolds
 from hornbeam.fitting.pipeline import Candidate, Pipeline
 from hornbeam.fitting.recipe import Recipe
 from hornbeam.fitting.task import Task, read_task
-from hornbeam.learners.weights import ClassWeight
+from hornbeam.learners.settings import ClassWeight
 from hornbeam.model import Model
 from hornbeam.selection.candidates import (
     check_recipe,
@@ -32,6 +34,7 @@ from hornbeam.selection.scoring import DEPTHS, quick_permutations
 _USUAL_MODELS = ("pruned_tree", "logistic", "forest")
 
 
+@list_keywords
 def evaluate(
     table: Any,
     target: str | None = None,
@@ -43,7 +46,7 @@ def evaluate(
     raw: bool = False,
     client: Any = None,
     progress: Progress | None = None,
-    **options: Any,
+    **options: Unpack[TrainingOptions],
 ) -> Evaluation:
     """One classifier's scores by cross-validation, or on one split if `test_size` is given.
 
@@ -55,19 +58,26 @@ def evaluate(
     if isinstance(model, Model):
         if test_size is not None or folds != DEFAULT_FOLDS:
             raise InputError("A trained model is scored on the whole table, so it takes no split.")
-        run = assess(model, table, target=target, sweep=False, progress=progress, **options)
+        run = assess(
+            model, table, target=target, sweep=False, progress=progress, **cast(Any, options)
+        )
         assert run.evaluation is not None
         return run.evaluation
     recipe = Recipe.of(target=target, **options)
     task, [candidate] = _prepare(table, recipe, [model], raw)
     rows, splits = task.split(folds, test_size)
-    permutations = quick_permutations(checked_metric(recipe.metric), rows) if importances else None
+    permutations = (
+        quick_permutations(checked_metric(recipe.metric, rows.target), rows)
+        if importances
+        else None
+    )
     executor = executor_for(client)
     return evaluate_candidate(
         model_name(model), candidate, rows, splits, permutations, executor, progress
     )
 
 
+@list_keywords
 def compare(
     table: Any,
     target: str,
@@ -78,7 +88,7 @@ def compare(
     raw: bool = False,
     client: Any = None,
     progress: Progress | None = None,
-    **options: Any,
+    **options: Unpack[TrainingOptions],
 ) -> Comparison:
     """Classifiers ranked by their scores on the same folds. See `evaluate` for the arguments.
 
@@ -88,14 +98,15 @@ def compare(
     recipe, named = Recipe.of(target=target, **options), _by_name(models)
     task, candidates = _prepare(table, recipe, list(named.values()), raw, models is None)
     rows, splits = task.split(folds, test_size)
-    metric, executor = checked_metric(recipe.metric), executor_for(client)
-    results = {}
+    metric, executor = checked_metric(recipe.metric, rows.target), executor_for(client)
+    results, rows = {}, rows.for_many_fits()
     for place, (name, candidate) in enumerate(zip(named, candidates, strict=True)):
         part = stage(progress, place / len(named), (place + 1) / len(named))
         results[name] = cross_validate(candidate, rows, splits, metric, None, executor, part)
     return rank(results, splits, metric, rows.splitter.describe(splits))
 
 
+@list_keywords
 def sweep(
     table: Any,
     target: str,
@@ -108,7 +119,7 @@ def sweep(
     test_size: float | None = None,
     client: Any = None,
     progress: Progress | None = None,
-    **options: Any,
+    **options: Unpack[TrainingOptions],
 ) -> Sweep:
     """Training and test scores of a tree by depth (None is unlimited) or of a forest by size.
 
@@ -125,10 +136,10 @@ def sweep(
     if not isinstance(pipeline, Pipeline):
         raise InputError(f"A sweep takes a Hornbeam tree or forest, not {model_name(model)}.")
     if class_weights is None:
-        own = getattr(pipeline.learner, "class_weight", None)
+        own = pipeline.learner.settings["class_weight"]
         class_weights = [own] if own or trees is not None else [None, "balanced"]
     rows, splits = task.split(folds, test_size)
-    metric, executor = checked_metric(recipe.metric), executor_for(client)
+    metric, executor = checked_metric(recipe.metric, rows.target), executor_for(client)
     return sweep_setting(
         pipeline, rows, splits, setting, values, class_weights, metric, executor, progress
     )
@@ -147,7 +158,7 @@ def _prepare(
     gets_table = [not is_own(model) and (raw or selects_columns(model)) for model in models]
     task = read_task(table, recipe, keep_table=any(gets_table))
     return task, [
-        own_candidate(model, recipe, task.rows.classes, complete)
+        own_candidate(model, recipe, task.rows.target, complete)
         if is_own(model)
         else ExternalClassifier(model, step_specs(recipe), wants, as_pandas=hasattr(table, "iloc"))
         for model, wants in zip(models, gets_table, strict=True)

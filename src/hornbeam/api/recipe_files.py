@@ -6,25 +6,15 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
+from hornbeam.core.checks import require_known
 from hornbeam.core.errors import InputError
 from hornbeam.core.files import FilePath, write_atomically
-from hornbeam.fitting.recipe import Recipe, field_names, require_known
-from hornbeam.steps.specs import step_to_dict
+from hornbeam.fitting.recipe import Recipe, field_names
 from hornbeam.tables.options import ReadOptions
 
 _NONE = "none"  # TOML has no null
-
-
-_KINDS: dict[str, tuple[type, str]] = {
-    "features": (list, "a list of names"),
-    "drop": (list, "a list of names"),
-    "seed": (int, "a whole number"),
-    "n_jobs": (int, "a whole number"),
-    "sample_rows": (int, "a whole number"),
-    "settings": (Mapping, "a [settings] table"),
-    "steps": (list, "[[steps]] tables"),
-    "reading": (Mapping, "a [reading] table"),
-}
 
 
 def step_from_dict(entry: Mapping[str, Any]) -> Any:
@@ -32,14 +22,12 @@ def step_from_dict(entry: Mapping[str, Any]) -> Any:
 
     arguments = dict(entry)
     name = str(arguments.pop("step", ""))
-    require_known({name: None}, list(STEP_SPECS), "step")
+    require_known([name], STEP_SPECS, "step")
     require_known(arguments, field_names(STEP_SPECS[name]), f"{name} parameter")
     return _converted(arguments, STEP_SPECS[name], f"the {name} step")
 
 
 def _converted(entries: Mapping[str, Any], kind: type, where: str) -> Any:
-    import msgspec
-
     try:
         return msgspec.convert(entries, kind)
     except msgspec.ValidationError as error:
@@ -49,21 +37,21 @@ def _converted(entries: Mapping[str, Any], kind: type, where: str) -> Any:
 def recipe_from_dict(entries: Mapping[str, Any]) -> Recipe:
     """From the JSON or TOML form."""
     require_known(entries, field_names(Recipe), "recipe key")
-    for key, value in entries.items():
-        kind, spelled = _KINDS.get(key, (str, "text"))
-        parts: Any = value if key == "steps" and isinstance(value, list) else ()
-        if not isinstance(value, kind) or not all(isinstance(part, Mapping) for part in parts):
-            raise InputError(f"In the recipe, {key} must be {spelled}, not {value!r}.")
+    # In a file, these hold only names and plain values.
+    plain = [("model", str, ""), ("weights", str, ""), ("steps", list[dict[str, Any]], [])]
+    _converted(entries, msgspec.defstruct("Recipe", plain), "the recipe")
+    recipe: Recipe = _converted(entries, Recipe, "the recipe")
     require_known(entries.get("reading", {}), field_names(ReadOptions), "reading option")
-    steps = [step_from_dict(entry) for entry in entries.get("steps", ())]
-    reading = _converted(entries.get("reading", {}), ReadOptions, "[reading]")
-    return Recipe(**{**entries, "steps": steps, "reading": reading})
+    return replace(recipe, steps=list(map(step_from_dict, recipe.steps)))
 
 
 def recipe_to_dict(recipe: Recipe) -> dict[str, Any]:
-    """The choices of a recipe that names its model and holds plans, without those left unset."""
+    """For a recipe that names its model and holds step specs. Unset choices are left out."""
+    from hornbeam.steps.specs import step_to_dict
+
     entries = vars(recipe) | {
         "seed": recipe.seed or 0,
+        "metric": recipe.metric,
         "n_jobs": None,
         "settings": {k: _NONE if v is None else v for k, v in recipe.settings.items()},
         "steps": [step_to_dict(spec) for spec in recipe.steps],

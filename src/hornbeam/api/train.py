@@ -1,9 +1,12 @@
 """From a table to a model."""
 
-from typing import Any
+from os import PathLike
+from pathlib import Path
+from typing import Any, Unpack
 
-from hornbeam.api.partitioned import in_one_piece, run_on_samples
-from hornbeam.core.errors import warn
+from hornbeam.api.options import TrainingOptions
+from hornbeam.core.checks import list_keywords
+from hornbeam.core.errors import InputError, option, warn
 from hornbeam.core.progress import Progress, stage
 from hornbeam.evaluation.metrics import checked_metric
 from hornbeam.fitting.executors import LOCAL, Executor
@@ -17,6 +20,7 @@ from hornbeam.selection.scoring import quick_permutations, quick_sweep, score_tr
 from hornbeam.selection.training import fit_task, read_for_training
 
 
+@list_keywords
 def train(
     table: Any,
     target: str,
@@ -24,7 +28,7 @@ def train(
     model: Any = "auto",
     client: Any = None,
     progress: Progress | None = None,
-    **options: Any,
+    **options: Unpack[TrainingOptions],
 ) -> Model:
     """A model fitted on every labelled row of a file, a data frame or a list of records.
 
@@ -41,8 +45,8 @@ def train(
         seed, n_jobs, any setting of the model (`max_depth=3`), any option of `read_table`.
     """
     recipe = Recipe.of(target=target, model=model, **options)
-    if (whole := in_one_piece(table, recipe, client)) is None:
-        return run_on_samples(table, recipe, client, progress).model
+    if (whole := _in_one_piece(table, recipe, client)) is None:
+        return _run_on_samples(table, recipe, client, progress).model
     task = read_for_training(whole, recipe)
     if model_name(model) == "auto":
         for leak in find_leaks(task.rows)[:MOST_NAMED]:
@@ -58,29 +62,34 @@ def executor_for(client: Any) -> Executor:
     return DaskExecutor(client)
 
 
+@list_keywords
 def train_and_score(
     table: Any,
     target: str,
     *,
+    model: Any = "auto",
     sweep: bool = False,
     client: Any = None,
     progress: Progress | None = None,
-    **options: Any,
+    **options: Unpack[TrainingOptions],
 ) -> TrainingRun:
     """The model that `train` gives, with scores and importances from held-out rows.
 
-    With `sweep`, also the scores of a tree by depth or of a forest by size.
+    With `sweep`, also the scores of a tree by depth or of a forest by size. The other arguments
+    are those of `train`.
     """
-    return run_recipe(table, Recipe.of(target=target, **options), sweep, client, progress)
+    return run_recipe(
+        table, Recipe.of(target=target, model=model, **options), sweep, client, progress
+    )
 
 
 def run_recipe(
     table: Any, recipe: Recipe, sweep: bool, client: Any, progress: Progress | None
 ) -> TrainingRun:
-    if (whole := in_one_piece(table, recipe, client)) is None:
-        return run_on_samples(table, recipe, client, progress)
+    if (whole := _in_one_piece(table, recipe, client)) is None:
+        return _run_on_samples(table, recipe, client, progress)
     task, executor = read_for_training(whole, recipe), executor_for(client)
-    rows, metric = task.rows, checked_metric(recipe.metric)
+    rows, metric = task.rows, checked_metric(recipe.metric, task.rows.target)
     trained = fit_task(task, recipe, executor, stage(progress, 0, 0.7))
     evaluation = None
     try:
@@ -98,3 +107,26 @@ def run_recipe(
         find_leaks(rows),
         quick_sweep(trained.pipeline, rows, metric, executor) if sweep and evaluation else None,
     )
+
+
+def _in_one_piece(table: Any, recipe: Recipe, client: Any) -> Any:
+    """The table for an ordinary fit; None if it is partitioned, and too large for one."""
+    is_path = isinstance(table, str | PathLike)
+    if recipe.sample_rows is None and not (is_path and Path(table).expanduser().is_dir()):
+        return table
+    if client is None or not is_path:
+        raise InputError(
+            f"A folder of Parquet files, or {option('sample_rows')}, is for training from files on "
+            f"a Dask cluster. Give their path, and {option('client')}."
+        )
+    from hornbeam.cluster import DaskExecutor, whole_table
+
+    return whole_table(table, recipe, DaskExecutor(client))
+
+
+def _run_on_samples(
+    table: Any, recipe: Recipe, client: Any, progress: Progress | None
+) -> TrainingRun:
+    from hornbeam.cluster import DaskExecutor, train_on_samples
+
+    return train_on_samples(table, recipe, DaskExecutor(client), progress)

@@ -1,15 +1,16 @@
-"""Compiling every kernel during the first training, so that no later run stops to compile."""
+"""Compiling every kernel, so that no later run stops to compile."""
 
 import numpy as np
 
-import hornbeam
-from hornbeam.learners.trees.forest import ForestLearner
+from hornbeam.api.train import train_and_score
 
 
-def compile_remaining_kernels() -> None:
-    """Do each kind of work once, on enough distinct values to need sorting."""
+def warm_up() -> None:
+    """Compile all kernels for this machine and keep them, as when building a container image.
+
+    Without it, each kernel is compiled when it is first needed.
+    """
+    # Enough different values to need sorting, and each kind of work once.
     table = {"x": np.arange(600.0), "y": np.arange(600) // 300}
-    learner = ForestLearner(n_estimators=2, ccp_alpha=0.01, n_jobs=1)
-    run = hornbeam.train_and_score(table, target="y", model=learner)
-    run.model.explain([{"x": 0.0}]).to_json()
-    next(learner.bags(run.data))
+    for model in ("pruned_tree", "forest"):
+        train_and_score(table, "y", model=model).model.explain([{"x": 0.0}]).to_json()

@@ -27,6 +27,7 @@ COMMANDS = [
     "report",
     "export",
     "serve",
+    "warm-up",
 ]
 
 
@@ -91,7 +92,8 @@ def build_app(commands: Sequence[str]) -> typer.Typer:
     )
     app.callback()(_hornbeam)
     for name in commands:
-        app.command(name)(getattr(import_module(f"hornbeam.cli.{name}"), name))
+        own = name.replace("-", "_")
+        app.command(name)(getattr(import_module(f"hornbeam.cli.{own}"), own))
     return app
 
 

@@ -3,11 +3,16 @@
 import re
 from typing import Annotated, Any
 
-import typer
-
-from hornbeam.cli.options import JsonFlag, TableArgument, split_names
+from hornbeam.cli.options import JsonFlag, TableArgument, flag, split_names
 from hornbeam.cli.output import print_json, progress, say
-from hornbeam.cli.recipe_flags import MODELS, Folds, Scheduler, TestSize, connected, takes_recipe
+from hornbeam.cli.recipe_flags import (
+    MODEL_NAMES,
+    Folds,
+    Scheduler,
+    TestSize,
+    connected,
+    takes_recipe,
+)
 from hornbeam.core.errors import InputError
 from hornbeam.core.limits import MAX_SWEEP_VALUES
 from hornbeam.fitting.recipe import Recipe
@@ -18,21 +23,16 @@ def compare(
     table: TableArgument,
     models: Annotated[
         list[str] | None,
-        typer.Option(
-            "--models",
-            "--model",
-            "-m",
-            metavar="NAMES",
-            help=f"Any of {MODELS}. Default: pruned-tree,logistic,forest.",
+        flag(
+            "--models --model -m NAMES",
+            f"Any of {MODEL_NAMES}. Default: pruned-tree,logistic,forest.",
         ),
     ] = None,
     depths: Annotated[
-        str | None,
-        typer.Option("--depths", metavar="LIST", help="Sweep depths, such as 1-10, and no limit."),
+        str | None, flag("--depths LIST", "Sweep depths, such as 1-10, and no limit.")
     ] = None,
     trees: Annotated[
-        str | None,
-        typer.Option("--trees", metavar="LIST", help="Sweep forest sizes, such as 1,10,100."),
+        str | None, flag("--trees LIST", "Sweep forest sizes, such as 1,10,100.")
     ] = None,
     folds: Folds = None,
     test_size: TestSize = None,

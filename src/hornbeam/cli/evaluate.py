@@ -6,7 +6,14 @@ import typer
 
 from hornbeam.cli.options import JsonFlag
 from hornbeam.cli.output import print_json, progress, say
-from hornbeam.cli.recipe_flags import MODELS, Folds, Scheduler, TestSize, connected, takes_recipe
+from hornbeam.cli.recipe_flags import (
+    Folds,
+    ModelName,
+    Scheduler,
+    TestSize,
+    connected,
+    takes_recipe,
+)
 from hornbeam.core.errors import InputError
 from hornbeam.fitting.recipe import Recipe
 
@@ -17,9 +24,7 @@ def evaluate(
         list[str],
         typer.Argument(metavar="[MODEL] TABLE", help="A table, or a saved model and a table."),
     ],
-    model: Annotated[
-        str | None, typer.Option("--model", "-m", metavar="NAME", help=f"{MODELS}. Default: auto.")
-    ] = None,
+    model: ModelName = None,
     folds: Folds = None,
     test_size: TestSize = None,
     scheduler: Scheduler = None,

@@ -2,9 +2,15 @@
 
 from typing import Annotated
 
-import typer
-
-from hornbeam.cli.options import JsonFlag, ModelArgument, TableArgument, reads_tables, split_names
+from hornbeam.cli.options import (
+    JsonFlag,
+    KeepFlag,
+    ModelArgument,
+    TableArgument,
+    flag,
+    reads_tables,
+    split_names,
+)
 from hornbeam.cli.output import notice, print_json, progress, say
 from hornbeam.core.errors import InputError
 from hornbeam.core.files import check_output
@@ -19,41 +25,24 @@ def explain(
     table: TableArgument,
     rows: Annotated[
         list[str] | None,
-        typer.Option(
-            "--rows",
-            "--row",
-            metavar="ROWS",
-            help=f"Such as 1,10-12, counted from 1. Default: the first {_PRINTED_ROWS}; with "
+        flag(
+            "--rows --row ROWS",
+            f"Such as 1,10-12, counted from 1. Default: the first {_PRINTED_ROWS}; with "
             "--json or --output, all.",
         ),
     ] = None,
     toward: Annotated[
-        str | None,
-        typer.Option(
-            "--toward", metavar="CLASS", help="The class to explain. Default: each row's answer."
-        ),
+        str | None, flag("--toward CLASS", "The class to explain. Default: each row's answer.")
     ] = None,
     tree: Annotated[
         int | None,
-        typer.Option(
-            "--tree",
-            metavar="N",
-            help="The forest's tree to show the path in. Default: the first that agrees.",
-        ),
+        flag("--tree N", "The forest's tree to show the path in. Default: the first that agrees."),
     ] = None,
-    top: Annotated[
-        int, typer.Option("--top", metavar="N", min=1, help="How many columns to print.")
-    ] = 10,
+    top: Annotated[int, flag("--top N", "How many columns to print.", min=1)] = 10,
     output: Annotated[
-        str | None,
-        typer.Option(
-            "--output", "-o", metavar="FILE", help="Write the contributions as a table (.csv...)."
-        ),
+        str | None, flag("--output -o FILE", "Write the contributions as a table (.csv...).")
     ] = None,
-    keep: Annotated[
-        list[str] | None,
-        typer.Option("--keep", "--id", metavar="COLUMNS", help="Carry these columns along."),
-    ] = None,
+    keep: KeepFlag = None,
     json: JsonFlag = False,
     *,
     reading: ReadOptions,
@@ -64,6 +53,7 @@ def explain(
 
     from hornbeam.core.wording import counted
     from hornbeam.explain.batches import ExplainedTable
+    from hornbeam.render.text import explanation_text
     from hornbeam.store import load
     from hornbeam.tables.write import write_table
 
@@ -88,7 +78,7 @@ def explain(
         shown = chosen if rows else chosen[:_PRINTED_ROWS]
         for count, (place, kept, each) in enumerate(explained.rows(shown)):
             names = "".join(f", {name} {value}" for name, value in kept.items())
-            say("\n" * (count > 0) + f"Row {place + 1}{names}: {each.to_text(top)}")
+            say("\n" * (count > 0) + f"Row {place + 1}{names}: {explanation_text(each, top)}")
         if len(shown) < len(chosen):
             notice(f"\nThat was {len(shown)} of {total:,} rows. Use --rows, --json or --output.")
 

@@ -3,9 +3,7 @@
 import sys
 from typing import Annotated
 
-import typer
-
-from hornbeam.cli.options import ModelArgument, split_names
+from hornbeam.cli.options import ModelArgument, flag, split_names
 from hornbeam.cli.output import notice, say
 from hornbeam.core.errors import InputError
 from hornbeam.core.files import check_output, write_atomically
@@ -14,20 +12,14 @@ from hornbeam.core.files import check_output, write_atomically
 def export(
     model: ModelArgument,
     format: Annotated[
-        str | None,
-        typer.Option(metavar="onnx|sql|python", help="By default, from the output's ending."),
+        str | None, flag("--format onnx|sql|python", "By default, from the output's ending.")
     ] = None,
-    output: Annotated[
-        str | None,
-        typer.Option("--output", "-o", metavar="FILE", help="By default, standard output."),
-    ] = None,
+    output: Annotated[str | None, flag("--output -o FILE", "By default, standard output.")] = None,
     table: Annotated[
-        str | None,
-        typer.Option(metavar="NAME", help="For SQL: the table to read. By default, data."),
+        str | None, flag("--table NAME", "For SQL: the table to read. By default, data.")
     ] = None,
     keep: Annotated[
-        list[str] | None,
-        typer.Option(metavar="COLUMNS", help="For SQL: columns to carry along, such as an id."),
+        list[str] | None, flag("--keep COLUMNS", "For SQL: columns to carry along, such as an id.")
     ] = None,
 ) -> None:
     """Write a model, with its preprocessing, as ONNX, SQL or plain Python."""

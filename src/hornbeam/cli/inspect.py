@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 import typer
 
-from hornbeam.cli.options import JsonFlag, TableArgument, reads_tables
+from hornbeam.cli.options import JsonFlag, TableArgument, flag, reads_tables
 from hornbeam.cli.output import notice, print_json, print_table, say
 from hornbeam.core.errors import spell_options
 from hornbeam.tables.options import SEPARATORS, ReadOptions
@@ -17,8 +17,7 @@ _SHOWN_CLASSES = 50
 def inspect(
     table: TableArgument,
     target: Annotated[
-        str | None,
-        typer.Option("--target", "-t", metavar="COLUMN", help="Count this column's classes."),
+        str | None, flag("--target -t COLUMN", "Count this column's classes.")
     ] = None,
     json: JsonFlag = False,
     *,

@@ -6,15 +6,14 @@ Nothing here reads markup, and control characters are spelled out, so users' tex
 import json
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from hornbeam.core.errors import spell_options
 from hornbeam.core.json_values import as_json
+from hornbeam.core.progress import Progress
 from hornbeam.core.wording import format_table, plain
-
-_BAR_WIDTH = 24
 
 
 def say(text: object = "") -> None:
@@ -22,8 +21,7 @@ def say(text: object = "") -> None:
 
 
 def notice(text: object) -> None:
-    clear_bar = "\r\x1b[K" if sys.stderr.isatty() else ""
-    print(clear_bar + plain(spell_options(str(text), as_flags=True)), file=sys.stderr, flush=True)
+    print(plain(spell_options(str(text), as_flags=True)), file=sys.stderr, flush=True)
 
 
 def print_json(value: Any) -> None:
@@ -36,29 +34,29 @@ def print_table(header: Sequence[object], rows: Iterable[Sequence[object]]) -> N
 
 
 @contextmanager
-def progress(label: str) -> Iterator[Callable[[float], None]]:
+def progress(label: str) -> Iterator[Progress]:
     """Gives a function to call with the share that is done. Quick work shows nothing.
 
     A terminal gets a bar; a log gets a line now and then.
     """
     terminal = sys.stderr.isatty()
-    due = time.monotonic() + (0.5 if terminal else 2)
+    due, bar = time.monotonic() + (0.5 if terminal else 2), None
 
     def report(share: float) -> None:
-        nonlocal due
+        nonlocal due, bar
         if (now := time.monotonic()) < due:
             return
-        due = now + (0.1 if terminal else 5)
-        if terminal:
-            bar = "#" * round(share * _BAR_WIDTH)
-            sys.stderr.write(f"\r{plain(label)} [{bar:{_BAR_WIDTH}}] {share:.0%}")
-            sys.stderr.flush()
-        else:
+        if not terminal:
+            due = now + 5
             notice(f"{label}: {share:.0%}")
+            return
+        if bar is None:
+            from rich.console import Console
+            from rich.progress import Progress as Bar
 
-    try:
+            bar = Bar(console=Console(stderr=True), transient=True, redirect_stdout=False)
+            stack.enter_context(bar).add_task(label, total=1)
+        bar.update(bar.task_ids[0], completed=share)
+
+    with ExitStack() as stack:
         yield report
-    finally:
-        if terminal:
-            sys.stderr.write("\r\x1b[K")
-            sys.stderr.flush()

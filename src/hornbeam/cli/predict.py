@@ -2,9 +2,15 @@
 
 from typing import Annotated
 
-import typer
-
-from hornbeam.cli.options import JsonFlag, ModelArgument, TableArgument, reads_tables, split_names
+from hornbeam.cli.options import (
+    JsonFlag,
+    KeepFlag,
+    ModelArgument,
+    TableArgument,
+    flag,
+    reads_tables,
+    split_names,
+)
 from hornbeam.cli.output import notice
 from hornbeam.core.files import check_output
 from hornbeam.tables.options import ReadOptions
@@ -16,26 +22,16 @@ def predict(
     table: TableArgument,
     output: Annotated[
         str | None,
-        typer.Option(
-            "--output",
-            "-o",
-            metavar="FILE",
-            help="A .csv, .tsv, .xlsx, .parquet, .jsonl or .json file. Default: CSV, printed.",
+        flag(
+            "--output -o FILE",
+            "A .csv, .tsv, .xlsx, .parquet, .jsonl or .json file. Default: CSV, printed.",
         ),
     ] = None,
-    keep: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--keep", "--id", metavar="COLUMNS", help="Carry these columns along, such as an id."
-        ),
-    ] = None,
-    keep_all: Annotated[bool, typer.Option("--keep-all", help="Carry every column along.")] = False,
-    threads: Annotated[
-        int | None, typer.Option("--threads", metavar="N", help="Default: all cores.")
-    ] = None,
+    keep: KeepFlag = None,
+    keep_all: Annotated[bool, flag("--keep-all", "Carry every column along.")] = False,
+    threads: Annotated[int | None, flag("--threads N", "Default: all cores.")] = None,
     scheduler: Annotated[
-        str | None,
-        typer.Option(metavar="ADDRESS", help="Predict a folder of Parquet on this Dask cluster."),
+        str | None, flag("--scheduler ADDRESS", "Predict a folder of Parquet on this Dask cluster.")
     ] = None,
     json: JsonFlag = False,
     *,
@@ -45,7 +41,7 @@ def predict(
     if output not in (None, "-"):
         check_output(str(output), [model, table])
 
-    from hornbeam.api.predict import Predictions
+    from hornbeam.predictions import Predictions
     from hornbeam.store import load
     from hornbeam.tables.write import write_table
 

@@ -7,86 +7,63 @@ from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import asdict
 from typing import Annotated, Any
 
-import typer
-
 from hornbeam.api.recipe_files import read_recipe, step_from_dict
-from hornbeam.cli.options import reads_tables, split_names
-from hornbeam.core.errors import InputError
-from hornbeam.fitting.recipe import SETTINGS, Recipe
+from hornbeam.cli.options import flag, optional, reads_tables, split_names
+from hornbeam.core.errors import InputError, flag_for
+from hornbeam.core.wording import listed
+from hornbeam.fitting.recipe import Recipe
+from hornbeam.learners.kinds import LEARNERS, MODELS
+from hornbeam.learners.settings import SETTINGS
 from hornbeam.tables.options import ReadOptions
 
-
-def flag(kind: Any, names: str, metavar: str | None, help: str) -> Any:
-    return Annotated[kind | None, typer.Option(*names.split(), metavar=metavar, help=help)]
-
-
-Scheduler = Annotated[
-    str | None, typer.Option("--scheduler", metavar="ADDRESS", help="Fit on this Dask cluster.")
-]
-Folds = Annotated[
-    int | None, typer.Option("--folds", metavar="N", help="Cross-validation folds. Default: 5.")
-]
-TestSize = Annotated[
-    float | None,
-    typer.Option("--test-size", metavar="SHARE", help="Score on one split instead, such as 0.2."),
-]
-MODELS = "auto, tree, pruned-tree, forest or logistic"
+Scheduler = Annotated[str | None, flag("--scheduler ADDRESS", "Fit on this Dask cluster.")]
+Folds = Annotated[int | None, flag("--folds N", "Cross-validation folds. Default: 5.")]
+TestSize = Annotated[float | None, flag("--test-size SHARE", "Score on one split, such as 0.2.")]
+MODEL_NAMES = listed([name.replace("_", "-") for name in MODELS], joint="or")
+ModelName = Annotated[str | None, flag("--model -m NAME", f"{MODEL_NAMES}. Default: auto.")]
 
 _CHOICES = {
-    "target": flag(str, "--target -t", "COLUMN", "The column to predict."),
-    "features": flag(list[str], "--features", "COLUMNS", "Learn from these columns only."),
-    "drop": flag(list[str], "--drop", "COLUMNS", "Leave these columns out."),
-    "weights": flag(str, "--weights", "COLUMN", "The column that holds each row's weight."),
-    "metric": flag(
-        str, "--metric", "NAME", "accuracy (default), balanced-accuracy, f1, roc-auc or log-loss."
+    "target": optional(str, "--target -t COLUMN", "The column to predict."),
+    "features": optional(list[str], "--features COLUMNS", "Learn from these columns only."),
+    "drop": optional(list[str], "--drop COLUMNS", "Leave these columns out."),
+    "weights": optional(str, "--weights COLUMN", "The column that holds each row's weight."),
+    "metric": optional(
+        str, "--metric NAME", "accuracy (default), balanced-accuracy, f1, roc-auc or log-loss."
     ),
-    "group_by": flag(str, "--group-by", "COLUMN", "Hold out whole groups, such as patients."),
-    "order_by": flag(str, "--order-by", "COLUMN", "Hold out rows later than those learned from."),
-    "seed": flag(int, "--seed", "N", "For all that is random. Default: 0."),
-    "n_jobs": flag(int, "--threads", "N", "Default: all cores."),
-    "recipe_file": flag(str, "--recipe", "FILE", "Take choices from a TOML file; flags override."),
+    "group_by": optional(str, "--group-by COLUMN", "Hold out whole groups, such as patients."),
+    "order_by": optional(str, "--order-by COLUMN", "Hold out rows later than those learned from."),
+    "seed": optional(int, "--seed N", "For all that is random. Default: 0."),
+    "n_jobs": optional(int, "--threads N", "Default: all cores."),
+    "recipe_file": optional(str, "--recipe FILE", "Take choices from a TOML file; flags override."),
 }
 # They run in this order.
 _STEPS = {
-    "group_median": flag(
-        list[str], "--impute-group-median", "COLUMN:BY", "Fill by group, as in Age:Class,Sex."
+    "group_median": optional(
+        list[str], "--impute-group-median COLUMN:BY", "Fill by group, as in Age:Class,Sex."
     ),
-    "most_frequent": flag(
-        list[str], "--impute-most-frequent", "COLUMNS", "Fill with the commonest value."
+    "most_frequent": optional(
+        list[str], "--impute-most-frequent COLUMNS", "Fill with the commonest value."
     ),
-    "mean": flag(bool, "--impute-mean", None, "Fill number columns with their means."),
-    "dummies": flag(list[str], "--dummies", "COLUMNS", "Turn categories into 0/1 columns."),
-    "standardize": flag(bool, "--standardize", None, "Scale numbers to mean 0, deviation 1."),
+    "mean": optional(bool, "--impute-mean", "Fill number columns with their means."),
+    "dummies": optional(list[str], "--dummies COLUMNS", "Turn categories into 0/1 columns."),
+    "standardize": optional(bool, "--standardize", "Scale numbers to mean 0, deviation 1."),
 }
-_SETTINGS = {
-    "class_weight": ("WEIGHTS", "balanced, or a list such as yes=3,no=1."),
-    "criterion": ("NAME", "Trees: gini (default) or entropy."),
-    "max_depth": ("N", "Trees: the most levels of splits."),
-    "min_samples_split": ("N", "Trees: the fewest rows in a node that is split."),
-    "min_samples_leaf": ("N", "Trees: the fewest rows in a leaf."),
-    "min_weight_fraction_leaf": ("SHARE", "Trees: the least weight in a leaf."),
-    "max_features": ("N", "Trees: columns tried a split; a count, a share, sqrt, log2 or none."),
-    "max_leaf_nodes": ("N", "Trees: the most leaves."),
-    "min_impurity_decrease": ("X", "Trees: the least gain of a split."),
-    "ccp_alpha": ("X", "Trees: the strength of pruning."),
-    "ties": ("RULE", "Trees: class_order (default) or first_seen."),
-    "n_estimators": ("N", "Forest: how many trees. Default: 100."),
-    "bootstrap": ("BOOL", "Forest: false gives each tree every row."),
-    "max_samples": ("N", "Forest: rows drawn for a tree; a count or a share."),
-    "feature_sampling": ("WHEN", "Forest: draw columns for each split (default) or tree."),
-    "voting": ("RULE", "Forest: soft (default) or hard."),
-    "C": ("X", "Logistic: the inverse of the penalty. Default: 1."),
-    "solver": ("NAME", "Logistic: auto (default), or gd for plain gradient descent."),
-    "max_iter": ("N", "Logistic: the most iterations."),
-    "tol": ("X", "Logistic: the tolerance of convergence."),
-    "learning_rate": ("X", "Logistic: the step of gd."),
-    "fit_intercept": ("BOOL", "Logistic: false fits no intercept."),
-}
-_FLAGS = {
-    **_CHOICES,
-    **_STEPS,
-    **{name: flag(str, f"--{name.replace('_', '-')}", *_SETTINGS[name]) for name in SETTINGS},
-}
+
+
+def _setting_flag(name: str) -> Any:
+    """Its help names the kinds of model that have the setting, and their defaults."""
+    every = {kind: learner.defaults() for kind, learner in LEARNERS.items()}
+    own = {
+        kind: str(defaults[name]).lower() for kind, defaults in every.items() if name in defaults
+    }
+    default = min(own.values())
+    if len(set(own.values())) > 1:
+        default = ", ".join(f"{value} for {kind}" for kind, value in own.items())
+    help = f"For {listed(list(own))}: {SETTINGS[name].help}. Default: {default}."
+    return optional(str, f"{flag_for(name)} VALUE", help)
+
+
+_FLAGS = {**_CHOICES, **_STEPS, **{name: _setting_flag(name) for name in SETTINGS}}
 _WORDS = {"none": None, "unlimited": None, "true": True, "false": False}
 
 

@@ -2,9 +2,7 @@
 
 from typing import Annotated
 
-import typer
-
-from hornbeam.cli.options import ModelArgument, TableArgument, reads_tables
+from hornbeam.cli.options import ModelArgument, TableArgument, flag, reads_tables
 from hornbeam.cli.output import notice, progress
 from hornbeam.core.files import check_output
 from hornbeam.tables.options import ReadOptions
@@ -15,10 +13,7 @@ def report(
     model: ModelArgument,
     table: TableArgument,
     output: Annotated[
-        str | None,
-        typer.Option(
-            "--output", "-o", metavar="FILE", help="Default: the model's name, with .html."
-        ),
+        str | None, flag("--output -o FILE", "Default: the model's name, with .html.")
     ] = None,
     *,
     reading: ReadOptions,
@@ -36,6 +31,6 @@ def report(
     from hornbeam.store import load
 
     with progress("Scoring") as show_progress:
-        run = assess(load(model), table, progress=show_progress, reading=reading)
+        run = assess(load(model), table, progress=show_progress, **vars(reading))
     write_report(run, output)
     notice(f"Wrote the report to {output}.")

@@ -1,11 +1,8 @@
 """The `show` command."""
 
-from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated, Any
 
-import typer
-
-from hornbeam.cli.options import JsonFlag, ModelArgument
+from hornbeam.cli.options import JsonFlag, ModelArgument, flag
 from hornbeam.cli.output import notice, print_json, print_table, say
 from hornbeam.core.files import check_output
 
@@ -21,21 +18,16 @@ _TELLING_SETTINGS = ("class_weight", "voting", "C", "max_depth", "max_leaf_nodes
 def show(
     model: ModelArgument,
     rules: Annotated[
-        bool, typer.Option("--rules", help="One rule for each leaf, with its rows and purity.")
+        bool, flag("--rules", "One rule for each leaf, with its rows and purity.")
     ] = False,
     counts: Annotated[
-        bool, typer.Option("--counts", help="Add each leaf's rows and purity to the tree.")
+        bool, flag("--counts", "Add each leaf's rows and purity to the tree.")
     ] = False,
-    fold: Annotated[bool, typer.Option("--fold", help="Fold splits whose sides agree.")] = False,
-    depth: Annotated[
-        int | None, typer.Option("--depth", metavar="N", help="Cut the tree at this depth.")
-    ] = None,
-    tree: Annotated[
-        int | None, typer.Option("--tree", metavar="N", help="A forest's tree, counted from 0.")
-    ] = None,
+    fold: Annotated[bool, flag("--fold", "Fold splits whose sides agree.")] = False,
+    depth: Annotated[int | None, flag("--depth N", "Cut the tree at this depth.")] = None,
+    tree: Annotated[int | None, flag("--tree N", "A forest's tree, counted from 0.")] = None,
     output: Annotated[
-        str | None,
-        typer.Option("--output", "-o", metavar="FILE", help="Draw the tree: .svg, .png or .dot."),
+        str | None, flag("--output -o FILE", "Draw the tree: .svg, .png or .dot.")
     ] = None,
     json: JsonFlag = False,
 ) -> None:
@@ -71,15 +63,14 @@ def show(
 
 
 def _print_summary(model: "Model") -> None:
-    from hornbeam.core.wording import listed, printable
-    from hornbeam.predictors.forest import Forest
+    from hornbeam.core.wording import listed
     from hornbeam.render.models import headline, settings_text, shape_of, step_notes
 
     say(headline(model))
-    say(f"Classes: {listed([printable(label) for label in model.classes], 30)}")
-    say(f"Columns: {listed([printable(name) for name in model.schema.names], 30)}")
-    if isinstance(model.predictor, Forest):
-        say(f"Size: {shape_of(model.predictor)}")
+    say(f"Classes: {listed(model.classes, 30)}")
+    say(f"Columns: {listed(model.schema.names, 30)}")
+    if shape := shape_of(model):
+        say(f"Size: {shape}")
     settings = model.provenance.settings
     if telling := {name: settings[name] for name in _TELLING_SETTINGS if settings.get(name)}:
         say(f"Settings: {settings_text(telling)} (--json has them all)")
@@ -102,7 +93,6 @@ def _print_odds(odds: "Odds") -> None:
 
 def _as_json(model: "Model", outline: "Outline | None", odds: "list[Odds]") -> dict[str, Any]:
     from hornbeam.explain.rules import leaf_rules
-    from hornbeam.predictors.forest import Forest
     from hornbeam.render.models import shape_of, step_notes
 
     shown: dict[str, Any] = {
@@ -111,12 +101,12 @@ def _as_json(model: "Model", outline: "Outline | None", odds: "list[Odds]") -> d
         "classes": model.classes,
         "columns": model.schema.names,
         "steps": step_notes(model),
-        "provenance": vars(model.provenance),
+        "provenance": model.provenance,
     }
-    if isinstance(model.predictor, Forest):
-        shown["size"] = asdict(shape_of(model.predictor))
+    if shape := shape_of(model):
+        shown["size"] = shape
     if outline:
-        shown["rules"] = [vars(rule) for rule in leaf_rules(outline)]
+        shown["rules"] = leaf_rules(outline)
     if odds:
-        shown["odds"] = [asdict(each) for each in odds]
+        shown["odds"] = odds
     return shown

@@ -5,12 +5,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
 from hornbeam.api.recipe_files import write_recipe
-from hornbeam.cli.options import JsonFlag, TableArgument
+from hornbeam.cli.options import JsonFlag, TableArgument, flag
 from hornbeam.cli.output import notice, print_json, progress, say
-from hornbeam.cli.recipe_flags import MODELS, Scheduler, connected, takes_recipe
+from hornbeam.cli.recipe_flags import ModelName, Scheduler, connected, takes_recipe
 from hornbeam.core.errors import InputError
 from hornbeam.core.files import check_output
 from hornbeam.fitting.recipe import Recipe
@@ -19,25 +17,16 @@ from hornbeam.fitting.recipe import Recipe
 @takes_recipe
 def train(
     table: TableArgument,
-    output: Annotated[
-        str | None, typer.Option("--output", "-o", metavar="FILE", help="Save the model here.")
-    ] = None,
-    model: Annotated[
-        str | None, typer.Option("--model", "-m", metavar="NAME", help=f"{MODELS}. Default: auto.")
-    ] = None,
-    report: Annotated[
-        str | None, typer.Option("--report", metavar="FILE", help="Write an HTML report here.")
-    ] = None,
+    output: Annotated[str | None, flag("--output -o FILE", "Save the model here.")] = None,
+    model: ModelName = None,
+    report: Annotated[str | None, flag("--report FILE", "Write an HTML report here.")] = None,
     save_recipe: Annotated[
-        str | None,
-        typer.Option("--save-recipe", metavar="FILE", help="Write this run's choices as TOML."),
+        str | None, flag("--save-recipe FILE", "Write this run's choices as TOML.")
     ] = None,
     scheduler: Scheduler = None,
     sample_rows: Annotated[
         int | None,
-        typer.Option(
-            metavar="N", help="For Parquet on a cluster: rows for a tree. Default: what fits."
-        ),
+        flag("--sample-rows N", "For Parquet on a cluster: rows for a tree. Default: what fits."),
     ] = None,
     json: JsonFlag = False,
     *,

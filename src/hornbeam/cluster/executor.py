@@ -4,7 +4,6 @@ import uuid
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
@@ -14,9 +13,7 @@ from hornbeam.core.provenance import VERSION
 from hornbeam.fitting.executors import Executor, Job, Outcome, Shared
 from hornbeam.learners.base import Learner
 from hornbeam.learners.data import TrainingData
-from hornbeam.learners.trees.forest import ForestLearner
 from hornbeam.predictors.base import Predictor
-from hornbeam.predictors.forest import Forest
 
 try:
     import distributed
@@ -32,7 +29,7 @@ _SECONDS_FOR_A_WORKER = 60
 _ATTEMPTS = 3
 _JOBS_AHEAD_PER_THREAD = 4
 # Each job ranks the columns anew, which costs about as much as a tree.
-_TREES_PER_JOB = 12
+_MEMBERS_PER_JOB = 12
 
 
 @contextmanager
@@ -72,14 +69,14 @@ class DaskExecutor(Executor):
         return [(worker["memory_limit"] or 0, worker["nthreads"]) for worker in workers]
 
     def fit(
-        self, learner: Learner, data: TrainingData, progress: Progress | None = None
+        self, learner: Learner[Any], data: TrainingData, progress: Progress | None = None
     ) -> Predictor:
-        if not isinstance(learner, ForestLearner):
+        members, threads = learner.n_members, self.threads
+        if members == 1:
             return learner.fit(data, progress)
-        trees, threads = learner.n_estimators, self.threads
-        jobs = split_trees(trees, threads * max(1, round(trees / threads / _TREES_PER_JOB)))
-        parts = self.map(_grow, (replace(learner, n_jobs=1), data), jobs)
-        return Forest.join(list(reporting(parts, len(jobs), progress)))
+        jobs = split_evenly(members, threads * max(1, round(members / threads / _MEMBERS_PER_JOB)))
+        parts = self.map(_fit_members, (learner.having(n_jobs=1), data), jobs)
+        return learner.join(reporting(parts, len(jobs), progress))
 
     def map(
         self,
@@ -139,7 +136,7 @@ class DaskExecutor(Executor):
             ) from None
 
 
-def split_trees(count: int, parts: int) -> list[range]:
+def split_evenly(count: int, parts: int) -> list[range]:
     """Runs of nearly equal length, none empty."""
     parts = min(count, parts)
     return [range(*ends) for ends in pairwise(count * part // parts for part in range(parts + 1))]
@@ -156,6 +153,6 @@ def _run(work: Callable[[Any, Any], Outcome], shared: _Parcel, job: _Parcel) -> 
     return work(shared.content, job.content)
 
 
-def _grow(shared: tuple[ForestLearner, TrainingData], trees: range) -> Forest:
+def _fit_members(shared: tuple[Learner[Any], TrainingData], members: range) -> Predictor:
     learner, data = shared
-    return learner.grow(data, trees)
+    return learner.fit(data, members=members)

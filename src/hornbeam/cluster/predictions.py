@@ -5,12 +5,12 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from hornbeam.api.predict import Predictions
 from hornbeam.cluster.executor import DaskExecutor
 from hornbeam.cluster.partitions import Partition, find_partitions
 from hornbeam.core.errors import InputError, option
 from hornbeam.core.files import FilePath, check_output
 from hornbeam.model import Model
+from hornbeam.predictions import Predictions
 from hornbeam.tables.encoding.unseen import Unseen
 from hornbeam.tables.options import ReadOptions
 from hornbeam.tables.write import write_table

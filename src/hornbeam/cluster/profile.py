@@ -14,7 +14,8 @@ import polars as pl
 from hornbeam.cluster.executor import DaskExecutor
 from hornbeam.cluster.partitions import Partition, count_rows
 from hornbeam.core.errors import HornbeamWarning, warn
-from hornbeam.core.schema import Column, Indices, Label, Matrix, Schema
+from hornbeam.core.schema import Column, Indices, Matrix, Schema
+from hornbeam.core.target import Target
 from hornbeam.core.wording import quote
 from hornbeam.fitting.dataset import Dataset
 from hornbeam.fitting.recipe import Recipe
@@ -38,18 +39,17 @@ class Encoding:
     """What a worker needs to turn its rows into a dataset."""
 
     schema: Schema
-    target: str
-    classes: tuple[Label, ...]
+    target: Target
     reading: ReadOptions
 
     def typed(self, frame: pl.DataFrame) -> pl.DataFrame:
-        schema = Schema((*self.schema.columns, Column(self.target, "category")))
+        schema = Schema((*self.schema.columns, Column(self.target.name, "category")))
         return read_table(frame, self.reading, schema=schema, columns=schema.names)
 
     def encode(self, frame: pl.DataFrame) -> tuple[Matrix, Indices]:
         """The labelled rows, and their labels."""
         typed = self.typed(frame)
-        labels = match_labels(typed[self.target], self.classes)
+        labels = match_labels(typed[self.target.name], self.target)
         return encode_frame(self.schema, typed.filter(labels.labelled), Unseen()), labels.codes
 
 
@@ -81,15 +81,15 @@ def profile_table(
         examples = pl.concat([examples, found])
         examples = _example_rows(examples, encoding.typed(examples), encoding)
         counts.append(counted)
-    chosen = replace(recipe, features=first.schema.names)
+    chosen = replace(recipe, features=first.rows.schema.names)
     # The count of rows left out would be the sample's, not the table's.
     final = _read_sample([sample, varied, examples], chosen, ignored="Left out")
 
     spellings, rows = pl.concat(counts)
-    unlabelled = int(rows.to_numpy()[~match_labels(spellings, final.rows.classes).labelled].sum())
+    unlabelled = int(rows.to_numpy()[~match_labels(spellings, final.rows.target).labelled].sum())
     if unlabelled:
         message = f"Left out {unlabelled:,} of {total:,} rows, which have no value for "
-        warn(f"{message}{quote(final.target)}.")
+        warn(f"{message}{quote(final.rows.target.name)}.")
     sampled_rows = final.rows.take(np.arange(final.labelled[: sample.height].sum()))
     return TableProfile(_encoding(final, recipe), first.left_out, sampled_rows, share, unlabelled)
 
@@ -102,7 +102,7 @@ def _read_sample(frames: list[pl.DataFrame], recipe: Recipe, ignored: str) -> Ta
 
 
 def _encoding(task: Task, recipe: Recipe) -> Encoding:
-    return Encoding(task.schema, task.target, task.rows.classes, recipe.reading)
+    return Encoding(task.rows.schema, task.rows.target, recipe.reading)
 
 
 def _sample_partition(
@@ -125,13 +125,13 @@ def _examine(encoding: Encoding, partition: Partition) -> tuple[pl.DataFrame, pl
     """The example rows, and how many rows have each spelling of a label."""
     with partition.opened() as frame:
         typed = encoding.typed(frame)
-    labels = texts_of(typed[encoding.target]).alias("label")
+    labels = texts_of(typed[encoding.target.name]).alias("label")
     return _example_rows(frame, typed, encoding), labels.value_counts()
 
 
 def _example_rows(frame: pl.DataFrame, typed: pl.DataFrame, encoding: Encoding) -> pl.DataFrame:
     """Labelled rows, where there are such, are preferred: the schema comes from them alone."""
-    label = typed[encoding.target]
+    label = typed[encoding.target.name]
     facts = [_schema_facts(typed[column.name], column) for column in encoding.schema.columns]
     places = [label.arg_unique(), *(fact.arg_unique() for fact in facts)]
     if label.null_count():

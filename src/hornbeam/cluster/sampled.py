@@ -2,30 +2,29 @@
 
 import math
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 import polars as pl
 import xxhash
 
-from hornbeam.cluster.executor import DaskExecutor, split_trees
+from hornbeam.cluster.executor import DaskExecutor, split_evenly
 from hornbeam.cluster.partitions import Partition, count_rows, find_partitions
-from hornbeam.cluster.profile import Encoding, TableProfile, profile_table
+from hornbeam.cluster.profile import Encoding, profile_table
 from hornbeam.core.checks import is_whole, require
 from hornbeam.core.errors import InputError, option, warn
 from hornbeam.core.files import FilePath
 from hornbeam.core.limits import MAX_MODEL_BYTES
 from hornbeam.core.progress import Progress, reporting
-from hornbeam.core.schema import Label
-from hornbeam.evaluation.importance import score_drops, summarise
-from hornbeam.evaluation.metrics import checked_metric, score
-from hornbeam.evaluation.results import Evaluation
-from hornbeam.fitting.pipeline import Fitted, Pipeline
+from hornbeam.core.target import ClassTarget, Target
+from hornbeam.evaluation.evaluate import evaluate_model
+from hornbeam.evaluation.metrics import checked_metric
+from hornbeam.fitting.pipeline import Pipeline
 from hornbeam.fitting.recipe import Recipe
+from hornbeam.learners.base import Learner
 from hornbeam.learners.data import TrainingData
-from hornbeam.learners.trees.forest import ForestLearner
 from hornbeam.model import Model
-from hornbeam.predictors.forest import Forest
+from hornbeam.predictors.base import Predictor
 from hornbeam.selection.candidates import check_recipe, model_name, own_candidate
 from hornbeam.selection.leakage import find_leaks
 from hornbeam.selection.run import TrainingRun
@@ -51,7 +50,7 @@ class Job(NamedTuple):
 class SampledFit:
     partitions: list[Partition]
     encoding: Encoding
-    learner: ForestLearner
+    learner: Learner[Any]
 
 
 def whole_table(source: FilePath, recipe: Recipe, executor: DaskExecutor) -> pl.DataFrame | None:
@@ -70,29 +69,29 @@ def train_on_samples(
     source: FilePath, recipe: Recipe, executor: DaskExecutor, progress: Progress | None
 ) -> TrainingRun:
     recipe, partitions = _for_a_forest(recipe), find_partitions(source)
-    found = profile_table(partitions, recipe, _learner(recipe, ()).random_state, executor)
+    found = profile_table(
+        partitions, recipe, _learner(recipe, ClassTarget("", ())).settings["random_state"], executor
+    )
     encoding, total = found.encoding, count_rows(partitions)
-    learner = _learner(recipe, encoding.classes)
+    learner = _learner(recipe, encoding.target)
 
     width = max(partitions[0].width, len(encoding.schema.features))
     sample_rows = _sample_rows(recipe, width, executor)
     if recipe.sample_rows is None:
-        storable = MAX_MODEL_BYTES // (learner.n_estimators * _TREE_BYTES_PER_ROW)
+        storable = MAX_MODEL_BYTES // (learner.n_members * _TREE_BYTES_PER_ROW)
         sample_rows = min(sample_rows, max(_FEWEST_ROWS, storable))
     samples = math.ceil(total * (1 - found.sample_share) / sample_rows)
     edges = np.linspace(found.sample_share, 1, samples + 1).tolist()
-    rounds = math.ceil(learner.n_estimators / _TREES_PER_JOB / samples)
+    rounds = math.ceil(learner.n_members / _TREES_PER_JOB / samples)
     jobs = [
         Job(trees, (edges[place % samples], edges[place % samples + 1]))
-        for place, trees in enumerate(split_trees(learner.n_estimators, rounds * samples))
+        for place, trees in enumerate(split_evenly(learner.n_members, rounds * samples))
     ]
     warn(
         f"The table's {total:,} rows are more than a worker's sample, so each tree learns from "
         f"about {total * (edges[1] - edges[0]):,.0f} of them, drawn at random."
     )
-    outcomes = executor.map(
-        _grow, SampledFit(partitions, encoding, replace(learner, n_jobs=1)), jobs
-    )
+    outcomes = executor.map(_grow, SampledFit(partitions, encoding, learner.having(n_jobs=1)), jobs)
     parts, digests, sizes = zip(*reporting(outcomes, len(jobs), progress), strict=True)
 
     provenance = replace(
@@ -101,14 +100,20 @@ def train_on_samples(
         rows=sum(sizes[:samples]),
         recipe={"sample_rows": sample_rows},
     )
-    forest = Forest.join(parts)
-    model = Model(encoding.schema, (), forest, encoding.target, encoding.classes, provenance)
+    model = Model(
+        encoding.schema, (), learner.join(parts), learner.output(encoding.target), provenance
+    )
+    evaluation = None
+    if len(rows := found.sample):
+        permutations = quick_permutations(checked_metric(recipe.metric, rows.target), rows)
+        method = "a random sample that no tree learned from"
+        evaluation = evaluate_model(model, rows, permutations, method, recipe.n_jobs)
     return TrainingRun(
         model,
         found.sample,
         found.left_out,
         found.unlabelled,
-        _evaluate(model, found, recipe),
+        evaluation,
         leaks=find_leaks(found.sample),
     )
 
@@ -147,41 +152,24 @@ def _for_a_forest(recipe: Recipe) -> Recipe:
     return recipe
 
 
-def _learner(recipe: Recipe, classes: tuple[Label, ...]) -> ForestLearner:
-    pipeline = own_candidate(recipe.model, recipe, classes)
-    assert isinstance(pipeline, Pipeline) and isinstance(pipeline.learner, ForestLearner)
-    return pipeline.learner
+def _learner(recipe: Recipe, target: Target) -> Learner[Any]:
+    return cast(Pipeline, own_candidate(recipe.model, recipe, target)).learner
 
 
-def _grow(fit: SampledFit, job: Job) -> tuple[Forest, str, int]:
+def _grow(fit: SampledFit, job: Job) -> tuple[Predictor, str, int]:
     """The job's trees, and the hash and size of their sample."""
     data = _draw(fit, *job.random_keys)
-    return fit.learner.grow(data, job.trees), data.digest(), len(data.labels)
+    return fit.learner.fit(data, members=job.trees), data.digest(), len(data.labels)
 
 
 def _draw(fit: SampledFit, least: float, most: float) -> TrainingData:
     """Reading every partition again costs time, but no worker holds what another would miss."""
     encoding, parts = fit.encoding, []
     for partition in fit.partitions:
-        random_keys = partition.random_keys(fit.learner.random_state)
+        random_keys = partition.random_keys(fit.learner.settings["random_state"])
         with partition.opened() as frame:
             parts.append(
                 encoding.encode(frame.filter((least <= random_keys) & (random_keys < most)))
             )
     matrix, labels = map(np.concatenate, zip(*parts, strict=True))
-    return TrainingData(matrix, encoding.schema.features, labels, encoding.classes)
-
-
-def _evaluate(model: Model, found: TableProfile, recipe: Recipe) -> Evaluation | None:
-    if not len(rows := found.sample):
-        return None
-    fitted = Fitted((), model.predictor, model.features, recipe.n_jobs)
-    answers, permutations = (
-        fitted.answer(rows),
-        quick_permutations(checked_metric(recipe.metric), rows),
-    )
-    few = rows.take(rows.sample(permutations.most_rows))
-    drops = score_drops(fitted, few, permutations)
-    importances = summarise([drops], rows.features, permutations.metric, len(few))
-    method = "a random sample that no tree learned from"
-    return Evaluation("forest", method, score(answers), None, importances, answers)
+    return TrainingData(matrix, encoding.schema.features, labels, encoding.target)

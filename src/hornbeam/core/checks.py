@@ -1,11 +1,15 @@
-"""Checking the values of options."""
+"""Checking options, and listing them in signatures."""
 
+import inspect
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from numbers import Integral, Real
+from typing import Any, TypeVar, get_args, get_type_hints
 
-from hornbeam.core.errors import InputError, option_name
+from hornbeam.core.errors import InputError, option_name, suggest
 from hornbeam.core.wording import listed, quote
+
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def is_whole(value: object, least: int) -> bool:
@@ -35,3 +39,27 @@ def require_choice(
 ) -> None:
     if value not in choices and not (optional and value is None):
         raise invalid_option(name, value, listed(choices, joint="or", show=repr))
+
+
+def list_keywords(function: Function, defaults: Mapping[str, Any] | None = None) -> Function:
+    """Show each key of `**options: Unpack[...]` to `help`, notebooks and scikit-learn."""
+    signature = inspect.signature(function)
+    *named, options = signature.parameters.values()
+    keywords = [
+        inspect.Parameter(
+            name,
+            inspect.Parameter.KEYWORD_ONLY,
+            default=(defaults or {}).get(name, ...),
+            annotation=kind,
+        )
+        for name, kind in get_type_hints(get_args(options.annotation)[0]).items()
+        if name not in signature.parameters
+    ]
+    function.__signature__ = signature.replace(parameters=named + keywords)  # type: ignore[attr-defined]
+    return function
+
+
+def require_known(given: Iterable[str], known: Collection[str], what: str) -> None:
+    for name in given:
+        if name not in known:
+            raise InputError(f"There is no {what} named {name!r}.{suggest(name, known)}")

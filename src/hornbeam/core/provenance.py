@@ -9,7 +9,7 @@ VERSION = "0.1.0"
 
 @dataclass(frozen=True)
 class Provenance:
-    learner: str  # "tree", "forest" or "logistic"
+    learner: str  # the kind of model, by name
     settings: Mapping[str, Any]  # the learner's, as JSON values
     seed: int
     data_hash: str

@@ -22,6 +22,8 @@ Kind: TypeAlias = Literal["number", "category", "date"]
 DatePart: TypeAlias = Literal["instant", "month", "day", "weekday", "hour"]
 
 EPOCH = datetime(1970, 1, 1)
+# Shares of votes this close to a row's highest are tied with it: only rounding parts them.
+TIE_TOLERANCE = 2.0**-44
 
 
 @dataclass(frozen=True)

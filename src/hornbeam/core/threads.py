@@ -23,8 +23,15 @@ def count_threads(n_jobs: int | None) -> int:
     require("n_jobs", n_jobs, holds, "None or a whole number other than 0")
     if n_jobs is not None and n_jobs > 0:
         return int(n_jobs)
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return max(1, (cores or 1) + 1 + (n_jobs or -1))
+    return max(1, _usable_cores(os.getpid()) + 1 + (n_jobs or -1))
+
+
+@cache
+def _usable_cores(process: int) -> int:
+    """Within the process's affinity and a container's CPU quota."""
+    from joblib import cpu_count
+
+    return int(cpu_count())
 
 
 def in_threads(

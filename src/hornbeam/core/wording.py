@@ -75,3 +75,7 @@ def quote(value: object) -> str:
     """A user's value, short and with its control characters spelled out, for a message."""
     text = repr(value)
     return text if len(text) <= 80 else f"{text[:76]}...{text[-1]}"
+
+
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]

@@ -1,7 +1,5 @@
 """What all of Hornbeam's scikit-learn classifiers share."""
 
-from collections.abc import Sequence
-from dataclasses import fields, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -10,56 +8,70 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import check_random_state
 
-from hornbeam.core.errors import InputError
-from hornbeam.core.schema import Feature, Floats, Matrix
+from hornbeam.core.checks import list_keywords
+from hornbeam.core.errors import InputError, suggest
+from hornbeam.core.schema import Floats, Matrix
+from hornbeam.core.target import ClassTarget
 from hornbeam.estimators.inputs import as_array, is_frame, learn_classes, learn_schema
+from hornbeam.fitting.dataset import Dataset
+from hornbeam.fitting.pipeline import Pipeline
 from hornbeam.learners.base import Learner
-from hornbeam.learners.data import TrainingData
+from hornbeam.learners.settings import declared
 from hornbeam.learners.weights import checked_weights
 from hornbeam.model import Model
-from hornbeam.steps.base import StepSpec, fit_steps
 
 
 class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
-    """A subclass gives `learner_type` and an `__init__` with that learner's settings.
+    """A subclass gives `learner_type`, and an `__init__` that unpacks that learner's settings.
 
     A fitted one holds the whole `Model` as `model_`.
     """
 
-    learner_type: ClassVar[type[Learner]]
-    takes_missing: ClassVar[bool] = False
+    learner_type: ClassVar[type[Learner[Any]]]
     n_jobs: int | None
 
-    def learner(self) -> Learner:
+    def __init_subclass__(cls, **keywords: Any) -> None:
+        super().__init_subclass__(**keywords)
+        if "learner_type" in vars(cls):  # scikit-learn reads the parameters from the signature
+            list_keywords(cls.__init__, cls.learner_type.defaults())
+
+    def __init__(self, **settings: Any) -> None:
+        defaults = self.learner_type.defaults()
+        for name in settings.keys() - defaults:
+            raise TypeError(
+                f"{type(self).__name__} has no parameter {name!r}.{suggest(name, defaults)}"
+            )
+        self.__dict__.update(defaults | settings)
+
+    def learner(self) -> Learner[Any]:
         """The parameters, checked, as the learner that does the work."""
-        names = (field.name for field in fields(self.learner_type))
-        settings = {name: getattr(self, name) for name in names if hasattr(self, name)}
-        seed = settings.get("random_state", 0)
+        settings = {name: getattr(self, name) for name in declared(self.learner_type.settings_type)}
+        seed = settings["random_state"]
         if seed is None or isinstance(seed, np.random.RandomState):
             settings["random_state"] = int(check_random_state(seed).randint(2**31 - 1))
         return self.learner_type(**settings)
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """`X` is an array or a frame, in which text and categorical columns are categories."""
         learner = self.learner()
-        schema, matrix = learn_schema(X, self.takes_missing)
+        schema, matrix = learn_schema(X, self.learner_type.takes_missing)
         classes, labels = learn_classes(y, len(matrix))
         weights = None if sample_weight is None else checked_weights(sample_weight, len(matrix))
-        data = TrainingData(matrix, schema.features, labels, tuple(classes.tolist()), weights)
-        steps, matrix, features = fit_steps(self._step_specs(data.features), matrix, data.features)
-        prepared = replace(data, matrix=matrix, features=features)
-        predictor = learner.fit(prepared)
-        target = str(getattr(y, "name", None) or "y")
+        target = ClassTarget(str(getattr(y, "name", None) or "y"), tuple(classes.tolist()))
+        data = Dataset(matrix, schema.features, labels, target, weights, schema=schema)
+        # A table of numbers is taken as it is, as in scikit-learn.
+        has_other_kinds = any(column.kind != "number" for column in schema.columns)
+        pipeline = Pipeline(learner, with_default_steps=has_other_kinds)
+        model = pipeline.fit(data, provenance=learner.provenance(data, data.digest()))
         self._forget()
-        self.model_ = Model(
-            schema, steps, predictor, target, data.classes, learner.provenance(data)
-        )
+        self.model_ = model
         self.classes_ = classes
         self.n_features_in_ = len(schema.columns)
         if is_frame(X) and all(
             isinstance(name, str) for name in getattr(X, "column_names", X.columns)
         ):
             self.feature_names_in_ = np.array(schema.names, dtype=object)
-        self._after_fit(learner, prepared)
+        self._after_fit(learner, data)
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:
@@ -67,8 +79,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return self.classes_[chosen]
 
     def predict_proba(self, X: Any) -> Floats:
-        model = self._model
-        return model.predictor.predict_proba(model.prepare(self._encode(X)), self.n_jobs)
+        return self._model.output.probabilities(self._model.scores(self._encode(X), self.n_jobs))
 
     def predict_log_proba(self, X: Any) -> Floats:
         with np.errstate(divide="ignore"):
@@ -76,13 +87,10 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = self.takes_missing
+        tags.input_tags.allow_nan = self.learner_type.takes_missing
         return tags
 
-    def _step_specs(self, features: tuple[Feature, ...]) -> Sequence[StepSpec]:
-        return ()
-
-    def _after_fit(self, learner: Any, data: TrainingData) -> None:
+    def _after_fit(self, learner: Any, data: Dataset) -> None:
         """Set whatever else a fitted estimator of this kind has."""
 
     def _forget(self) -> None:

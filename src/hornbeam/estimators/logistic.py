@@ -1,17 +1,14 @@
 """Logistic regression as a scikit-learn classifier."""
 
-from collections.abc import Sequence
-from typing import Any
+from typing import Any, Unpack, cast
 
 import numpy as np
 
-from hornbeam.core.schema import Feature, Floats
+from hornbeam.core.schema import Floats
 from hornbeam.estimators.base import Classifier
 from hornbeam.learners.linear.logistic import LogisticLearner
-from hornbeam.learners.weights import ClassWeight
+from hornbeam.learners.settings import LogisticSettings
 from hornbeam.predictors.linear import Linear
-from hornbeam.steps.base import StepSpec
-from hornbeam.steps.defaults import logistic_steps
 
 
 class LogisticRegression(Classifier):
@@ -24,28 +21,8 @@ class LogisticRegression(Classifier):
 
     learner_type = LogisticLearner
 
-    def __init__(
-        self,
-        *,
-        C: float = 1.0,
-        solver: str = "auto",
-        max_iter: int = 5000,
-        tol: float = 1e-3,
-        learning_rate: float = 1.0,
-        fit_intercept: bool = True,
-        class_weight: ClassWeight = None,
-        random_state: Any = 0,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.C = C
-        self.solver = solver
-        self.max_iter = max_iter
-        self.tol = tol
-        self.learning_rate = learning_rate
-        self.fit_intercept = fit_intercept
-        self.class_weight = class_weight
-        self.random_state = random_state
-        self.n_jobs = n_jobs
+    def __init__(self, **settings: Unpack[LogisticSettings]) -> None:
+        super().__init__(**settings)
 
     @property
     def coef_(self) -> Floats:
@@ -69,18 +46,12 @@ class LogisticRegression(Classifier):
 
     def decision_function(self, X: Any) -> Floats:
         """Each class's score; with two classes, the log odds of the second."""
-        scores = self._linear.scores(self._model.prepare(self._encode(X)))
+        scores = self._model.scores(self._encode(X))
         return scores[:, 1] if len(self.classes_) == 2 else scores
-
-    def _step_specs(self, features: tuple[Feature, ...]) -> Sequence[StepSpec]:
-        is_numeric = all(each.categories is None and each.part is None for each in features)
-        return () if is_numeric else logistic_steps(features)
 
     @property
     def _linear(self) -> Linear:
-        predictor = self._model.predictor
-        assert isinstance(predictor, Linear)
-        return predictor
+        return cast(Linear, self._model.predictor)
 
     @property
     def _rows(self) -> slice:

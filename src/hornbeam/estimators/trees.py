@@ -1,7 +1,7 @@
 """The decision tree and the random forest as scikit-learn classifiers."""
 
 from dataclasses import replace
-from typing import Any, Literal, cast
+from typing import Any, Unpack, cast
 
 import numpy as np
 from sklearn.base import clone
@@ -11,18 +11,16 @@ from hornbeam.core.errors import InputError
 from hornbeam.core.schema import Floats, Indices
 from hornbeam.estimators.base import Classifier
 from hornbeam.explain.nodes import TreeNode, describe_nodes
+from hornbeam.fitting.dataset import Dataset
 from hornbeam.learners.data import TrainingData
-from hornbeam.learners.trees.forest import Bag, ForestLearner
-from hornbeam.learners.trees.tree import MaxFeatures, TreeLearner
-from hornbeam.learners.weights import ClassWeight
-from hornbeam.predictors.forest import Forest, Ties, Voting
-from hornbeam.predictors.tree import Criterion, Tree
-from hornbeam.render.models import tree_text
+from hornbeam.learners.settings import ForestSettings, TreeSettings
+from hornbeam.learners.trees.forest import ForestLearner, TreeLearner
+from hornbeam.learners.trees.growing import Bag
+from hornbeam.predictors.forest import Forest
+from hornbeam.predictors.tree import Tree
 
 
 class _Trees(Classifier):
-    takes_missing = True
-
     @property
     def feature_importances_(self) -> Floats:
         """Each input column's share of the decrease in impurity."""
@@ -42,9 +40,6 @@ class _Trees(Classifier):
     def _forest(self) -> Forest:
         return cast(Forest, self._model.predictor)
 
-    def _keep_settings(self, arguments: dict[str, Any]) -> None:
-        self.__dict__.update({name: value for name, value in arguments.items() if name != "self"})
-
 
 class DecisionTreeClassifier(_Trees):
     """Exact CART in float64, with missing values and sets of categories.
@@ -55,24 +50,8 @@ class DecisionTreeClassifier(_Trees):
 
     learner_type = TreeLearner
 
-    def __init__(
-        self,
-        *,
-        criterion: Criterion = "gini",
-        max_depth: int | None = None,
-        min_samples_split: int | float = 2,
-        min_samples_leaf: int | float = 1,
-        min_weight_fraction_leaf: float = 0.0,
-        max_features: MaxFeatures = None,
-        max_leaf_nodes: int | None = None,
-        min_impurity_decrease: float = 0.0,
-        ccp_alpha: float = 0.0,
-        class_weight: ClassWeight = None,
-        ties: Ties = "class_order",
-        random_state: Any = 0,
-        n_jobs: int | None = None,
-    ) -> None:
-        self._keep_settings(locals())
+    def __init__(self, **settings: Unpack[TreeSettings]) -> None:
+        super().__init__(**settings)
 
     @property
     def tree_(self) -> Tree:
@@ -84,7 +63,8 @@ class DecisionTreeClassifier(_Trees):
         return describe_nodes(self.tree_, self._model.features, self._model.classes)
 
     def to_text(self) -> str:
-        return tree_text(self.tree_, self._model.features, self._model.classes)
+        """The tree as indented text."""
+        return self._model.to_text()
 
     def get_depth(self) -> int:
         return len(self.tree_.levels) - 1
@@ -111,36 +91,20 @@ class RandomForestClassifier(_Trees):
     """
 
     learner_type = ForestLearner
-    oob_score: Any
 
-    def __init__(
+    def __init__(  # type: ignore[misc]  # as in scikit-learn, one setting may come by position
         self,
-        n_estimators: int = 100,
+        n_estimators: int = ForestLearner.defaults()["n_estimators"],
         *,
-        criterion: Criterion = "gini",
-        max_depth: int | None = None,
-        min_samples_split: int | float = 2,
-        min_samples_leaf: int | float = 1,
-        min_weight_fraction_leaf: float = 0.0,
-        max_features: MaxFeatures = "sqrt",
-        max_leaf_nodes: int | None = None,
-        min_impurity_decrease: float = 0.0,
-        ccp_alpha: float = 0.0,
-        class_weight: ClassWeight = None,
-        ties: Ties = "class_order",
-        bootstrap: bool = True,
-        max_samples: int | float | None = None,
-        oob_score: bool = False,
-        feature_sampling: Literal["split", "tree"] = "split",
-        voting: Voting = "soft",
-        random_state: Any = 0,
-        n_jobs: int | None = None,
+        oob_score: Any = False,
+        **settings: Unpack[ForestSettings],
     ) -> None:
-        self._keep_settings(locals())
+        super().__init__(n_estimators=n_estimators, **settings)
+        self.oob_score = oob_score
 
     def learner(self) -> ForestLearner:
         learner = cast(ForestLearner, super().learner())
-        if self.oob_score and not learner.bootstrap:
+        if self.oob_score and not learner.settings["bootstrap"]:
             raise InputError("oob_score needs bootstrap=True: without it no row is out of bag.")
         return learner
 
@@ -155,7 +119,7 @@ class RandomForestClassifier(_Trees):
         }
         trees = [DecisionTreeClassifier() for _ in range(len(self._forest))]
         for estimator, tree in zip(trees, self._forest, strict=True):
-            alone = replace(self._forest, nodes=tree.nodes, voting="soft")
+            alone = replace(self._forest, nodes=tree.nodes, votes=tree.votes, voting="soft")
             estimator.__dict__.update(shared, model_=replace(model, predictor=alone))
         return trees
 
@@ -174,18 +138,20 @@ class RandomForestClassifier(_Trees):
         learner, labels, weights = self._drawn_from
         blank = np.broadcast_to(0.0, (len(labels), len(model.features)))
         return list(
-            learner.bags(TrainingData(blank, model.features, labels, model.classes, weights))
+            learner.bags(TrainingData(blank, model.features, labels, model.output.target, weights))
         )
 
-    def _after_fit(self, learner: ForestLearner, data: TrainingData) -> None:
+    def _after_fit(self, learner: ForestLearner, data: Dataset) -> None:
         weights = None if data.weights is None else data.weights.copy()
         self._drawn_from = learner, data.labels.astype(np.int16), weights
         if self.oob_score:
-            self.oob_decision_function_ = learner.out_of_bag(data, self._forest)
+            voters = learner.out_of_bag(data)
+            predicted, self.oob_decision_function_ = self._model.answer(
+                data.matrix, self.n_jobs, voters
+            )
             scored = ~np.isnan(self.oob_decision_function_[:, 0])
-            chosen = self.oob_decision_function_[scored].argmax(axis=1)
             score = self.oob_score if callable(self.oob_score) else _accuracy
-            truth, guess = self.classes_[data.labels[scored]], self.classes_[chosen]
+            truth, guess = self.classes_[data.labels[scored]], self.classes_[predicted[scored]]
             self.oob_score_ = float(score(truth, guess)) if scored.any() else np.nan
 
 

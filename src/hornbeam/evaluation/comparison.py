@@ -6,14 +6,14 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from hornbeam.core.errors import InputError
-from hornbeam.evaluation.cross_validation import FoldResult
+from hornbeam.evaluation.cross_validation import FoldResult, mean_train_score
 from hornbeam.evaluation.metrics import METRICS, guesses, mean_and_spread, merit
-from hornbeam.evaluation.results import Answers, Comparison, Metric, Standing
+from hornbeam.evaluation.results import Answers, Comparison, Standing
 from hornbeam.fitting.folds import DEFAULT_FOLDS, Fold, deal_rows
 
 
 def rank(
-    results: Mapping[str, Sequence[FoldResult]], folds: Sequence[Fold], metric: Metric, method: str
+    results: Mapping[str, Sequence[FoldResult]], folds: Sequence[Fold], metric: str, method: str
 ) -> Comparison:
     """Among equal scores the first named leads."""
     measured = {name: measure([t.test for t in some], metric) for name, some in results.items()}
@@ -24,9 +24,8 @@ def rank(
     for name in order:
         mean, spread, scores = measured[name]
         differences = np.subtract(measured[order[0]][2], scores).tolist()
-        train = [result.train for result in results[name] if result.train is not None]
         is_close = _is_noise(differences, overlap if len(folds) > 1 else 0)
-        train_mean = mean_and_spread(train)[0] if train else None
+        train_mean = mean_train_score(results[name])
         standings.append(Standing(name, mean, spread, tuple(scores), train_mean, is_close))
     tests = [result.test for result in results[order[0]]]
     baseline = measure([guesses(test) for test in tests], metric)[0]
@@ -34,11 +33,13 @@ def rank(
     return Comparison(metric, method, rows, baseline, tuple(standings))
 
 
-def measure(tests: Sequence[Answers], metric: Metric) -> tuple[float, float, list[float]]:
+def measure(tests: Sequence[Answers], metric: str) -> tuple[float, float, list[float]]:
     """The mean, spread and list of the folds' scores. A lone fold's spread is over its fifths."""
     parts = tests
     if len(tests) == 1:
-        part = deal_rows(tests[0].labels, DEFAULT_FOLDS, np.random.default_rng(0))
+        part = deal_rows(
+            tests[0].target.strata(tests[0].labels), DEFAULT_FOLDS, np.random.default_rng(0)
+        )
         parts = [tests[0].take(part == place) for place in range(part.max() + 1)]
     scores = [METRICS[metric](answers) for answers in parts]
     mean, spread = mean_and_spread(scores)

@@ -3,19 +3,17 @@
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
-import numpy as np
-
 from hornbeam.core.progress import Progress, reporting
-from hornbeam.core.schema import Flags, Floats, Indices
+from hornbeam.core.schema import Floats
+from hornbeam.evaluation.answers import Fitted, answers_of
 from hornbeam.evaluation.importance import Permutations, score_drops
-from hornbeam.evaluation.metrics import METRICS
-from hornbeam.evaluation.results import Answers, Metric
+from hornbeam.evaluation.metrics import METRICS, defined, mean_and_spread
+from hornbeam.evaluation.results import Answers
 from hornbeam.fitting.dataset import Dataset
 from hornbeam.fitting.executors import LOCAL, Executor
 from hornbeam.fitting.folds import Fold
-from hornbeam.fitting.pipeline import Candidate, Fitted, Pipeline
-from hornbeam.learners.trees.forest import ForestLearner
-from hornbeam.predictors.forest import Forest
+from hornbeam.fitting.pipeline import Candidate, Pipeline
+from hornbeam.predictors.base import Voters
 
 Outcome = TypeVar("Outcome")
 
@@ -27,34 +25,52 @@ class FoldResult(NamedTuple):
     test: Answers
     train: float | None = None  # the score on the training side, if asked for
     drops: "Floats | None" = None  # from `score_drops`, if asked for
+    shuffled_rows: int = 0
 
 
 def cross_validate(
     candidate: Candidate,
     rows: Dataset,
     folds: Sequence[Fold],
-    train_metric: Metric | None = None,
+    train_metric: str | None = None,
     permutations: Permutations | None = None,
     executor: Executor = LOCAL,
     progress: Progress | None = None,
 ) -> list[FoldResult]:
     return on_folds(
-        _score_fold, candidate, rows, folds, (train_metric, permutations), executor, progress
+        _fit_and_score, candidate, rows, folds, (train_metric, permutations), executor, progress
     )
 
 
-def _score_fold(
+def _fit_and_score(
     candidate: Candidate,
     train: Dataset,
     test: Dataset,
-    metric: Metric | None,
+    metric: str | None,
     permutations: Permutations | None,
 ) -> FoldResult:
     fitted = candidate.fit(train)
-    drops = None
-    if permutations:
-        drops = score_drops(fitted, test.take(test.sample(permutations.most_rows)), permutations)
-    return FoldResult(fitted.answer(test), metric and METRICS[metric](fitted.answer(train)), drops)
+    result = score_rows(fitted, test, permutations, candidate.n_jobs)
+    if metric is None:
+        return result
+    return result._replace(train=METRICS[metric](answers_of(fitted, train, candidate.n_jobs)))
+
+
+def score_rows(
+    fitted: Fitted,
+    test: Dataset,
+    permutations: Permutations | None,
+    n_jobs: int | None = None,
+    voters: Voters | None = None,
+) -> FoldResult:
+    answers = answers_of(fitted, test, n_jobs, voters)
+    if permutations is None:
+        return FoldResult(answers)
+    places = test.sample(permutations.most_rows)
+    drops = score_drops(
+        fitted, test.take(places), permutations, n_jobs, voters and voters.take(places)
+    )
+    return FoldResult(answers, None, drops, len(places))
 
 
 def on_folds(
@@ -67,6 +83,7 @@ def on_folds(
     progress: Progress | None,
 ) -> list[Outcome]:
     """`work(candidate, train, test, *arguments)` for each fold."""
+    rows = rows.for_many_fits() if len(folds) > 1 else rows
     candidate, threads = candidate.share_cores(len(folds))
     jobs = [(work, candidate, fold, arguments) for fold in folds]
     return list(reporting(executor.map(_on_fold, rows, jobs, threads), len(jobs), progress))
@@ -77,31 +94,18 @@ def _on_fold(rows: Dataset, job: tuple[Callable[..., Outcome], Candidate, Fold, 
     return work(candidate, *rows.divide(fold), *arguments)
 
 
-def can_use_out_of_bag(pipeline: Pipeline, rows: Dataset) -> bool:
-    """Not where steps have learned from every row, or where rows have kin in the bag."""
-    learner = pipeline.learner
-    return (
-        isinstance(learner, ForestLearner)
-        and learner.bootstrap
-        and learner.n_estimators >= _FEWEST_TREES_FOR_OUT_OF_BAG
-        and not pipeline.specs
-        and rows.splitter.rows_are_independent
-    )
+def out_of_bag_voters(pipeline: Pipeline, rows: Dataset) -> Voters | None:
+    """None where out-of-bag answers would leak, or would not speak for the whole model.
 
-
-def out_of_bag(pipeline: Pipeline, fitted: Fitted, rows: Dataset) -> Answers | None:
-    """Each row's answer from the trees that never drew it; None unless every row has one."""
-    if not can_use_out_of_bag(pipeline, rows):
+    Steps learn from every row. With groups or a time order, a row's group or its future may be in
+    the bootstrap sample.
+    """
+    is_large = pipeline.learner.n_members >= _FEWEST_TREES_FOR_OUT_OF_BAG
+    if not is_large or pipeline.specs or not rows.splitter.rows_are_independent:
         return None
-    assert isinstance(pipeline.learner, ForestLearner) and isinstance(fitted.predictor, Forest)
-    probabilities = pipeline.learner.out_of_bag(rows, fitted.predictor)
-    if np.isnan(probabilities[:, 0]).any():
-        return None
-    predicted = probabilities.argmax(axis=1)
-    return Answers(rows.classes, rows.labels, predicted, probabilities, rows.weights)
+    voters = pipeline.learner.out_of_bag(rows)
+    return voters if voters and voters.cover(len(rows)) else None
 
 
-def voters(pipeline: Pipeline, rows: Dataset, places: Indices) -> Flags:
-    """Trees by `places`: whether the tree never drew that row."""
-    assert isinstance(pipeline.learner, ForestLearner)
-    return np.array([bag.counts[places] == 0 for bag in pipeline.learner.bags(rows)])
+def mean_train_score(results: Sequence[FoldResult]) -> float | None:
+    return defined(mean_and_spread([each.train for each in results if each.train is not None])[0])

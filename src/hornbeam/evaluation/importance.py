@@ -2,20 +2,25 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import Any, cast
 
 import numpy as np
 
 from hornbeam.core.checks import is_whole, require
 from hornbeam.core.limits import MAX_ROWS
-from hornbeam.core.schema import Feature, Flags, Floats, Indices, Matrix
+from hornbeam.core.schema import Feature, Floats, Indices, Matrix
 from hornbeam.core.threads import count_threads, in_threads
+from hornbeam.evaluation.answers import Fitted, answers_of, beside_labels
 from hornbeam.evaluation.metrics import METRICS, merit
-from hornbeam.evaluation.results import Answers, Importance, Importances, Metric
+from hornbeam.evaluation.results import Answers, Importance, Importances
 from hornbeam.fitting.dataset import Dataset
 from hornbeam.fitting.folds import Unscorable
-from hornbeam.fitting.pipeline import Fitted, FittedCandidate, answers_of
+from hornbeam.model import Model
+from hornbeam.predictors.base import Voters
 from hornbeam.predictors.forest import Forest
 from hornbeam.predictors.linear import Linear
+from hornbeam.predictors.output import Output
+from hornbeam.predictors.structure import Ensemble
 from hornbeam.steps.fitted import GroupFill
 
 _CELLS_AT_ONCE = 1 << 22
@@ -24,7 +29,7 @@ _ROWS_PER_CALL = 512
 
 @dataclass(frozen=True)
 class Permutations:
-    metric: Metric = "accuracy"
+    metric: str
     repeats: int = 5
     most_rows: int = MAX_ROWS
 
@@ -33,34 +38,31 @@ class Permutations:
 
 
 def score_drops(
-    fitted: FittedCandidate,
+    fitted: Fitted,
     rows: Dataset,
     permutations: Permutations,
-    voters: "Flags | None" = None,
+    n_jobs: int | None = None,
+    voters: Voters | None = None,
 ) -> Floats:
-    """The table's columns by the repeats. `voters`, trees by rows, is which trees a row may ask."""
+    """How much worse each shuffle scores: the table's columns by the repeats."""
     random = np.random.default_rng(rows.splitter.seed)
     donors = np.array([random.permutation(len(rows)) for _ in range(permutations.repeats)])
-    columns = list(features_by_column(rows.features))
+    shuffle = _ask_again
     # The short cuts shuffle what the steps made of a column, so no step may mix columns.
-    if not isinstance(fitted, Fitted) or any(isinstance(step, GroupFill) for step in fitted.steps):
-        answers = _ask_again(fitted, rows, donors)
-    elif isinstance(fitted.predictor, Linear):
-        answers = _shift_scores(fitted, fitted.predictor, rows, columns, donors)
-    elif isinstance(forest := fitted.predictor, Forest) and (
-        voters is not None or forest.ties == "class_order"
+    if (
+        isinstance(fitted, Model)
+        and fitted.output.ties == "class_order"
+        and not any(isinstance(step, GroupFill) for step in fitted.steps)
     ):
-        answers = _leave_paths(fitted, forest, rows, columns, donors, voters)
-    else:
-        answers = _ask_again(fitted, rows, donors)
-    metric = permutations.metric
+        shuffle = _SHORT_CUTS.get(type(fitted.predictor), _ask_again)
+    metric, answers = permutations.metric, shuffle(fitted, rows, donors, n_jobs, voters)
     unshuffled, *scores = (merit(metric, METRICS[metric](some)) for some in answers)
-    drops: Floats = unshuffled - np.reshape(scores, (len(columns), permutations.repeats))
+    drops: Floats = unshuffled - np.reshape(scores, (-1, permutations.repeats))
     return drops
 
 
 def summarise(
-    drops: Sequence[Floats], features: tuple[Feature, ...], metric: Metric, rows: int
+    drops: Sequence[Floats], features: tuple[Feature, ...], metric: str, rows: int
 ) -> Importances:
     """From each fold's drops. The spread is that of a repeat's mean over the folds."""
     defined = [some for some in drops if not np.isnan(some).any()]
@@ -82,62 +84,67 @@ def features_by_column(features: tuple[Feature, ...]) -> dict[str, list[int]]:
 # Each of these gives the unshuffled answers, then those for each column and each repeat.
 
 
-def _ask_again(fitted: FittedCandidate, rows: Dataset, donors: Indices) -> Iterator[Answers]:
-    yield fitted.answer(rows)
+def _ask_again(
+    fitted: Fitted, rows: Dataset, donors: Indices, n_jobs: int | None, voters: Voters | None
+) -> Iterator[Answers]:
+    yield answers_of(fitted, rows, n_jobs, voters)
     matrix = rows.matrix.copy()
     for name, places in features_by_column(rows.features).items():
         own = rows.matrix[:, places]
         for order in donors:
             matrix[:, places] = own[order]
             table = None if rows.table is None else rows.table.with_columns(rows.table[name][order])
-            yield fitted.answer(replace(rows, matrix=matrix, table=table))
+            yield answers_of(fitted, replace(rows, matrix=matrix, table=table), n_jobs, voters)
         matrix[:, places] = own
 
 
 def _shift_scores(
-    fitted: Fitted, linear: Linear, rows: Dataset, columns: list[str], donors: Indices
+    model: Model, rows: Dataset, donors: Indices, n_jobs: int | None, voters: Voters | None
 ) -> Iterator[Answers]:
     """A column adds its own term to a linear model's scores, so only that term is shuffled."""
-    matrix = fitted.prepare(rows.matrix)
-    scores = linear.scores(matrix)
-    count = linear.n_classes
-    softmax = replace(linear, coefficients=np.eye(count), intercepts=np.zeros(count))
-    yield answers_of(softmax, scores, rows, 1)
-    made = features_by_column(fitted.features)
-    for column in columns:
+    yield answers_of(model, rows)
+    linear, matrix = cast(Linear, model.predictor), model.prepare(rows.matrix)
+    scores, made = linear.scores(matrix), features_by_column(model.features)
+    for column in model.schema.names:
         places = made.get(column, [])
-        term = matrix[:, places] @ linear.coefficients[:, places].T
+        term = (linear.coefficients[:, places] @ matrix[:, places].T).T
         for order in donors:
-            yield answers_of(softmax, scores + (term[order] - term), rows, 1)
+            yield _from_scores(model.output, rows, scores + (term[order] - term))
 
 
 def _leave_paths(
-    fitted: Fitted,
-    forest: Forest,
-    rows: Dataset,
-    columns: list[str],
-    donors: Indices,
-    voters: "Flags | None",
+    model: Model, rows: Dataset, donors: Indices, n_jobs: int | None, voters: Voters | None
 ) -> Iterator[Answers]:
-    matrix = np.ascontiguousarray(fitted.prepare(rows.matrix))
-    leaves = np.ascontiguousarray(
-        (forest.leaves(matrix, fitted.n_jobs) + forest.walker.packed_trees.roots).T
+    """Only the trees in which a shuffled value takes another path are walked again."""
+    trees, matrix = (
+        cast(Ensemble, model.predictor),
+        np.ascontiguousarray(model.prepare(rows.matrix)),
     )
-    if voters is not None:
-        leaves[~voters] = -1
-    made = features_by_column(fitted.features)
-    groups = [[], *(made.get(column, []) for column in columns)]
-    at_once = max(1, _CELLS_AT_ONCE // (donors.size * forest.n_classes))
+    leaves = np.ascontiguousarray((trees.leaves(matrix, n_jobs) + trees.walker.trees.roots).T)
+    if voters:
+        leaves[~voters.mask(np.arange(len(rows)))] = -1
+    made = features_by_column(model.features)
+    groups = [[], *(made.get(column, []) for column in model.schema.names)]
+    at_once = max(1, _CELLS_AT_ONCE // (donors.size * trees.n_outputs))
     for first in range(0, len(groups), at_once):
-        some = groups[first : first + at_once]
-        found = _shuffled_probabilities(forest, matrix, some, donors, leaves, fitted.n_jobs)
+        found = _shuffled_scores(
+            trees, matrix, groups[first : first + at_once], donors, leaves, n_jobs
+        )
         # The first group is empty, and gives the unshuffled answers as often as there are repeats.
-        for shares in found.reshape(-1, *found.shape[2:])[0 if first else len(donors) - 1 :]:
-            yield Answers(rows.classes, rows.labels, shares.argmax(axis=1), shares, rows.weights)
+        for scores in found.reshape(-1, *found.shape[2:])[0 if first else len(donors) - 1 :]:
+            yield _from_scores(model.output, rows, scores)
 
 
-def _shuffled_probabilities(
-    forest: Forest,
+_SHORT_CUTS: dict[type, Any] = {Linear: _shift_scores, Forest: _leave_paths}
+
+
+def _from_scores(output: Output, rows: Dataset, scores: Floats) -> Answers:
+    probabilities = output.probabilities(scores)
+    return beside_labels(rows, output.decide(probabilities), probabilities)
+
+
+def _shuffled_scores(
+    trees: Ensemble,
     matrix: Matrix,
     groups: list[list[int]],
     donors: Indices,
@@ -147,21 +154,19 @@ def _shuffled_probabilities(
     from hornbeam.kernels.predicting.shuffle import Shuffles, shuffle_columns
     from hornbeam.kernels.runtime.pointers import locate
 
-    group_of = np.full(forest.n_features, -1)
+    group_of = np.full(trees.n_features, -1)
     for group, places in enumerate(groups):
         group_of[places] = group
-    shape = len(groups), *donors.shape, forest.n_classes
-    probabilities, lost, by_row = np.zeros(shape), np.zeros(shape), np.ascontiguousarray(donors.T)
+    shape = len(groups), *donors.shape, trees.n_outputs
+    scores, lost, by_row = np.zeros(shape), np.zeros(shape), np.ascontiguousarray(donors.T)
     threads = count_threads(n_jobs)
     block = min(_ROWS_PER_CALL, -(-len(matrix) // threads))
 
     def work(start: int) -> None:
-        has_left, votes = np.zeros(shape[:2], np.int64), np.zeros(forest.n_classes)
+        has_left, votes = np.zeros(shape[:2], np.int64), np.zeros(trees.n_outputs)
         shuffles = Shuffles(group_of, by_row, leaves, has_left, lost, votes)
         end = min(start + block, len(matrix))
-        shuffle_columns(
-            forest.walker.packed_trees, locate(matrix), shuffles, start, end, probabilities
-        )
+        shuffle_columns(trees.walker.trees, locate(matrix), shuffles, start, end, scores)
 
     list(in_threads(work, range(0, len(matrix), block), threads))
-    return probabilities
+    return scores

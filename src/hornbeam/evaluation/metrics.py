@@ -2,13 +2,17 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from hornbeam.core.errors import InputError, suggest
+from hornbeam.core.errors import InputError, option_name, suggest
 from hornbeam.core.schema import Floats
-from hornbeam.evaluation.results import Answers, ClassScores, Metric, Scores
+from hornbeam.core.target import Target
+from hornbeam.core.wording import listed
+from hornbeam.evaluation.results import Answers, ClassScores, Scores
+from hornbeam.predictors.output import Output
 
 _LEAST_PROBABILITY = np.finfo(np.float64).eps
 
@@ -54,39 +58,49 @@ def log_loss(answers: Answers) -> float:
     return _mean(-np.log(np.maximum(of_truth, _LEAST_PROBABILITY)), answers)
 
 
-# Each gives NaN where it is undefined.
-METRICS: dict[Metric, Callable[[Answers], float]] = {
-    "accuracy": accuracy,
-    "balanced_accuracy": balanced_accuracy,
-    "f1": f1,
-    "roc_auc": roc_auc,
-    "log_loss": log_loss,
+@dataclass(frozen=True)
+class Metric:
+    measure: Callable[[Answers], float]  # NaN where it is undefined
+    title: str
+    is_share: bool = False  # of the rows, so that it reads well as a percentage
+    needs_probabilities: bool = False
+    is_loss: bool = False  # whether less is better
+
+    def __call__(self, answers: Answers) -> float:
+        return self.measure(answers)
+
+
+METRICS = {
+    "accuracy": Metric(accuracy, "accuracy", is_share=True),
+    "balanced_accuracy": Metric(balanced_accuracy, "balanced accuracy", is_share=True),
+    "f1": Metric(f1, "mean F1"),
+    "roc_auc": Metric(roc_auc, "ROC AUC", needs_probabilities=True),
+    "log_loss": Metric(log_loss, "log loss", needs_probabilities=True, is_loss=True),
 }
-FROM_PROBABILITIES = ("roc_auc", "log_loss")
 
 
-def checked_metric(name: str) -> Metric:
-    for metric in METRICS:
-        if metric == str(name).lower().replace("-", "_"):
-            return metric
-    raise InputError(
-        f"The metric must be one of {', '.join(METRICS)}, not {name!r}."
-        + suggest(str(name), METRICS)
-    )
+def checked_metric(name: str | None, target: Target | None = None) -> str:
+    """The metric's own spelling. None is the target's default."""
+    known = target.metrics if target else tuple(METRICS)
+    spelled = known[0] if name is None else str(name).lower().replace("-", "_")
+    if spelled not in known:
+        raise InputError(
+            f"{option_name('metric')} must be {listed(known, joint='or')}, not {name!r}."
+            + suggest(spelled, known)
+        )
+    return spelled
 
 
-def merit(metric: Metric, score: float) -> float:
+def merit(metric: str, score: float) -> float:
     """The score turned so that more is better."""
-    return -score if metric == "log_loss" else score
+    return -score if METRICS[metric].is_loss else score
 
 
 def guesses(answers: Answers) -> Answers:
-    """What knowing only the class shares would answer for the same rows."""
-    totals = np.bincount(answers.labels, answers.weights, len(answers.classes))
-    count = len(answers.labels)
-    shares = np.broadcast_to(totals / totals.sum(), (count, len(totals)))
-    commonest = np.full(count, totals.argmax())
-    return Answers(answers.classes, answers.labels, commonest, shares, answers.weights)
+    """What a model that sees no column would answer for the same rows."""
+    baseline = answers.target.baseline(answers.labels, answers.weights)
+    shares = np.broadcast_to(baseline, (len(answers.labels), len(baseline)))
+    return replace(answers, predicted=Output(answers.target).decide(shares), probabilities=shares)
 
 
 def class_scores(answers: Answers) -> tuple[ClassScores, ...]:

@@ -1,43 +1,41 @@
 """What evaluation finds, as frozen plain data with a JSON form."""
 
 from dataclasses import dataclass, field
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import numpy as np
 
-from hornbeam.core.display import Viewable
+from hornbeam.core.display import Displayable
 from hornbeam.core.json_values import as_json
 from hornbeam.core.schema import Floats, Indices, Label
+from hornbeam.core.target import Target
 
-Metric: TypeAlias = Literal["accuracy", "balanced_accuracy", "f1", "roc_auc", "log_loss"]
 
-
-class Result(Viewable):
+class Result(Displayable):
     def to_dict(self) -> dict[str, Any]:
         """The result as JSON values, without what it holds for each row."""
         plain: dict[str, Any] = as_json(self)
         return plain
-
-    def __str__(self) -> str:
-        from hornbeam.render.results import as_text
-
-        return as_text(self)
 
 
 @dataclass(frozen=True, eq=False)
 class Answers:
     """What a classifier said about some rows, beside the truth."""
 
-    classes: tuple[Label, ...]
-    labels: Indices  # positions in `classes`, like `predicted`
+    target: Target
+    labels: Indices  # as the target encodes them, like `predicted`
     predicted: Indices
     probabilities: "Floats | None"  # None from a classifier that gives none
     weights: "Floats | None" = None
 
+    @property
+    def classes(self) -> tuple[Label, ...]:
+        return self.target.classes
+
     def take(self, rows: Any) -> "Answers":
         arrays = (self.labels, self.predicted, self.probabilities, self.weights)
         taken: list[Any] = [None if array is None else array[rows] for array in arrays]
-        return Answers(self.classes, *taken)
+        return Answers(self.target, *taken)
 
     @staticmethod
     def join(parts: "list[Answers]") -> "Answers":
@@ -45,7 +43,7 @@ class Answers:
             *((p.labels, p.predicted, p.probabilities, p.weights) for p in parts), strict=True
         )
         joined: list[Any] = [None if some[0] is None else np.concatenate(some) for some in arrays]
-        return Answers(parts[0].classes, *joined)
+        return Answers(parts[0].target, *joined)
 
 
 @dataclass(frozen=True)
@@ -83,7 +81,7 @@ class Importance(Result):
 
 @dataclass(frozen=True)
 class Importances(Result):
-    metric: Metric
+    metric: str
     rows: int
     columns: tuple[Importance, ...]  # the most important first
 
@@ -114,7 +112,7 @@ class Standing(Result):
 
 @dataclass(frozen=True)
 class Comparison(Result):
-    metric: Metric
+    metric: str
     method: str
     rows: int
     baseline: float  # the score of guessing from the class shares alone
@@ -139,7 +137,7 @@ class SweepPoint(Result):
 class Sweep(Result):
     model: str
     setting: Literal["max_depth", "n_estimators"]
-    metric: Metric
+    metric: str
     method: str
     points: tuple[SweepPoint, ...]  # by class weight, then by value
     best: SweepPoint

@@ -1,28 +1,24 @@
 """Scoring many depths, forest sizes or pruning strengths from one fit a fold."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 import numpy as np
 
 from hornbeam.core.errors import InputError
 from hornbeam.core.progress import Progress, stage
+from hornbeam.evaluation.answers import answers_of
 from hornbeam.evaluation.comparison import measure
-from hornbeam.evaluation.cross_validation import FoldResult, on_folds
-from hornbeam.evaluation.metrics import (
-    FROM_PROBABILITIES,
-    METRICS,
-    class_scores,
-    mean_and_spread,
-    merit,
-)
-from hornbeam.evaluation.results import Answers, Metric, Sweep, SweepPoint
+from hornbeam.evaluation.cross_validation import FoldResult, mean_train_score, on_folds
+from hornbeam.evaluation.metrics import METRICS, class_scores, merit
+from hornbeam.evaluation.results import Answers, Sweep, SweepPoint
 from hornbeam.fitting.dataset import Dataset
 from hornbeam.fitting.executors import LOCAL, Executor
 from hornbeam.fitting.folds import Fold
-from hornbeam.fitting.pipeline import Pipeline, answers_of
-from hornbeam.learners.weights import ClassWeight
+from hornbeam.fitting.pipeline import Pipeline
+from hornbeam.learners.settings import ClassWeight
 from hornbeam.predictors.forest import Forest
 
 
@@ -33,19 +29,19 @@ def sweep_setting(
     setting: Literal["max_depth", "n_estimators"],
     values: Sequence[int | None],
     class_weights: Sequence[ClassWeight],
-    metric: Metric,
+    metric: str,
     executor: Executor = LOCAL,
     progress: Progress | None = None,
 ) -> Sweep:
     name = pipeline.learner.name
-    if not hasattr(pipeline.learner, setting):
+    if setting not in pipeline.learner.settings:
         raise InputError(f"A {name} model has no {setting} to sweep.")
     if not values or not class_weights:
         raise InputError(f"The sweep needs at least one {setting} and one class weight.")
     for value in values:
         pipeline.having(**{setting: value})  # refuses what a fit would
     values = sorted(set(values), key=lambda value: (value is None, value))
-    points = []
+    points, rows = [], rows.for_many_fits()
     for place, weight in enumerate(class_weights):
         weighted = pipeline.having(class_weight=weight)
         part = stage(progress, place / len(class_weights), (place + 1) / len(class_weights))
@@ -53,12 +49,14 @@ def sweep_setting(
         weighting = "custom" if isinstance(weight, Mapping) else weight or "none"
         for value, some in zip(values, results, strict=True):
             tests = [result.test for result in some]
-            train = mean_and_spread([result.train for result in some if result.train is not None])[
-                0
-            ]
+            train = mean_train_score(some)
             test, spread, _ = measure(tests, metric)
             per_class = class_scores(Answers.join(tests))
-            points.append(SweepPoint(value, weighting, train, test, spread, per_class))
+            points.append(
+                SweepPoint(
+                    value, weighting, math.nan if train is None else train, test, spread, per_class
+                )
+            )
     best = max(points, key=lambda point: round(merit(metric, point.test), 12))
     return Sweep(name, setting, metric, rows.splitter.describe(folds), tuple(points), best)
 
@@ -69,7 +67,7 @@ def try_values(
     folds: Sequence[Fold],
     setting: str,
     values: Sequence[Any],
-    metric: Metric,
+    metric: str,
     with_train: bool,
     executor: Executor = LOCAL,
     progress: Progress | None = None,
@@ -86,16 +84,15 @@ def _try_on_fold(
     test: Dataset,
     setting: str,
     values: Sequence[Any],
-    metric: Metric,
+    metric: str,
     with_train: bool,
 ) -> list[FoldResult]:
-    fitted = pipeline.having(**{setting: values[0 if setting == "ccp_alpha" else -1]}).fit(train)
-    assert isinstance(fitted.predictor, Forest)
-    sides = [(fitted.prepare(side.matrix), side) for side in (test, train)[: 1 + with_train]]
+    largest = pipeline.having(**{setting: values[0 if setting == "ccp_alpha" else -1]}).fit(train)
     results = []
-    for forest in _variants(fitted.predictor, pipeline, train, setting, values):
-        tested, *trained = (answers_of(forest, *side, fitted.n_jobs) for side in sides)
-        probabilities = tested.probabilities if metric in FROM_PROBABILITIES else None
+    for forest in _variants(cast(Forest, largest.predictor), pipeline, train, setting, values):
+        model, sides = replace(largest, predictor=forest), (test, train)[: 1 + with_train]
+        tested, *trained = (answers_of(model, side, pipeline.n_jobs) for side in sides)
+        probabilities = tested.probabilities if METRICS[metric].needs_probabilities else None
         lean = replace(
             tested, predicted=tested.predicted.astype(np.int16), probabilities=probabilities
         )
@@ -107,7 +104,7 @@ def _variants(
     largest: Forest, pipeline: Pipeline, train: Dataset, setting: str, values: Sequence[Any]
 ) -> Iterator[Any]:
     # What a leaf budget or pruning keeps depends on the depth that the tree was allowed.
-    must_refit = any(getattr(pipeline.learner, name) for name in ("max_leaf_nodes", "ccp_alpha"))
+    must_refit = any(pipeline.learner.settings[name] for name in ("max_leaf_nodes", "ccp_alpha"))
     for value in values:
         if setting == "n_estimators":
             yield largest.first(value)

@@ -4,15 +4,15 @@ import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
-from hornbeam.core.display import Viewable
+from hornbeam.core.display import Displayable
 from hornbeam.core.errors import InputError, suggest
 from hornbeam.core.json_values import as_json
 from hornbeam.core.schema import Floats, Indices, Label, Matrix
-from hornbeam.core.wording import format_table, percent, printable
+from hornbeam.core.wording import percent, printable
 from hornbeam.explain.origins import own_value, subject
 from hornbeam.explain.outline import Outline, outline_of
 from hornbeam.explain.shapley import Scale, explainer_of
@@ -29,7 +29,7 @@ class Contribution(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Explanation(Viewable):
+class Explanation(Displayable):
     """One row. `baseline` and the contributions add up to `output`, the model's for `toward`."""
 
     label: Label
@@ -61,19 +61,6 @@ class Explanation(Viewable):
     def path_title(self) -> str:
         return "Path" if self.tree is None else f"Path in tree {self.tree}"
 
-    def to_text(self, most: int = 10) -> str:
-        rows = [
-            ("(on average)", "", f"{self.baseline:.3f}"),
-            *((column, value, f"{amount:+.3f}") for column, value, amount in self.table(most)),
-            ("(this row)", "", f"{self.output:.3f}"),
-        ]
-        table = format_table(["column", "value", f"{self.scale} of {self.toward}"], rows)
-        path = ["\n  ".join([f"{self.path_title}:", *self.path])] if self.path else []
-        return "\n".join([self.verdict, table, *path])
-
-    def __str__(self) -> str:
-        return self.to_text()
-
     def table(self, most: int = 10) -> list[tuple[str, str, float]]:
         """The `most` largest contributions as column, value and amount, then the rest as one."""
         if len(self.contributions) == most + 1:
@@ -87,7 +74,7 @@ class Explanation(Viewable):
         return rows
 
 
-class Explanations(Viewable):
+class Explanations(Displayable):
     """Many rows: arrays for all of them, and an `Explanation` for each by index.
 
     The arrays are computed when first asked for.
@@ -113,12 +100,16 @@ class Explanations(Viewable):
         self._asked = None if toward is None else _position(toward, model.classes)
 
     @cached_property
-    def probabilities(self) -> Floats:
-        return self._model.predictor.predict_proba(self._matrix, self._n_jobs)
+    def _answers(self) -> tuple[Indices, Floats]:
+        return self._model.answer(self._encoded, self._n_jobs)
 
-    @cached_property
+    @property
+    def probabilities(self) -> Floats:
+        return self._answers[1]
+
+    @property
     def _chosen(self) -> Indices:
-        return self._model.predictor.choose(self._matrix, self.probabilities)
+        return self._answers[0]
 
     @cached_property
     def _toward(self) -> Indices:
@@ -199,8 +190,7 @@ class Explanations(Viewable):
 
     @cached_property
     def _leaves(self) -> Indices:
-        assert isinstance(self._model.predictor, Forest)
-        return self._model.predictor.leaves(self._matrix)
+        return cast(Forest, self._model.predictor).leaves(self._matrix)
 
     def _outline(self, tree: int) -> Outline:
         if tree not in self._outlines:

@@ -107,7 +107,7 @@ def outline_of(
 ) -> Outline:
     forest = model.predictor
     if not isinstance(forest, Forest):
-        raise InputError("A logistic regression has coefficients, not a tree.")
+        raise InputError(f"A {model.provenance.learner} model has coefficients, not a tree.")
     if not (isinstance(tree, Integral) and 0 <= tree < len(forest)):
         raise InputError(
             f"There is no tree {tree}: the model has {counted(len(forest), 'tree')}, "

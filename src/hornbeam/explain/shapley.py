@@ -4,6 +4,7 @@ The features made from one column (its dummies, the parts of a date) count as on
 "player", in the terms of Shapley values.
 """
 
+from collections.abc import Callable
 from functools import cache
 from threading import Lock
 from typing import Literal, TypeAlias
@@ -60,17 +61,15 @@ class ForestExplainer:
         nodes = forest.nodes
         is_leaf = nodes.column == LEAF
         (leaves,) = is_leaf.nonzero()
-        node, label = np.repeat(leaves, nodes.votes), nodes.vote_class
-        weight = np.bincount(node, nodes.vote_weight, len(is_leaf)).astype(np.float64)
-        value = nodes.vote_weight / weight[node]
-        if forest.voting == "hard":
-            node, label, value = leaves, nodes.label[leaves], np.ones(len(leaves))
-        value = value / len(forest)
+        counts, label, value = forest.leaf_values()
+        node, value = np.repeat(leaves, counts), value / len(forest)
+        of_vote = np.repeat(leaves, forest.votes.counts)
+        weight = np.bincount(of_vote, forest.votes.weights, len(is_leaf)).astype(np.float64)
 
         player = np.where(is_leaf, LEAF, players.astype(np.int32)[nodes.column])
         right = np.zeros(len(is_leaf), np.int32)
         distinct, deepest = link(player, right, weight, n_players)
-        self._packed_trees = forest.walker.packed_trees
+        self._packed_trees = forest.walker.trees
         roots = self._packed_trees.roots.astype(np.int64)
         tree = roots.searchsorted(node, "right") - 1
         # n points integrate degree 2n - 1, and d players make a polynomial of degree d - 1.
@@ -78,13 +77,13 @@ class ForestExplainer:
         rules = _quadrature_rules(points)
         self._splits = Splits(player, right, weight, deepest, rules.shape[1], rules)
         reach = weight[node] / weight[roots[tree]]
-        self.baselines: Floats = np.bincount(label, value * reach, forest.n_classes).astype(float)
+        self.baselines: Floats = np.bincount(label, value * reach, forest.n_outputs).astype(float)
 
         order = np.argsort(label, kind="stable")
         root, points = roots.astype(np.int32)[tree], points.astype(np.int32)[tree]
         fields = label.astype(np.int32), node.astype(np.int32), value, root, points
         self._leaves = Leaves._make(field[order] for field in fields)
-        self._starts = self._leaves.label.searchsorted(range(forest.n_classes + 1)).tolist()
+        self._starts = self._leaves.label.searchsorted(range(forest.n_outputs + 1)).tolist()
         self._n_players = n_players
 
     def contributions(self, matrix: Matrix, labels: range, n_jobs: int | None = None) -> Floats:
@@ -121,6 +120,7 @@ class ForestExplainer:
 
 
 Explainer: TypeAlias = LinearExplainer | ForestExplainer
+_KINDS: dict[type, Callable[..., Explainer]] = {Linear: LinearExplainer, Forest: ForestExplainer}
 
 _EXPLAINERS: WeakKeyDictionary[Model, Explainer] = WeakKeyDictionary()
 _PREPARING = Lock()
@@ -137,10 +137,7 @@ def explainer_of(model: Model) -> Explainer:
 def _prepare(model: Model) -> Explainer:
     places = {name: place for place, name in enumerate(model.schema.names)}
     players = np.array([places[feature.source] for feature in model.features], np.int64)
-    if isinstance(model.predictor, Forest):
-        return ForestExplainer(model.predictor, players, len(places))
-    assert isinstance(model.predictor, Linear)
-    return LinearExplainer(model.predictor, players, len(places))
+    return _KINDS[type(model.predictor)](model.predictor, players, len(places))
 
 
 def _quadrature_rules(sizes: Indices) -> Floats:

@@ -17,10 +17,10 @@ from hornbeam.core.schema import Column
 from hornbeam.export.expressions import Apply, Expression, Lookup, Read, translate
 from hornbeam.export.pipeline import describe, spellings
 from hornbeam.export.votes import Votes, columns_used, votes_of
-from hornbeam.kernels.predicting.walk import TIE_TOLERANCE
 from hornbeam.model import Model
 from hornbeam.predictors.forest import Forest
 from hornbeam.predictors.linear import Linear
+from hornbeam.predictors.output import Output
 
 _ML = "ai.onnx.ml"
 _OPERATORS = {"+": "Add", "-": "Sub", "*": "Mul", "/": "Div", "floor": "Floor"}
@@ -61,13 +61,9 @@ class _Graph:
 def to_onnx(model: Model) -> bytes:
     if "" in model.schema.names:
         raise InputError("ONNX needs a name for every column, and one has none.")
-    graph, predictor = _Graph(model.schema.names), model.predictor
-    if isinstance(predictor, Linear):
-        matrix = _matrix(graph, model, range(predictor.n_features))
-        chosen, probabilities = _linear(graph, predictor, matrix)
-    else:
-        assert isinstance(predictor, Forest)
-        chosen, probabilities = _forest(graph, predictor, model)
+    graph = _Graph(model.schema.names)
+    scores, votes = _SCORES[type(model.predictor)](graph, model.predictor, model)
+    chosen, probabilities = _answer(graph, model.output, scores, votes)
     classes = np.array(model.classes)
     label = graph(
         "Gather",
@@ -143,21 +139,36 @@ def _look_up(graph: _Graph, key: str, table: dict[Any, Any]) -> str:
     return graph("Gather", graph.constant([*table.values(), math.nan]), place)
 
 
-def _linear(graph: _Graph, linear: Linear, matrix: str) -> tuple[str, str]:
+def _answer(graph: _Graph, output: Output, scores: str, votes: str | None) -> tuple[str, str]:
+    """Each row's class and probabilities. `votes` is rows by trees: the class that each chose."""
+    second = graph.whole([1])
+    probabilities = graph("Softmax", scores, axis=1) if output.link == "softmax" else scores
+    least = graph(
+        "Mul", graph("ReduceMax", probabilities, second), graph.constant(1 - output.tolerance)
+    )
+    tied = graph("Cast", graph("GreaterOrEqual", probabilities, least), to=TensorProto.INT32)
+    chosen = graph("ArgMax", tied, axis=1)
+    if votes:
+        candidates = graph("Concat", votes, chosen, axis=1)
+        earliest = graph("ArgMax", graph("GatherElements", tied, candidates, axis=1), axis=1)
+        chosen = graph("GatherElements", candidates, earliest, axis=1)
+    return graph("Squeeze", chosen, second), probabilities
+
+
+def _linear(graph: _Graph, linear: Linear, model: Model) -> tuple[str, None]:
     weights = linear.coefficients.T if linear.n_features else np.zeros((1, linear.n_classes))
     _require_room(weights.nbytes)
+    matrix = _matrix(graph, model, range(linear.n_features))
     product = graph("MatMul", matrix, graph.constant(weights))
     scores = graph("Add", product, graph.constant(linear.intercepts))
-    probabilities = graph("Softmax", scores, axis=1)
     # ONNX has no way to raise an error but an index out of range; the node's name is the message.
-    zeros = graph("ReduceSum", graph("Sub", scores, scores), graph.whole([1]), keepdims=0)
+    zeros = graph("ReduceSum", graph("Sub", scores, scores), graph.whole([1]))
     unusable = graph("Cast", graph("IsNaN", zeros), to=TensorProto.INT64)
     message = "A row has a missing, unseen or infinite value, which this model cannot take"
-    checked = graph("Gather", graph.whole([0]), unusable, name=message)
-    return graph("Add", graph("ArgMax", probabilities, axis=1, keepdims=0), checked), probabilities
+    return graph("Add", scores, graph("Gather", graph.constant([0]), unusable, name=message)), None
 
 
-def _forest(graph: _Graph, forest: Forest, model: Model) -> tuple[str, str]:
+def _forest(graph: _Graph, forest: Forest, model: Model) -> tuple[str, str | None]:
     """A TreeEnsemble leaf feeds one output only, so each tree outputs the number of its vote."""
     trees, used, second = votes_of(forest), columns_used(forest), graph.whole([1])
     shares = np.concatenate([votes.shares for votes in trees])
@@ -168,23 +179,19 @@ def _forest(graph: _Graph, forest: Forest, model: Model) -> tuple[str, str]:
     numbers = graph("Cast", numbers, to=TensorProto.INT64)
 
     table, total = graph.constant(shares), graph.constant(0)
-    step = max(1, _SHARES_AT_ONCE // forest.n_classes)
+    step = max(1, _SHARES_AT_ONCE // forest.n_outputs)
     for start in range(0, len(trees), step):
         some = graph("Slice", numbers, graph.whole([start]), graph.whole([start + step]), second)
         part = graph("ReduceSum", graph("Gather", table, some), second, keepdims=0)
         total = graph("Add", total, part)
-    probabilities = graph("Div", total, graph.constant(len(trees)))
+    scores = graph("Div", total, graph.constant(len(trees)))
+    if model.output.ties == "class_order":
+        return scores, None
+    labels = graph.whole(np.concatenate([votes.labels for votes in trees]))
+    return scores, graph("Gather", labels, numbers)
 
-    highest = graph("ReduceMax", probabilities, second)
-    least = graph("Mul", highest, graph.constant(1 - TIE_TOLERANCE))
-    tied = graph("Cast", graph("GreaterOrEqual", probabilities, least), to=TensorProto.INT32)
-    chosen = graph("ArgMax", tied, axis=1)
-    if forest.ties == "first_seen":
-        labels = graph.whole(np.concatenate([votes.labels for votes in trees]))
-        candidates = graph("Concat", graph("Gather", labels, numbers), chosen, axis=1)
-        earliest = graph("ArgMax", graph("GatherElements", tied, candidates, axis=1), axis=1)
-        chosen = graph("GatherElements", candidates, earliest, axis=1)
-    return graph("Squeeze", chosen, second), probabilities
+
+_SCORES: dict[type, Any] = {Linear: _linear, Forest: _forest}
 
 
 def _ensemble(trees: list[Votes], used: list[int]) -> dict[str, Any]:

@@ -7,7 +7,6 @@ from typing import Any
 from hornbeam.export.expressions import Apply, Expression, Lookup, Read, translate
 from hornbeam.export.pipeline import describe, loose_spellings, missing_words
 from hornbeam.export.votes import Votes, votes_of
-from hornbeam.kernels.predicting.walk import TIE_TOLERANCE
 from hornbeam.model import Model
 from hornbeam.predictors.forest import Forest
 from hornbeam.predictors.linear import Linear
@@ -21,7 +20,7 @@ _OPERATORS = {
 
 def to_python(model: Model) -> str:
     """Users' text appears only as `repr` writes it, so it can never become code."""
-    columns = model.schema.columns
+    columns, output = model.schema.columns, model.output
     categories = {
         column.name: (
             {name: code for code, name in enumerate(column.categories)},
@@ -45,7 +44,8 @@ def to_python(model: Model) -> str:
         f"    missing={missing!r},",
         f"    classes={list(model.classes)!r},",
         "    features=_features,",
-        *(f"    {line}" for line in _predictor(model)),
+        *(f"    {line}" for line in _PREDICTORS[type(model.predictor)](model.predictor, model)),
+        f"    output=Output({output.link!r}, {output.tolerance!r}, {output.ties!r}),",
         ")\n",
     ]
     return "\n".join(lines).replace("import math\n", "import json\nimport math\n", 1)
@@ -73,27 +73,22 @@ def _features(model: Model) -> list[str]:
     return ["def _features(row):", *body, result, *(["", "", *tables] if tables else [])]
 
 
-def _predictor(model: Model) -> list[str]:
-    predictor = model.predictor
-    if isinstance(predictor, Linear):
-        return [
-            "predictor=Linear(",
-            f"    coefficients={_loaded(predictor.coefficients.tolist())},",
-            f"    intercepts={predictor.intercepts.tolist()!r},",
-            f"    sources={[feature.source for feature in model.features]!r},",
-            "),",
-        ]
-    assert isinstance(predictor, Forest)
+def _linear(linear: Linear, model: Model) -> list[str]:
     return [
-        "predictor=Forest(",
-        f"    n_classes={predictor.n_classes},",
-        f"    tolerance={TIE_TOLERANCE!r},",
-        f"    first_seen={predictor.ties == 'first_seen'},",
-        "    trees=[",
-        *(f"        {_loaded(_tree(votes))}," for votes in votes_of(predictor)),
-        "    ],",
+        "predictor=Linear(",
+        f"    coefficients={_loaded(linear.coefficients.tolist())},",
+        f"    intercepts={linear.intercepts.tolist()!r},",
+        f"    sources={[feature.source for feature in model.features]!r},",
         "),",
     ]
+
+
+def _forest(forest: Forest, model: Model) -> list[str]:
+    trees = (f"    {_loaded(_tree(votes))}," for votes in votes_of(forest))
+    return [f"predictor=Forest({forest.n_outputs}, [", *trees, "]),"]
+
+
+_PREDICTORS: dict[type, Any] = {Linear: _linear, Forest: _forest}
 
 
 def _tree(votes: Votes) -> list[Any]:

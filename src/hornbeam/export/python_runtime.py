@@ -25,12 +25,10 @@ class Forest(NamedTuple):
     """A split is [feature, threshold or codes that go left, missing goes left, right child], and
     its left child follows it. A leaf is the number of its vote: [label, [class, share]...]."""
 
-    trees: list[Any]  # [nodes, votes] for each
     n_classes: int
-    tolerance: float  # probabilities within this share of the highest are tied with it
-    first_seen: bool  # whether the earliest tree settles a tie
+    trees: list[Any]  # [nodes, votes] for each
 
-    def answer(self, features: Sequence[float]) -> tuple[int, list[float]]:
+    def scores(self, features: Sequence[float]) -> tuple[list[float], list[int]]:
         totals, labels = [0.0] * self.n_classes, []
         for nodes, votes in self.trees:
             place = 0
@@ -46,10 +44,7 @@ class Forest(NamedTuple):
             labels.append(label)
             for each, share in shares:
                 totals[each] += share
-        probabilities = [total / len(self.trees) for total in totals]
-        least = max(probabilities) * (1 - self.tolerance)
-        candidates = [*(labels if self.first_seen else ()), *range(self.n_classes)]
-        return next(each for each in candidates if probabilities[each] >= least), probabilities
+        return [total / len(self.trees) for total in totals], labels
 
 
 class Linear(NamedTuple):
@@ -57,7 +52,7 @@ class Linear(NamedTuple):
     intercepts: list[float]
     sources: list[str]  # the column that each feature comes from
 
-    def answer(self, features: Sequence[float]) -> tuple[int, list[float]]:
+    def scores(self, features: Sequence[float]) -> tuple[list[float], list[int]]:
         for place, value in enumerate(features):
             if not math.isfinite(value):
                 raise ValueError(
@@ -70,10 +65,23 @@ class Linear(NamedTuple):
         ]
         if not all(map(math.isfinite, scores)):
             raise ValueError("The record's numbers are too large for this model.")
-        highest = max(scores)
-        odds = [math.exp(score - highest) for score in scores]
-        whole = sum(odds)
-        return odds.index(1.0), [each / whole for each in odds]
+        return scores, []
+
+
+class Output(NamedTuple):
+    link: str
+    tolerance: float  # probabilities within this share of the highest are tied with it
+    ties: str  # with "first_seen", the earliest tree's vote settles a tie
+
+    def answer(self, scores: list[float], votes: list[int]) -> tuple[int, list[float]]:
+        if self.link == "softmax":
+            highest = max(scores)
+            odds = [math.exp(score - highest) for score in scores]
+            whole = sum(odds)
+            scores = [each / whole for each in odds]
+        least = max(scores) * (1 - self.tolerance)
+        candidates = [*(votes if self.ties == "first_seen" else ()), *range(len(scores))]
+        return next(each for each in candidates if scores[each] >= least), scores
 
 
 class Model(NamedTuple):
@@ -83,6 +91,7 @@ class Model(NamedTuple):
     classes: list[Any]
     features: Callable[[dict[str, float]], list[float]]
     predictor: Any  # a Forest or a Linear
+    output: Output
 
 
 MODEL: Model = None  # type: ignore[assignment]  # set at the end of an exported file
@@ -90,7 +99,7 @@ MODEL: Model = None  # type: ignore[assignment]  # set at the end of an exported
 
 def predict_one(record: Mapping[str, Any]) -> Prediction:
     row = {name: _read(record, name, kind) for name, kind in MODEL.columns.items()}
-    chosen, shares = MODEL.predictor.answer(MODEL.features(row))
+    chosen, shares = MODEL.output.answer(*MODEL.predictor.scores(MODEL.features(row)))
     by_class = {label: shares[place] for place, label in enumerate(MODEL.classes)}
     return Prediction(MODEL.classes[chosen], by_class)
 

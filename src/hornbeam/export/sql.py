@@ -5,6 +5,7 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import partial
+from typing import Any
 
 from hornbeam.core.errors import InputError
 from hornbeam.core.limits import MAX_SQL_NESTING, MAX_SQL_NODES
@@ -26,10 +27,10 @@ from hornbeam.export.sql_query import (
     too_large,
 )
 from hornbeam.export.votes import Votes, columns_used, votes_of
-from hornbeam.kernels.predicting.walk import TIE_TOLERANCE
 from hornbeam.model import Model
 from hornbeam.predictors.forest import Forest
 from hornbeam.predictors.linear import SCORE_LIMIT, Linear
+from hornbeam.predictors.output import Output
 from hornbeam.predictors.tree import Tree
 
 _HEADER = """\
@@ -50,13 +51,8 @@ def to_sql(model: Model, table: str, keep: Sequence[str]) -> str:
     query, predictor = Query(), model.predictor
     _require_distinct(model.schema.names)
     results = [(name, query.name(source(name), "kept")) for name in dict.fromkeys(keep)]
-    if isinstance(predictor, Linear):
-        features, faults = _features(query, model, range(predictor.n_features))
-        chosen, probabilities = _linear(query, predictor, list(features.values()))
-    else:
-        assert isinstance(predictor, Forest)
-        features, faults = _features(query, model, columns_used(predictor))
-        chosen, probabilities = _forest(query, predictor, features)
+    scores, votes, faults = _SCORES[type(predictor)](query, predictor, model)
+    chosen, probabilities = _answer(query, model.output, scores, votes)
     labels = [(_whole(place), _label(label)) for place, label in enumerate(model.classes)]
     names = [f"probability_{label}" for label in model.classes]
     if clash := {"prediction", *names}.intersection(keep):
@@ -113,35 +109,54 @@ def _features(
     return features, faults
 
 
-def _linear(query: Query, linear: Linear, features: list[Sql]) -> tuple[Sql, list[Sql]]:
+def _answer(
+    query: Query, output: Output, scores: list[Sql], votes: list[Sql]
+) -> tuple[Sql, list[Sql]]:
+    """The class and the probabilities. `votes` has the class that each tree chose."""
+    probabilities = _softmax(query, scores) if output.link == "softmax" else scores
+    least = combine("{} * (1 - {})", _greatest(query, probabilities), number(output.tolerance))
+    tied = [(_whole(place), combine("{} >= {}", p, least)) for place, p in enumerate(probabilities)]
+    arms = [(case(tied, NULL, label), label) for label in votes]
+    arms += [(test, place) for place, test in tied]
+    return query.name(case(arms, NULL), "chosen"), probabilities
+
+
+def _softmax(query: Query, scores: list[Sql]) -> list[Sql]:
     """A row that the model would refuse gets NULL throughout."""
-    scores: list[Sql] = []
-    for weights, intercept in zip(linear.coefficients, linear.intercepts, strict=True):
-        terms = [combine("{} * {}", number(w), x) for w, x in zip(weights, features, strict=True)]
-        is_baseline = linear.n_classes == 2 and not scores and not weights.any()
-        score = _sum(query, [*([] if is_baseline else terms), combine(DOUBLE, number(intercept))])
-        scores.append(query.name(score, "score"))
     highest = _greatest(query, scores)
     # PostgreSQL takes an underflow for an error.
     power = "CASE WHEN {0} - {1} < -600 THEN 0 ELSE exp({0} - {1}) END"
     odds_of = f"CASE WHEN abs({{0}}) < {{2}} THEN {power} END"
     odds = [query.name(combine(odds_of, x, highest, number(SCORE_LIMIT))) for x in scores]
     whole = query.name(_sum(query, odds))
-    probabilities = [query.name(combine("{} / {}", each, whole), "p") for each in odds]
-    arms = [(combine("{} = 1", each), _whole(place)) for place, each in enumerate(odds)]
-    return case([(combine("{} IS NULL", whole), NULL), *arms], NULL), probabilities
+    return [query.name(combine("{} / {}", each, whole), "p") for each in odds]
 
 
-def _forest(query: Query, forest: Forest, features: dict[int, Sql]) -> tuple[Sql, list[Sql]]:
+# Each of these gives the scores, the votes that settle a tie, and the tests for unreadable cells.
+
+
+def _linear(query: Query, linear: Linear, model: Model) -> tuple[list[Sql], ...]:
+    features, faults = _features(query, model, range(linear.n_features))
+    scores: list[Sql] = []
+    for weights, intercept in zip(linear.coefficients, linear.intercepts, strict=True):
+        terms = [combine("{} * {}", number(weights[at]), x) for at, x in features.items()]
+        is_baseline = linear.n_classes == 2 and not scores and not weights.any()
+        score = _sum(query, [*([] if is_baseline else terms), combine(DOUBLE, number(intercept))])
+        scores.append(query.name(score, "score"))
+    return scores, [], faults
+
+
+def _forest(query: Query, forest: Forest, model: Model) -> tuple[list[Sql], ...]:
     if (nodes := len(forest.nodes.column)) > MAX_SQL_NODES:
         fewer = len(forest) * MAX_SQL_NODES // nodes
         raise too_large(
             f"it has {nodes:,} nodes, and past {MAX_SQL_NODES:,} a database takes gigabytes to "
             "plan the query" + f" (about {fewer:,} such trees would fit)" * (fewer > 1)
         )
+    features, faults = _features(query, model, columns_used(forest))
     trees = [(votes, query.name(_tree(votes, features), "tree")) for votes in votes_of(forest)]
     probabilities = []
-    for place in range(forest.n_classes):
+    for place in range(forest.n_outputs):
         shares = []
         for votes, vote in trees:
             arms = [(_whole(i), number(x)) for i, x in enumerate(votes.shares[:, place]) if x]
@@ -149,18 +164,14 @@ def _forest(query: Query, forest: Forest, features: dict[int, Sql]) -> tuple[Sql
         probabilities.append(
             query.name(combine(f"({{}}) / {len(trees)}", _sum(query, shares)), "p")
         )
-    least = combine("{} * (1 - {})", _greatest(query, probabilities), number(TIE_TOLERANCE))
-    tied = [combine("{} >= {}", each, least) for each in probabilities]
-    arms = [(test, _whole(place)) for place, test in enumerate(tied)]
-    if forest.ties == "first_seen":
-        earliest = []
-        for votes, vote in trees:
-            labels = [(_whole(i), _whole(label)) for i, label in enumerate(votes.labels)]
-            label = case(labels, NULL, vote)
-            places = [(_whole(place), test) for place, test in enumerate(tied)]
-            earliest.append((case(places, NULL, label), label))
-        arms = earliest + arms
-    return query.name(case(arms, NULL), "chosen"), probabilities
+    labels = [
+        case([(_whole(i), _whole(label)) for i, label in enumerate(votes.labels)], NULL, vote)
+        for votes, vote in (trees if model.output.ties == "first_seen" else ())
+    ]
+    return probabilities, labels, faults
+
+
+_SCORES: dict[type, Any] = {Linear: _linear, Forest: _forest}
 
 
 def _tree(votes: Votes, features: dict[int, Sql]) -> Sql:

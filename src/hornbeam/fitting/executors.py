@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from hornbeam.core.progress import Progress
 from hornbeam.core.threads import in_threads
@@ -17,7 +17,7 @@ Outcome = TypeVar("Outcome")
 
 class Executor:
     def fit(
-        self, learner: Learner, data: TrainingData, progress: Progress | None = None
+        self, learner: Learner[Any], data: TrainingData, progress: Progress | None = None
     ) -> Predictor:
         return learner.fit(data, progress)
 

@@ -3,16 +3,14 @@
 import sys
 from dataclasses import dataclass, replace
 from inspect import signature
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
 from hornbeam.core.errors import InputError
-from hornbeam.core.schema import Feature, Indices, Label
-from hornbeam.evaluation.results import Answers
+from hornbeam.core.schema import Feature, Floats, Indices
 from hornbeam.fitting.dataset import Dataset
-from hornbeam.fitting.pipeline import fit_specs
-from hornbeam.steps.base import Step, StepSpec, apply_steps
+from hornbeam.steps.base import Step, StepSpec, apply_steps, fit_steps
 from hornbeam.steps.defaults import logistic_steps
 from hornbeam.steps.specs import Standardization
 
@@ -26,29 +24,30 @@ class ExternalClassifier:
     raw: bool = False
     as_pandas: bool = False
     steps: tuple[Step, ...] = ()  # once fitted
+    n_jobs: ClassVar[None] = None
 
     def fit(self, rows: Dataset) -> "ExternalClassifier":
         from sklearn.base import clone
 
         fitted = replace(self, classifier=clone(self.classifier, safe=False))
         if not self.raw:
-            fitted = replace(fitted, steps=fit_specs(self.specs, rows, _to_numbers)[0])
+            fitted = replace(
+                fitted, steps=fit_steps(self.specs, rows.matrix, rows.features, _to_numbers)[0]
+            )
         weights = {} if rows.weights is None else {self._weight_parameter(): rows.weights}
-        fitted.classifier.fit(fitted._input(rows), np.array(rows.classes)[rows.labels], **weights)
+        fitted.classifier.fit(fitted._input(rows), rows.target.decode(rows.labels), **weights)
         return fitted
 
     def share_cores(self, jobs: int) -> tuple["ExternalClassifier", int]:
         return self, 1
 
-    def answer(self, rows: Dataset) -> Answers:
-        given = self._input(rows)
-        predicted = self._positions(self.classifier.predict(given), rows.classes)
-        probabilities = None
+    def answer(self, rows: Dataset) -> tuple[Indices, "Floats | None"]:
+        given, probabilities = self._input(rows), None
         if hasattr(self.classifier, "predict_proba") and hasattr(self.classifier, "classes_"):
             probabilities = np.zeros((len(rows), len(rows.classes)))
-            known = self._positions(self.classifier.classes_, rows.classes)
+            known = rows.target.encode(self.classifier.classes_)
             probabilities[:, known] = self.classifier.predict_proba(given)
-        return Answers(rows.classes, rows.labels, predicted, probabilities, rows.weights)
+        return rows.target.encode(self.classifier.predict(given)), probabilities
 
     def _input(self, rows: Dataset) -> Any:
         if not self.raw or rows.table is None:
@@ -65,14 +64,6 @@ class ExternalClassifier:
                 f"{type(last).__name__}.fit takes no sample_weight, but rows have weights."
             )
         return f"{name}__sample_weight" if name else "sample_weight"
-
-    def _positions(self, labels: Any, classes: tuple[Label, ...]) -> Indices:
-        distinct, which = np.unique(np.ravel(labels), return_inverse=True)
-        if strange := [label for label in distinct.tolist() if label not in classes]:
-            raise InputError(
-                f"{type(self.classifier).__name__} answered {strange[0]!r}, which is not a class."
-            )
-        return np.array([classes.index(label) for label in distinct.tolist()])[which]
 
 
 def selects_columns(classifier: Any) -> bool:

@@ -65,11 +65,11 @@ class Splitter:
         groups, times = (None if by is None else by[rows] for by in (self.groups, self.times))
         return Splitter(self.folds, None, self.seed, groups, times)
 
-    def split(self, labels: Indices) -> list[Fold]:
+    def split(self, strata: Indices) -> list[Fold]:
         if self.times is not None:
             pairs = self._in_time_order(self.times)
         else:
-            pairs = [(~test, test) for test in self._tests(labels)]
+            pairs = [(~test, test) for test in self._tests(strata)]
         folds = [Fold(np.flatnonzero(train), np.flatnonzero(test)) for train, test in pairs]
         folds = [fold for fold in folds if len(fold.train) and len(fold.test)]
         if not folds:
@@ -89,17 +89,17 @@ class Splitter:
             return f"a {kind}train/test split"
         return f"{kind}{len(folds)}-fold cross-validation"
 
-    def _tests(self, labels: Indices) -> list[Flags]:
+    def _tests(self, strata: Indices) -> list[Flags]:
         random = np.random.default_rng(self.seed)
         if self.groups is not None:
             size = self.test_size
             shares = [1 / self.folds] * self.folds if size is None else [1 - size, size]
-            part = _deal_groups(self.groups, labels, shares, random)
+            part = _deal_groups(self.groups, strata, shares, random)
             return [part == fold for fold in range(size is not None, len(shares))]
         if self.test_size is not None:
-            return [stratified_sample(labels, self.test_size, random)]
-        part = deal_rows(labels, self.folds, random)
-        return [part == fold for fold in range(min(self.folds, len(labels)))]
+            return [stratified_sample(strata, self.test_size, random)]
+        part = deal_rows(strata, self.folds, random)
+        return [part == fold for fold in range(min(self.folds, len(strata)))]
 
     def _in_time_order(self, times: Indices) -> list[tuple[Flags, Flags]]:
         """Each fold learns from all rows before its own. Equal times stay together."""
@@ -131,45 +131,45 @@ def given_folds(pairs: GivenFolds, count: int) -> list[Fold]:
     return folds
 
 
-def deal_rows(labels: Indices, parts: int, random: np.random.Generator) -> Indices:
-    """A part for each row, such that each class is spread evenly over the parts."""
-    part = np.empty(len(labels), np.intp)
-    part[_shuffled_by_class(labels, random)] = np.arange(len(labels)) % parts
+def deal_rows(strata: Indices, parts: int, random: np.random.Generator) -> Indices:
+    """A part for each row, such that each stratum is spread evenly over the parts."""
+    part = np.empty(len(strata), np.intp)
+    part[_shuffled_by_stratum(strata, random)] = np.arange(len(strata)) % parts
     return part
 
 
-def stratified_sample(labels: Indices, share: float, random: np.random.Generator) -> Flags:
-    """Marks a share of each class's rows, but never all of them."""
-    counts = np.bincount(labels)
+def stratified_sample(strata: Indices, share: float, random: np.random.Generator) -> Flags:
+    """Marks a share of each stratum's rows, but never all of them."""
+    counts = np.bincount(strata)
     taken = np.diff(np.ceil(np.round(np.cumsum(counts) * share, 6)), prepend=0)
     taken = np.minimum(taken, counts - 1)
-    order = _shuffled_by_class(labels, random)
-    place_in_class = np.arange(len(labels)) - np.repeat(np.cumsum(counts) - counts, counts)
-    marked = np.empty(len(labels), bool)
-    marked[order] = place_in_class < np.repeat(taken, counts)
+    order = _shuffled_by_stratum(strata, random)
+    place_in_stratum = np.arange(len(strata)) - np.repeat(np.cumsum(counts) - counts, counts)
+    marked = np.empty(len(strata), bool)
+    marked[order] = place_in_stratum < np.repeat(taken, counts)
     return marked
 
 
-def _shuffled_by_class(labels: Indices, random: np.random.Generator) -> Indices:
-    order = random.permutation(len(labels))
-    # Sixteen bits hold every class, and make the stable sort a radix sort.
-    return order[np.argsort(labels[order].astype(np.int16), kind="stable")]
+def _shuffled_by_stratum(strata: Indices, random: np.random.Generator) -> Indices:
+    order = random.permutation(len(strata))
+    # Sixteen bits hold every stratum, and make the stable sort a radix sort.
+    return order[np.argsort(strata[order].astype(np.int16), kind="stable")]
 
 
 def _deal_groups(
-    groups: Indices, labels: Indices, shares: list[float], random: np.random.Generator
+    groups: Indices, strata: Indices, shares: list[float], random: np.random.Generator
 ) -> Indices:
-    """Each group, largest first, joins the part that is shortest of its class and then of rows."""
+    """Each group, largest first, joins the part with least of its stratum, then of rows."""
     order = random.permutation(len(groups))
     _, first, group, sizes = np.unique(
         groups[order], return_index=True, return_inverse=True, return_counts=True
     )
-    classes = labels[order][first].tolist()  # that of a random row speaks for the group
-    by_class = {label: [0.0] * len(shares) for label in classes}
+    group_strata = strata[order][first].tolist()  # that of a random row speaks for the group
+    by_stratum = {stratum: [0.0] * len(shares) for stratum in group_strata}
     in_all = [0.0] * len(shares)
     part_of_group = np.empty(len(sizes), np.intp)
     for index in np.lexsort((first, -sizes)).tolist():
-        filled = by_class[classes[index]]
+        filled = by_stratum[group_strata[index]]
         part = part_of_group[index] = min(zip(filled, in_all, range(len(shares)), strict=True))[2]
         growth = int(sizes[index]) / shares[part]
         filled[part] += growth

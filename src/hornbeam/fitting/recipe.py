@@ -1,36 +1,13 @@
 """Every choice that a run makes, apart from its table."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
-from hornbeam.core.errors import InputError, suggest
+from hornbeam.core.checks import require_known
+from hornbeam.learners.settings import SETTINGS
 from hornbeam.tables.options import ReadOptions
 
-SETTINGS = (
-    "class_weight",
-    "criterion",
-    "max_depth",
-    "min_samples_split",
-    "min_samples_leaf",
-    "min_weight_fraction_leaf",
-    "max_features",
-    "max_leaf_nodes",
-    "min_impurity_decrease",
-    "ccp_alpha",
-    "ties",
-    "n_estimators",
-    "bootstrap",
-    "max_samples",
-    "feature_sampling",
-    "voting",
-    "C",
-    "solver",
-    "max_iter",
-    "tol",
-    "learning_rate",
-    "fit_intercept",
-)
 _ALIASES = {"random_state": "seed", "sample_weight": "weights"}
 
 
@@ -43,12 +20,12 @@ class Recipe:
     group_by: str | None = None
     order_by: str | None = None
     model: Any = "auto"  # a name, one of our estimators or a Learner
-    metric: str = "accuracy"
+    metric: str | None = None  # None is the target's default
     seed: int | None = None  # None is an estimator's own, or else 0
     n_jobs: int | None = None
     sample_rows: int | None = None  # for Parquet files on a cluster; None suits the workers
     settings: Mapping[str, Any] = field(default_factory=dict)  # named in SETTINGS
-    steps: Sequence[Any] = ()  # transformers or their plans
+    steps: Sequence[Any] = ()  # transformers or their specs
     reading: ReadOptions = field(default_factory=ReadOptions)
 
     def __post_init__(self) -> None:
@@ -67,7 +44,7 @@ class Recipe:
         own, reading = field_names(cls), field_names(ReadOptions)
         require_known(options, [*own, *SETTINGS, *reading], "option")
 
-        def among(names: Sequence[str]) -> dict[str, Any]:
+        def among(names: Collection[str]) -> dict[str, Any]:
             return {name: value for name, value in options.items() if name in names}
 
         chosen = among(own)
@@ -78,9 +55,3 @@ class Recipe:
 
 def field_names(kind: Any) -> list[str]:
     return [one.name for one in fields(kind)]
-
-
-def require_known(given: Mapping[str, Any], known: Sequence[str], what: str) -> None:
-    for name in given:
-        if name not in known:
-            raise InputError(f"There is no {what} named {name!r}.{suggest(name, known)}")

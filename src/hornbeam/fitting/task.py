@@ -28,8 +28,6 @@ from hornbeam.tables.values.series import datetimes_of, kind_of, numbers_of
 
 @dataclass(frozen=True, eq=False)
 class Task:
-    schema: Schema
-    target: str
     rows: Dataset
     left_out: dict[str, str]  # column: why
     labelled: Flags  # for each row of the table
@@ -89,7 +87,7 @@ def read_task(table: Any, recipe: Recipe, keep_table: bool = False) -> Task:
     if keep_table:
         rows = replace(rows, table=kept[find_columns(schema.names, kept.columns)])
     left_out = useless | aside | dict.fromkeys(recipe.drop, "dropped")
-    return Task(schema, target, rows, left_out, labels.labelled)
+    return Task(rows, left_out, labels.labelled)
 
 
 def task_for_model(frame: pl.DataFrame, model: Model, recipe: Recipe) -> Task:
@@ -97,12 +95,12 @@ def task_for_model(frame: pl.DataFrame, model: Model, recipe: Recipe) -> Task:
     target = find_column(recipe.target or model.target, frame.columns, "target column")
     is_text = isinstance(model.classes[0], str)
     labels = match_labels(
-        frame[target] if is_text else _typed(frame[target], recipe), model.classes
+        frame[target] if is_text else _typed(frame[target], recipe), model.output.target
     )
     if not len(labels.codes):
         raise InputError(f"The target {quote(target)} has no values, so nothing can be scored.")
     rows = _encode(model.schema, _labelled_rows(frame, labels, target), labels, recipe)
-    return Task(model.schema, target, rows, {}, labels.labelled)
+    return Task(rows, {}, labels.labelled)
 
 
 def _keeping_label_type(table: Any, target: str, reading: ReadOptions) -> tuple[Any, ReadOptions]:
@@ -156,9 +154,10 @@ def _encode(schema: Schema, frame: pl.DataFrame, labels: Labels, recipe: Recipe)
         encode_frame(schema, frame),
         schema.features,
         labels.codes,
-        labels.classes,
+        labels.target,
         _weights(frame, recipe, labels.labelled),
-        Splitter(seed=recipe.seed or 0, groups=groups, times=times),
+        schema=schema,
+        splitter=Splitter(seed=recipe.seed or 0, groups=groups, times=times),
     )
 
 

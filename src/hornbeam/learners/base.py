@@ -1,42 +1,89 @@
-"""What every learner takes and offers."""
+"""What every learner takes and offers.
 
-from collections.abc import Mapping
-from dataclasses import dataclass, fields
-from typing import Any, ClassVar
+The command line lists the learners for `--help`, so they import numeric libraries only on use.
+"""
 
-import numpy as np
+from __future__ import annotations
 
-from hornbeam.core.progress import Progress
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar, cast
+
+from hornbeam.core.checks import require, require_known
 from hornbeam.core.provenance import Provenance
-from hornbeam.learners.data import TrainingData
-from hornbeam.predictors.base import Predictor
+from hornbeam.learners.settings import SETTINGS, CommonSettings, declared
+
+if TYPE_CHECKING:
+    from hornbeam.core.progress import Progress
+    from hornbeam.core.schema import Feature
+    from hornbeam.core.target import Target
+    from hornbeam.learners.data import TrainingData
+    from hornbeam.predictors.base import Predictor, Voters
+    from hornbeam.predictors.output import Link, Output
+    from hornbeam.steps.base import StepSpec
+
+Settings = TypeVar("Settings", bound=CommonSettings)
 
 
-@dataclass(frozen=True, kw_only=True)
-class Learner:
-    """Settings, checked when made, that turn a dataset into a predictor.
+class Learner(Generic[Settings]):
+    """A kind of model. An instance holds checked settings, and turns rows into a predictor."""
 
-    The fields have the names of the estimator's parameters.
-    """
+    name: ClassVar[str]  # what users call it
+    title: ClassVar[str]  # what a sentence calls it
+    settings_type: ClassVar[type]
+    own_defaults: ClassVar[Mapping[str, Any]] = {}  # where they differ from the settings' own
+    takes_missing: ClassVar[bool] = True
+    link: ClassVar[Link] = "identity"
 
-    name: ClassVar[str]
-    random_state: int = 0
-    n_jobs: int | None = None
+    def __init__(self, **given: Any) -> None:
+        known = declared(self.settings_type)
+        require_known(given, known, f"{self.name} setting")
+        for name, value in given.items():
+            require(name, value, known[name].allowed.holds(value), known[name].allowed.words)
+        self.settings = cast(Settings, self.defaults() | given)
 
-    def fit(self, data: TrainingData, progress: Progress | None = None) -> Predictor:
+    @classmethod
+    def defaults(cls) -> dict[str, Any]:
+        usual = {name: setting.default for name, setting in declared(cls.settings_type).items()}
+        return usual | dict(cls.own_defaults)
+
+    def having(self, **changes: Any) -> Self:
+        return type(self)(**{**self.settings, **changes})
+
+    def default_steps(self, features: tuple[Feature, ...]) -> Sequence[StepSpec]:
+        """The steps that make any table fit for this learner."""
+        return ()
+
+    def output(self, target: Target) -> Output:
+        from hornbeam.predictors.output import Output
+
+        return Output(target, self.link, cast(Any, self.settings.get("ties", "class_order")))
+
+    @property
+    def n_members(self) -> int:
+        """How many parts of the model can be fitted apart, such as a forest's trees."""
+        return 1
+
+    def fit(
+        self, data: TrainingData, progress: Progress | None = None, members: range | None = None
+    ) -> Predictor:
+        """With `members`, only those. Each is the same whichever others are fitted with it."""
         raise NotImplementedError
 
-    def provenance(self, data: TrainingData) -> Provenance:
-        settings = {
-            field.name: plain_setting(getattr(self, field.name))
-            for field in fields(self)
-            if field.name not in ("n_jobs", "random_state")
-        }
-        rows, columns = data.matrix.shape
-        return Provenance(self.name, settings, int(self.random_state), data.digest(), rows, columns)
+    def join(self, parts: Iterable[Any]) -> Predictor:
+        """The whole predictor, from what `fit` gave for consecutive members."""
+        raise NotImplementedError
+
+    def out_of_bag(self, data: TrainingData) -> Voters | None:
+        """For each member, the rows that it does not learn from; None if members see every row."""
+        return None
+
+    def provenance(self, data: TrainingData, data_hash: str = "") -> Provenance:
+        settings = {k: plain_setting(v) for k, v in self.settings.items() if k in SETTINGS}
+        seed = int(self.settings["random_state"])
+        return Provenance(self.name, settings, seed, data_hash, *data.matrix.shape)
 
 
 def plain_setting(value: Any) -> Any:
     if isinstance(value, Mapping):
         return dict(sorted((str(label), float(weight)) for label, weight in value.items()))
-    return value.item() if isinstance(value, np.generic) else value
+    return value.item() if hasattr(value, "item") else value

@@ -1,29 +1,66 @@
 """The rows that a learner learns from."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from threading import Lock
+from typing import Any, Self
 
 import numpy as np
 import xxhash
 
 from hornbeam.core.schema import Feature, Floats, Indices, Label, Matrix
+from hornbeam.core.target import Target
 
 _HASHED_CELLS = 1 << 16
 
 
+class SharedRanks:
+    """Keeps a matrix's ranked columns, from the first fit that needs them for all later ones."""
+
+    def __init__(self, matrix: Matrix, features: tuple[Feature, ...]) -> None:
+        self.matrix, self.features = matrix, features
+        self.lock = Lock()
+        self.ranked: Any = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return SharedRanks, (self.matrix, self.features)
+
+
 @dataclass(frozen=True, eq=False)
 class TrainingData:
-    """Encoded training rows. A fold keeps all of `classes`, even those it has no row of."""
+    """Encoded training rows. A fold keeps all classes, even those it has no row of."""
 
     matrix: Matrix
     features: tuple[Feature, ...]
-    labels: Indices  # positions in `classes`
-    classes: tuple[Label, ...]  # sorted
+    labels: Indices  # as the target encodes them
+    target: Target
     weights: "Floats | None" = None  # as `checked_weights` returns them
+    shared_ranks: SharedRanks | None = None
+    shared_rows: "Indices | None" = None  # these rows' positions in the matrix of `shared_ranks`
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    @property
+    def classes(self) -> tuple[Label, ...]:
+        return self.target.classes
 
     def take(self, rows: Indices) -> Self:
-        weights = None if self.weights is None else self.weights[rows]
-        return replace(self, matrix=self.matrix[rows], labels=self.labels[rows], weights=weights)
+        # A copy in the same memory order is the quickest to make.
+        by_column = np.isfortran(self.matrix)
+        return replace(
+            self,
+            matrix=self.matrix.T.take(rows, axis=1).T if by_column else self.matrix.take(rows, 0),
+            labels=self.labels[rows],
+            weights=None if self.weights is None else self.weights[rows],
+            shared_rows=None if self.shared_rows is None else self.shared_rows[rows],
+        )
+
+    def for_many_fits(self) -> Self:
+        """The same rows, whose columns are ranked once for all fits on them or on some of them."""
+        if self.shared_ranks:
+            return self
+        shared = SharedRanks(self.matrix, self.features)
+        return replace(self, shared_ranks=shared, shared_rows=np.arange(len(self), dtype=np.int32))
 
     def digest(self) -> str:
         """A hash of the values, whatever their order in memory."""

@@ -1,16 +1,14 @@
 """Row and class weights."""
 
 from collections.abc import Mapping
-from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hornbeam.core.errors import InputError, suggest
+from hornbeam.core.errors import InputError, option_name, suggest
 from hornbeam.core.schema import Floats
 from hornbeam.learners.data import TrainingData
-
-ClassWeight: TypeAlias = Mapping[Any, float] | Literal["balanced"] | None
+from hornbeam.learners.settings import ClassWeight
 
 
 def checked_weights(weights: ArrayLike, count: int, name: str = "sample_weight") -> Floats:
@@ -43,13 +41,11 @@ def class_factors(class_weight: ClassWeight, data: TrainingData) -> Floats:
         for label in class_weight:
             if label not in data.classes and any(c not in class_weight for c in data.classes):
                 raise InputError(
-                    f"class_weight names {label!r}, which is not one of the classes."
+                    f"{option_name('class_weight')} names {label!r}, which is not a class."
                     + suggest(str(label), map(str, data.classes))
                 )
         factors = [class_weight.get(label, 1.0) for label in data.classes]
         return checked_weights(factors, n_classes, "class_weight")
-    if class_weight != "balanced":
-        raise InputError(f'class_weight must be None, "balanced" or a dict, not {class_weight!r}.')
     totals = np.bincount(data.labels, data.weights, n_classes).astype(np.float64)
     present = totals > 0
     totals[present] = totals.sum() / (present.sum() * totals[present])

@@ -1,24 +1,44 @@
 """What every predictor offers."""
 
+from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import Protocol
 
-from hornbeam.core.schema import Floats, Indices, Matrix
+import numpy as np
+
+from hornbeam.core.schema import Flags, Floats, Indices, Matrix
+
+
+@dataclass(frozen=True, eq=False)
+class Voters:
+    """Which rows each member of an ensemble may answer for, such as those it never learned from."""
+
+    bits: Indices  # members by rows, eight rows to a byte
+
+    @staticmethod
+    def of(masks: Iterable[Flags]) -> "Voters":
+        return Voters(np.array([np.packbits(mask, bitorder="little") for mask in masks]))
+
+    def mask(self, rows: Indices) -> Flags:
+        """Members by those rows."""
+        return (self.bits[:, rows >> 3] >> (rows & 7).astype(np.uint8) & 1).astype(bool)
+
+    def take(self, rows: Indices) -> "Voters":
+        return Voters.of(self.mask(rows))
+
+    def cover(self, n_rows: int) -> bool:
+        """Whether each row has a voter."""
+        return int(np.bitwise_count(np.bitwise_or.reduce(self.bits)).sum()) == n_rows
 
 
 class Predictor(Protocol):
-    """Frozen plain data that answers for a matrix. Classes are positions in sorted order."""
-
-    @property
-    def n_features(self) -> int: ...
-
-    @property
-    def n_classes(self) -> int: ...
+    """Frozen plain data that gives raw scores for a matrix."""
 
     @property
     def takes_missing(self) -> bool: ...
 
-    def predict_proba(self, matrix: Matrix, n_jobs: int | None = None) -> Floats: ...
-
-    def choose(self, matrix: Matrix, probabilities: Floats) -> Indices:
-        """Each row's class, given its probabilities."""
+    def scores(
+        self, matrix: Matrix, n_jobs: int | None = None, voters: Voters | None = None
+    ) -> Floats:
+        """Rows by outputs, in a new array. A classifier has an output for each class."""
         ...

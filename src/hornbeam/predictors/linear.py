@@ -1,11 +1,13 @@
-"""A linear score for each class, turned into probabilities by softmax."""
+"""A linear score for each class."""
 
 from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
 
-from hornbeam.core.schema import Floats, Indices, Matrix
+from hornbeam.core.errors import InputError
+from hornbeam.core.schema import Feature, Floats, Matrix
+from hornbeam.predictors.base import Voters
 
 # The intercept of a class that training saw no weight of. Its probability is exactly zero.
 ABSENT = -1e30
@@ -31,26 +33,16 @@ class Linear:
     def n_classes(self) -> int:
         return len(self.intercepts)
 
-    def scores(self, matrix: Matrix) -> Floats:
-        """Rows by classes, before softmax."""
+    def scores(
+        self, matrix: Matrix, n_jobs: int | None = None, voters: Voters | None = None
+    ) -> Floats:
+        """Each class's scores lie together in memory, which makes softmax quick."""
         with np.errstate(over="ignore", invalid="ignore"):
             scores = self.coefficients @ matrix.T
             if not np.vdot(scores, scores) < SCORE_LIMIT:
                 self._shrink_extremes(scores, matrix)
         scores += self.intercepts[:, None]
         return scores.T
-
-    def predict_proba(self, matrix: Matrix, n_jobs: int | None = None) -> Floats:
-        # Each class's scores lie together in memory, which makes these reductions quick.
-        shares = self.scores(matrix)
-        shares -= np.maximum.reduce(shares, axis=1, keepdims=True)
-        np.exp(shares, out=shares)
-        shares /= np.add.reduce(shares, axis=1, keepdims=True)
-        return shares
-
-    def choose(self, matrix: Matrix, probabilities: Floats) -> Indices:
-        chosen: Indices = probabilities.argmax(axis=1)
-        return chosen
 
     def is_sound(self) -> bool:
         """Whether the arrays agree with each other, for a predictor that comes from a file."""
@@ -68,3 +60,21 @@ class Linear:
         extreme = matrix[rows].T
         unit = self.coefficients / np.abs(self.coefficients).max() / self.n_features
         scores[:, rows] = unit @ (extreme / np.abs(extreme).max(axis=0)) * SCORE_LIMIT
+
+
+class NotFinite(InputError):
+    """A value that only trees can take."""
+
+    column: str
+
+
+def require_finite(matrix: Matrix, features: tuple[Feature, ...]) -> None:
+    if not (finite := np.isfinite(matrix)).all():
+        row, place = np.argwhere(~finite)[0]
+        fault = "an infinite value" if np.isinf(matrix[row, place]) else "a missing (NaN) value"
+        error = NotFinite(
+            f"Column {features[place].source!r} has {fault} in row {row + 1}, which this model "
+            "cannot take. Replace it, use trees, or fill missing values with an imputer step."
+        )
+        error.column = features[place].source
+        raise error

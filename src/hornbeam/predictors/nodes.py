@@ -1,9 +1,10 @@
 """The compact form in which trees are grown, held and stored."""
 
-from collections.abc import Iterable
-from typing import NamedTuple, Self
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hornbeam.core.schema import Flags, Floats, Indices
 
@@ -11,35 +12,60 @@ LEAF = -1
 
 
 class Nodes(NamedTuple):
-    """Trees as flat lists in preorder: a node, its left subtree, its right subtree.
+    """The structure of trees, as flat lists in preorder: a node, its left subtree, its right.
 
     The order alone gives the shape, so there is no link that could form a cycle, and trees or
     subtrees join by concatenation.
     """
 
-    # One for each node.
-    column: Indices  # LEAF for a leaf
-    label: Indices  # the class that wins the node's vote
+    column: Indices  # for each node; LEAF for a leaf
     # One for each split. On a category column, `threshold` counts its entries in `categories`.
     threshold: Floats
     missing_left: Flags
     # For each category split, the codes that go left, ascending. All else goes right.
     categories: Indices
-    # One for each leaf.
-    rows: Indices
-    votes: Indices  # how many entries it has below
-    # One for each class in each leaf, ascending by class.
-    vote_class: Indices
-    vote_weight: Floats
-
-    @classmethod
-    def join(cls, parts: Iterable["Nodes"]) -> Self:
-        # A bytearray grows in place, so a large forest is never in memory twice.
-        buffers = [bytearray() for _ in cls._fields]
-        for part in parts:
-            for buffer, array, dtype in zip(buffers, part, DTYPES, strict=True):
-                buffer += np.ascontiguousarray(array, dtype).data
-        return cls._make(map(np.frombuffer, buffers, DTYPES))
+    rows: Indices  # for each leaf, how many distinct training rows reached it
 
 
-DTYPES = tuple(map(np.dtype, ("i4", "i2", "f8", "?", "i4", "i4", "i2", "i2", "f8")))
+class LeafValues(NamedTuple):
+    """What each leaf adds to a row's scores, as a sparse vector."""
+
+    counts: Indices  # for each leaf, how many entries it has below
+    outputs: Indices
+    values: Floats
+
+
+class ClassVotes(NamedTuple):
+    """What classification trees learned: the training weight of each class in each leaf."""
+
+    label: Indices  # for each node, the class that wins its vote
+    counts: Indices  # for each leaf, how many entries it has below
+    classes: Indices  # ascending within a leaf
+    weights: Floats
+
+
+NODE_TYPES = tuple(map(np.dtype, ("i4", "f8", "?", "i4", "i4")))
+VOTE_TYPES = tuple(map(np.dtype, ("i2", "i2", "i2", "f8")))
+
+
+def concatenate(parts: Iterable[Sequence[Any]], dtypes: Sequence[np.dtype]) -> list[NDArray[Any]]:
+    """Each part has an array for each of the types."""
+    # A bytearray grows in place, so a large forest is never in memory twice.
+    buffers = [bytearray() for _ in dtypes]
+    for part in parts:
+        for buffer, array, dtype in zip(buffers, part, dtypes, strict=True):
+            buffer += np.ascontiguousarray(array, dtype).data
+    return list(map(np.frombuffer, buffers, dtypes))
+
+
+def join_trees(parts: Iterable[tuple[Nodes, ClassVotes]]) -> tuple[Nodes, ClassVotes]:
+    arrays = concatenate((nodes + votes for nodes, votes in parts), NODE_TYPES + VOTE_TYPES)
+    return Nodes._make(arrays[: len(NODE_TYPES)]), ClassVotes._make(arrays[len(NODE_TYPES) :])
+
+
+def run_positions(lengths: Indices, chosen: Indices) -> Indices:
+    """For a flat list made of runs of these lengths: the positions of the chosen runs' entries."""
+    sizes = lengths[chosen].astype(np.intp)
+    shifts = np.cumsum(lengths, dtype=np.intp)[chosen] - np.cumsum(sizes)
+    positions: Indices = np.repeat(shifts, sizes) + np.arange(sizes.sum())
+    return positions

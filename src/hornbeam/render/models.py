@@ -1,21 +1,20 @@
 """A model as a whole: what it is, what it does to a table first, and its trees."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
-from hornbeam.core.schema import Feature, Label
 from hornbeam.core.wording import counted, listed, printable
 from hornbeam.explain.origins import own_value, steps_with_inputs
 from hornbeam.explain.outline import Outline
 from hornbeam.explain.wording import value_text
+from hornbeam.learners.kinds import LEARNERS
 from hornbeam.model import Model
 from hornbeam.predictors.forest import Forest
-from hornbeam.predictors.tree import Tree
 from hornbeam.steps.fitted import Dummies, Fill, GroupFill, Rescale
 
-KINDS = {"tree": "decision tree", "forest": "random forest", "logistic": "logistic regression"}
+TITLES = {name: kind.title for name, kind in LEARNERS.items()}
 
 
 @dataclass(frozen=True)
@@ -43,17 +42,29 @@ class Shape:
 def headline(model: Model) -> str:
     made = model.provenance
     return (
-        f"A {KINDS[made.learner]} that predicts {printable(model.target)} "
-        f"({counted(len(model.classes), 'class', 'classes')}) from "
+        f"A {TITLES[made.learner]} that predicts {printable(model.target)} "
+        f"({model.output.target.describe()}) from "
         f"{counted(len(model.schema.columns), 'column')}, trained on {counted(made.rows, 'row')}."
     )
+
+
+def model_text(model: Model) -> str:
+    """Its kind, and the settings that are not that kind's defaults."""
+    kind, settings = LEARNERS[model.provenance.learner], model.provenance.settings
+    usual = kind.defaults() | {"n_estimators": settings.get("n_estimators")}
+    unusual = settings_text({name: x for name, x in settings.items() if x != usual.get(name)})
+    size = f" of {counted(trees, 'tree')}" if (trees := settings.get("n_estimators")) else ""
+    return f"a {kind.title}{size}" + f" ({unusual})" * bool(unusual)
 
 
 def settings_text(settings: Mapping[str, object]) -> str:
     return printable(", ".join(f"{key}={value}" for key, value in settings.items()))
 
 
-def shape_of(forest: Forest) -> Shape:
+def shape_of(model: Model) -> Shape | None:
+    """None for a model without trees."""
+    if not isinstance(forest := model.predictor, Forest):
+        return None
     sizes = np.array([((len(tree) + 1) // 2, len(tree.levels) - 1) for tree in forest])
     ranges = (SizeRange(int(x.min()), round(np.median(x)), int(x.max())) for x in sizes.T)
     return Shape(len(forest), *ranges)
@@ -88,11 +99,6 @@ def step_notes(model: Model) -> list[str]:
         elif isinstance(step, Rescale):
             notes.append("Numbers are standardised inside the model, and shown in their own units.")
     return [printable(note) for note in notes]
-
-
-def tree_text(tree: Tree, features: Sequence[Feature], classes: Sequence[Label]) -> str:
-    """Each condition and its opposite on their own lines, and a leaf as its label."""
-    return outline_text(Outline(tree, features, classes))
 
 
 def outline_text(outline: Outline, *, counts: bool = False) -> str:

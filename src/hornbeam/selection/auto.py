@@ -1,4 +1,4 @@
-"""Choosing between a pruned tree, a forest and logistic regression."""
+"""Choosing among the kinds of model, and among their settings."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -8,19 +8,16 @@ from typing import NamedTuple
 import numpy as np
 
 from hornbeam.core.progress import Progress, reporting, stage
+from hornbeam.evaluation.answers import answers_of
 from hornbeam.evaluation.comparison import measure, rank
-from hornbeam.evaluation.cross_validation import (
-    FoldResult,
-    can_use_out_of_bag,
-    cross_validate,
-    out_of_bag,
-)
+from hornbeam.evaluation.cross_validation import FoldResult, cross_validate, out_of_bag_voters
 from hornbeam.evaluation.metrics import merit
-from hornbeam.evaluation.results import Comparison, Metric
+from hornbeam.evaluation.results import Comparison
 from hornbeam.fitting.dataset import Dataset
 from hornbeam.fitting.executors import LOCAL, Executor
 from hornbeam.fitting.folds import Fold, TooFewRows
-from hornbeam.fitting.pipeline import Fitted, Pipeline
+from hornbeam.fitting.pipeline import Pipeline
+from hornbeam.model import Model
 from hornbeam.selection.pruning import best_pruning
 
 # The choice looks at a sample of a larger table.
@@ -40,14 +37,16 @@ class _Entry(NamedTuple):
 
 @dataclass(frozen=True)
 class Auto:
-    tree: Pipeline
-    forest: Pipeline
-    logistic: Pipeline
-    metric: Metric
+    pipelines: tuple[Pipeline, ...]  # the first wins a tie; with too few rows, the last is taken
+    metric: str
     fixed: frozenset[str] = frozenset()  # settings that the user gave
 
-    def fit(self, rows: Dataset) -> Fitted:
+    def fit(self, rows: Dataset) -> Model:
         return self.choose(rows)[0].fit(rows)
+
+    @property
+    def n_jobs(self) -> int | None:
+        return self.pipelines[0].n_jobs
 
     def share_cores(self, jobs: int) -> tuple["Auto", int]:
         return self, 1
@@ -60,18 +59,19 @@ class Auto:
         try:
             folds = sample.folds()
         except TooFewRows:
-            return self.forest, None
-        contest = _Contest(sample, folds, self.metric, executor, self.fixed)
-        # The simplest comes first, and so wins a tie.
+            return self.pipelines[-1], None
+        contest = _Contest(sample.for_many_fits(), folds, self.metric, executor, self.fixed)
+        is_infinite = bool(np.isinf(sample.matrix).any())
+        usable = [one for one in self.pipelines if one.learner.takes_missing or not is_infinite]
         entries = {
-            "tree": contest.best_tree(self.tree, stage(progress, 0, 0.1)),
-            "logistic": contest.best_logistic(self.logistic),
-            "forest": contest.best_forest(self.forest, stage(progress, 0.2, 1)),
+            one.learner.name: contest.tune(
+                one, stage(progress, at / len(usable), (at + 1) / len(usable))
+            )
+            for at, one in enumerate(usable)
         }
-        results = {name: entry.results for name, entry in entries.items() if entry}
+        results = {name: entry.results for name, entry in entries.items()}
         comparison = rank(results, folds, self.metric, sample.splitter.describe(folds))
         winner = entries[comparison.best.name]
-        assert winner is not None
         may_grow = "n_estimators" not in self.fixed and len(rows) <= _ROWS_FOR_MORE_TREES
         if comparison.best.name == "forest" and may_grow:
             return winner.pipeline.having(n_estimators=_MORE_TREES), comparison
@@ -82,30 +82,32 @@ class Auto:
 class _Contest:
     rows: Dataset
     folds: Sequence[Fold]
-    metric: Metric
+    metric: str
     executor: Executor
     fixed: frozenset[str]
 
-    def best_tree(self, tree: Pipeline, progress: Progress | None) -> _Entry:
+    def tune(self, pipeline: Pipeline, progress: Progress | None) -> _Entry:
+        """A kind of model that has no search of its own is tried as it is."""
+        searches = {"tree": self._best_tree, "forest": self._best_forest}
+        return searches.get(pipeline.learner.name, self._as_it_is)(pipeline, progress)
+
+    def _as_it_is(self, pipeline: Pipeline, progress: Progress | None = None) -> _Entry:
+        return self._best(map(self._try, self._weightings(pipeline)))
+
+    def _best_tree(self, tree: Pipeline, progress: Progress | None) -> _Entry:
         if "ccp_alpha" in self.fixed:
-            return self._best(map(self._try, self._weightings(tree)))
+            return self._as_it_is(tree)
         return self._best(
             _Entry(*best_pruning(one, self.rows, self.folds, self.metric, self.executor, progress))
             for one in self._weightings(tree)
         )
 
-    def best_logistic(self, logistic: Pipeline) -> _Entry | None:
-        """None for infinite values, which only trees take."""
-        if np.isinf(self.rows.matrix).any():
-            return None
-        return self._best(map(self._try, self._weightings(logistic)))
-
-    def best_forest(self, forest: Pipeline, progress: Progress | None) -> _Entry:
+    def _best_forest(self, forest: Pipeline, progress: Progress | None) -> _Entry:
         """Noisy labels call for larger leaves, and clean ones often for more columns a split."""
         forest = self._unless_fixed(forest, criterion="entropy")
         if self.rows.matrix.size <= _CELLS_TO_TRY_MORE_TREES:
             forest = self._unless_fixed(forest, n_estimators=_MORE_TREES)
-        best = self._best(map(self._try, self._weightings(forest)))
+        best = self._as_it_is(forest)
         for size in reporting(_LEAF_SIZES, len(_LEAF_SIZES) + 1, progress):
             before, best = best, self._better(best, min_samples_leaf=size)
             if best is before:
@@ -129,12 +131,9 @@ class _Contest:
 
     def _try(self, pipeline: Pipeline) -> _Entry:
         rows = self.rows
-        if can_use_out_of_bag(pipeline, rows):
-            answers = out_of_bag(pipeline, pipeline.fit(rows, self.executor), rows)
-            if answers is not None:
-                return _Entry(
-                    pipeline, [FoldResult(answers.take(fold.test)) for fold in self.folds]
-                )
+        if voters := out_of_bag_voters(pipeline, rows):
+            answers = answers_of(pipeline.fit(rows, self.executor), rows, pipeline.n_jobs, voters)
+            return _Entry(pipeline, [FoldResult(answers.take(fold.test)) for fold in self.folds])
         return _Entry(pipeline, cross_validate(pipeline, rows, self.folds, executor=self.executor))
 
     def _best(self, entries: Iterable[_Entry]) -> _Entry:

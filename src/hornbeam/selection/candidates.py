@@ -1,19 +1,17 @@
 """From what a user calls a model to a candidate that can be fitted."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
-from hornbeam.core.errors import InputError, suggest
+from hornbeam.core.errors import InputError, option_name, suggest
 from hornbeam.core.schema import Label
+from hornbeam.core.target import Target
 from hornbeam.core.wording import listed
 from hornbeam.evaluation.metrics import checked_metric
 from hornbeam.fitting.pipeline import Pipeline
-from hornbeam.fitting.recipe import Recipe, field_names
+from hornbeam.fitting.recipe import Recipe
 from hornbeam.learners.base import Learner
-from hornbeam.learners.linear.logistic import LogisticLearner
-from hornbeam.learners.trees.forest import ForestLearner
-from hornbeam.learners.trees.tree import TreeLearner
+from hornbeam.learners.kinds import MODELS
 from hornbeam.selection.auto import Auto
 from hornbeam.selection.pruning import PrunedTree
 from hornbeam.steps.base import StepSpec
@@ -21,14 +19,6 @@ from hornbeam.steps.specs import STEP_SPECS
 from hornbeam.tables.values.cells import Categories
 
 OwnCandidate = Pipeline | PrunedTree | Auto
-
-LEARNERS: dict[str, tuple[type[Learner], ...]] = {
-    "auto": (TreeLearner, ForestLearner, LogisticLearner),
-    "tree": (TreeLearner,),
-    "pruned_tree": (TreeLearner,),
-    "forest": (ForestLearner,),
-    "logistic": (LogisticLearner,),
-}
 
 
 def is_own(model: Any) -> bool:
@@ -39,10 +29,9 @@ def model_name(model: Any) -> str:
     if not isinstance(model, str):
         return _learner_of(model).name if is_own(model) else type(model).__name__
     name = model.strip().lower().replace("-", "_")
-    if name not in LEARNERS:
+    if name not in MODELS:
         raise InputError(
-            f"The model must be one of {', '.join(LEARNERS)}, not {model!r}."
-            + suggest(name, LEARNERS)
+            f"The model must be one of {', '.join(MODELS)}, not {model!r}." + suggest(name, MODELS)
         )
     return name
 
@@ -53,30 +42,32 @@ def check_recipe(recipe: Recipe, models: Sequence[Any]) -> None:
     step_specs(recipe)
     own = [model for model in models if is_own(model)]
     known = {
-        name
-        for m in own
-        for one in _learners(m, recipe, recipe.settings)
-        for name in field_names(one)
+        name for m in own for one in _learners(m, recipe, recipe.settings) for name in one.settings
     }
     for setting in recipe.settings:
         if setting not in known:
             names = " or ".join(map(model_name, models))
-            raise InputError(f"The setting {setting} does not apply to a {names} model.")
+            raise InputError(
+                f"The setting {option_name(setting)} does not apply to a {names} model."
+            )
 
 
 def own_candidate(
-    model: Any, recipe: Recipe, classes: tuple[Label, ...], complete: bool = False
+    model: Any, recipe: Recipe, target: Target, complete: bool = False
 ) -> OwnCandidate:
     """With `complete`, a model gets the steps that it needs even after named ones."""
     settings = dict(recipe.settings)
     if isinstance(weights := settings.get("class_weight"), Mapping):
-        settings["class_weight"] = _by_class(weights, classes)
-    specs, name, metric = step_specs(recipe), model_name(model), checked_metric(recipe.metric)
+        settings["class_weight"] = _by_class(weights, target.classes)
+    specs, name, metric = (
+        step_specs(recipe),
+        model_name(model),
+        checked_metric(recipe.metric, target),
+    )
     completed = complete or not specs or name == "auto"
     pipelines = [Pipeline(one, specs, completed) for one in _learners(model, recipe, settings)]
     if name == "auto":
-        tree, forest, logistic = pipelines
-        return Auto(tree, forest, logistic, metric, frozenset(settings))
+        return Auto(tuple(pipelines), metric, frozenset(settings))
     if name == "pruned_tree" and "ccp_alpha" not in settings:
         return PrunedTree(pipelines[0], metric)
     return pipelines[0]
@@ -96,23 +87,23 @@ def step_specs(recipe: Recipe) -> tuple[StepSpec, ...]:
     return specs
 
 
-def _learners(model: Any, recipe: Recipe, settings: Mapping[str, Any]) -> list[Learner]:
+def _learners(model: Any, recipe: Recipe, settings: Mapping[str, Any]) -> list[Learner[Any]]:
     if isinstance(model, str):
-        learners = [kind() for kind in LEARNERS[model_name(model)]]
+        learners = [kind() for kind in MODELS[model_name(model)]]
     else:
         learners = [_learner_of(model)]
     general = {"random_state": recipe.seed, "n_jobs": recipe.n_jobs}
     given = {name: value for name, value in general.items() if value is not None} | dict(settings)
     return [
-        replace(one, **{name: given[name] for name in field_names(one) if name in given})
+        one.having(**{name: given[name] for name in one.settings if name in given})
         for one in learners
     ]
 
 
-def _learner_of(model: Any) -> Learner:
+def _learner_of(model: Any) -> Learner[Any]:
     if isinstance(model, type):
         raise InputError(f"Pass {model.__name__}(), not the class itself.")
-    learner: Learner = model if isinstance(model, Learner) else model.learner()
+    learner: Learner[Any] = model if isinstance(model, Learner) else model.learner()
     return learner
 
 

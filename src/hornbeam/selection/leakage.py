@@ -6,7 +6,7 @@ from hornbeam.evaluation.importance import features_by_column
 from hornbeam.fitting.dataset import Dataset
 from hornbeam.fitting.folds import deal_rows
 from hornbeam.learners.data import TrainingData
-from hornbeam.learners.trees.tree import TreeLearner
+from hornbeam.learners.trees.forest import TreeLearner
 from hornbeam.selection.run import Leak
 
 MOST_NAMED = 3
@@ -20,7 +20,7 @@ _FEWEST_MISTAKES = 10
 def find_leaks(rows: Dataset) -> tuple[Leak, ...]:
     """A small tree on each column learns from half of a sample and is tested on the other half."""
     sample = rows.take(rows.sample(_MOST_ROWS))
-    half = deal_rows(sample.labels, 2, np.random.default_rng(rows.splitter.seed))
+    half = deal_rows(sample.strata, 2, np.random.default_rng(rows.splitter.seed))
     train, test = (sample.take(np.flatnonzero(half == side)) for side in (0, 1))
     guessed_wrong = len(test) - np.bincount(test.labels, minlength=1).max()
     columns = features_by_column(rows.features)
@@ -37,9 +37,9 @@ def find_leaks(rows: Dataset) -> tuple[Leak, ...]:
             continue
         features = tuple(rows.features[place] for place in places)
         tree = learner.fit(
-            TrainingData(train.matrix[:, places], features, train.labels, rows.classes)
+            TrainingData(train.matrix[:, places], features, train.labels, rows.target)
         )
-        predicted = tree.predict_proba(test.matrix[:, places], 1).argmax(axis=1)
+        predicted = learner.output(rows.target).decide(tree.scores(test.matrix[:, places], 1))
         wrong = int((predicted != test.labels).sum())
         if wrong <= guessed_wrong * _MISTAKES_LEFT:
             found.append(Leak(name, 1 - wrong / len(test)))

@@ -9,12 +9,12 @@ from hornbeam.core.progress import Progress
 from hornbeam.core.schema import Floats
 from hornbeam.evaluation.cross_validation import FoldResult
 from hornbeam.evaluation.metrics import METRICS, merit
-from hornbeam.evaluation.results import Metric
 from hornbeam.evaluation.sweep import try_values
 from hornbeam.fitting.dataset import Dataset
 from hornbeam.fitting.executors import LOCAL, Executor
 from hornbeam.fitting.folds import Fold, TooFewRows
-from hornbeam.fitting.pipeline import Fitted, Pipeline
+from hornbeam.fitting.pipeline import Pipeline
+from hornbeam.model import Model
 
 _STRONGEST = 0.05
 _STRENGTHS = 14
@@ -23,7 +23,7 @@ _STRENGTHS = 14
 @dataclass(frozen=True)
 class PrunedTree:
     tree: Pipeline
-    metric: Metric
+    metric: str
 
     def choose(
         self, rows: Dataset, executor: Executor = LOCAL, progress: Progress | None = None
@@ -34,8 +34,12 @@ class PrunedTree:
             return self.tree, None
         return best_pruning(self.tree, rows, folds, self.metric, executor, progress)[0], None
 
-    def fit(self, rows: Dataset) -> Fitted:
+    def fit(self, rows: Dataset) -> Model:
         return self.choose(rows)[0].fit(rows)
+
+    @property
+    def n_jobs(self) -> int | None:
+        return self.tree.n_jobs
 
     def share_cores(self, jobs: int) -> tuple["PrunedTree", int]:
         tree, threads = self.tree.share_cores(jobs)
@@ -46,7 +50,7 @@ def best_pruning(
     tree: Pipeline,
     rows: Dataset,
     folds: Sequence[Fold],
-    metric: Metric,
+    metric: str,
     executor: Executor = LOCAL,
     progress: Progress | None = None,
 ) -> tuple[Pipeline, Sequence[FoldResult]]:

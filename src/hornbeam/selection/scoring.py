@@ -1,24 +1,20 @@
-"""Training, and finding out at little cost how good the result is."""
+"""Finding out at little cost how good a trained model is."""
 
 from dataclasses import replace
 from functools import partial
 
-import numpy as np
-
 from hornbeam.core.progress import Progress
-from hornbeam.core.schema import Indices
-from hornbeam.evaluation.cross_validation import out_of_bag, voters
-from hornbeam.evaluation.evaluate import evaluate_candidate
-from hornbeam.evaluation.importance import Permutations, score_drops, summarise
-from hornbeam.evaluation.metrics import accuracy, score
-from hornbeam.evaluation.results import Evaluation, Metric, Sweep
+from hornbeam.evaluation.answers import answers_of
+from hornbeam.evaluation.cross_validation import out_of_bag_voters, score_rows
+from hornbeam.evaluation.evaluate import evaluate_candidate, evaluation_of
+from hornbeam.evaluation.importance import Permutations
+from hornbeam.evaluation.metrics import accuracy
+from hornbeam.evaluation.results import Evaluation, Sweep
 from hornbeam.evaluation.sweep import sweep_setting
 from hornbeam.fitting.dataset import Dataset
 from hornbeam.fitting.executors import Executor
 from hornbeam.fitting.folds import Fold
 from hornbeam.fitting.pipeline import Pipeline
-from hornbeam.learners.trees.forest import ForestLearner
-from hornbeam.learners.trees.tree import TreeLearner
 from hornbeam.selection.training import TEST_SIZE, Trained
 
 # Past this, one split scores precisely enough, and costs a fifth of cross-validation.
@@ -52,27 +48,25 @@ def score_trained(
     return replace(evaluation, method=f"{evaluation.method}, {honesty}")
 
 
-def quick_permutations(metric: Metric, rows: Dataset) -> Permutations:
+def quick_permutations(metric: str, rows: Dataset) -> Permutations:
     affordable = max(_ROWS_TO_SHUFFLE // 5, _CELLS_TO_SHUFFLE // len(rows.features))
     return Permutations(metric, _SHUFFLES, min(_ROWS_TO_SHUFFLE, affordable))
 
 
-def quick_sweep(
-    pipeline: Pipeline, rows: Dataset, metric: Metric, executor: Executor
-) -> Sweep | None:
-    learner = pipeline.learner
-    if not isinstance(learner, TreeLearner | ForestLearner):
+def quick_sweep(pipeline: Pipeline, rows: Dataset, metric: str, executor: Executor) -> Sweep | None:
+    settings = pipeline.learner.settings
+    if "max_depth" not in settings:
         return None
     sample = rows.take(rows.sample(min(_ROWS_TO_SWEEP, max(_ROWS_TO_SHUFFLE, len(rows) // 4))))
     folds = sample.folds(None if len(sample) < _ROWS_TO_SHUFFLE else TEST_SIZE)
     swept = partial(sweep_setting, rows=sample, folds=folds, metric=metric, executor=executor)
-    if isinstance(learner, ForestLearner):
-        sizes = [*(size for size in SIZES if size < learner.n_estimators), learner.n_estimators]
-        weights = [learner.class_weight]
+    if most := settings.get("n_estimators"):
+        sizes = [*(size for size in SIZES if size < most), most]
+        weights = [settings["class_weight"]]
         found = swept(pipeline, setting="n_estimators", values=sizes, class_weights=weights)
     else:
         unpruned = pipeline.having(ccp_alpha=0.0, max_leaf_nodes=None)
-        weights = [None, learner.class_weight or "balanced"]
+        weights = [None, settings["class_weight"] or "balanced"]
         found = swept(unpruned, setting="max_depth", values=DEPTHS, class_weights=weights)
     if len(sample) == len(rows):
         return found
@@ -88,23 +82,14 @@ def _quick_folds(rows: Dataset) -> list[Fold]:
 def _from_out_of_bag(
     trained: Trained, rows: Dataset, permutations: Permutations
 ) -> Evaluation | None:
-    answers = out_of_bag(trained.pipeline, trained.fitted, rows)
-    if answers is None:
+    model, n_jobs, method = trained.model, trained.pipeline.n_jobs, "out-of-bag predictions"
+    if not (voters := out_of_bag_voters(trained.pipeline, rows)):
         return None
-    scored: Indices = np.arange(len(rows))
-    method = "out-of-bag predictions"
     if trained.reserve:
-        scored, method = trained.reserve.test, f"{method}, on rows kept out of the choice"
-    places = scored[rows.take(scored).sample(permutations.most_rows)]
-    sample = rows.take(places)
-    drops = score_drops(
-        trained.fitted, sample, permutations, voters(trained.pipeline, rows, places)
-    )
-    return Evaluation(
-        trained.pipeline.learner.name,
-        method,
-        score(answers.take(scored)),
-        accuracy(trained.fitted.answer(sample)),
-        summarise([drops], rows.features, permutations.metric, len(sample)),
-        answers.take(scored),
+        rows, voters = rows.take(trained.reserve.test), voters.take(trained.reserve.test)
+        method += ", on rows kept out of the choice"
+    result = score_rows(model, rows, permutations, n_jobs, voters)
+    train = accuracy(answers_of(model, rows.take(rows.sample(permutations.most_rows)), n_jobs))
+    return evaluation_of(
+        model.provenance.learner, method, [result._replace(train=train)], rows, permutations
     )

@@ -11,7 +11,7 @@ from hornbeam.evaluation.results import Comparison
 from hornbeam.fitting.dataset import Dataset
 from hornbeam.fitting.executors import Executor
 from hornbeam.fitting.folds import Fold, TooFewRows
-from hornbeam.fitting.pipeline import Fitted, Pipeline
+from hornbeam.fitting.pipeline import Pipeline
 from hornbeam.fitting.recipe import Recipe
 from hornbeam.fitting.task import Task, read_task
 from hornbeam.learners.base import plain_setting
@@ -35,7 +35,6 @@ class Trained(NamedTuple):
     model: Model
     candidate: OwnCandidate
     pipeline: Pipeline  # the candidate, or what it chose
-    fitted: Fitted
     comparison: Comparison | None
     reserve: Fold | None  # its test rows took no part in the choice
 
@@ -59,7 +58,7 @@ def fit_task(
 ) -> Trained:
     """`made` spares the last fit, if it is what that fit would give."""
     rows = task.rows
-    candidate = own_candidate(recipe.model, recipe, rows.classes)
+    candidate = own_candidate(recipe.model, recipe, rows.target)
     comparison = reserve = None
     if isinstance(candidate, Pipeline):
         pipeline = candidate
@@ -69,14 +68,9 @@ def fit_task(
         pipeline, comparison = candidate.choose(seen, executor, stage(progress, 0, 0.5))
         progress = stage(progress, 0.5, 1)
     provenance = _provenance(rows, recipe, pipeline)
-    if made is not None and made.provenance == provenance:
-        fitted = Fitted(made.steps, made.predictor, made.features)
-    else:
-        fitted = pipeline.fit(rows, executor, progress)
-    model = Model(
-        task.schema, fitted.steps, fitted.predictor, task.target, rows.classes, provenance
-    )
-    return Trained(model, candidate, pipeline, fitted, comparison, reserve)
+    if made is None or made.provenance != provenance:
+        made = pipeline.fit(rows, executor, progress, provenance)
+    return Trained(made, candidate, pipeline, comparison, reserve)
 
 
 def _reserve(rows: Dataset) -> Fold | None:
@@ -89,7 +83,7 @@ def _reserve(rows: Dataset) -> Fold | None:
 
 
 def _provenance(rows: Dataset, recipe: Recipe, pipeline: Pipeline) -> Provenance:
-    provenance = pipeline.learner.provenance(rows)
+    provenance = pipeline.learner.provenance(rows, rows.digest())
     recorded: dict[str, Any] = {
         "fingerprint": rows.fingerprint(),
         "steps": [step_to_dict(spec) for spec in pipeline.specs],
@@ -99,5 +93,9 @@ def _provenance(rows: Dataset, recipe: Recipe, pipeline: Pipeline) -> Provenance
     }
     if (name := model_name(recipe.model)) != provenance.learner:
         given = {key: plain_setting(recipe.settings[key]) for key in sorted(recipe.settings)}
-        recorded |= {"model": name, "metric": checked_metric(recipe.metric), "settings": given}
+        recorded |= {
+            "model": name,
+            "metric": checked_metric(recipe.metric, rows.target),
+            "settings": given,
+        }
     return replace(provenance, recipe={name: value for name, value in recorded.items() if value})

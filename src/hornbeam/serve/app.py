@@ -1,14 +1,11 @@
 """The server's routes."""
 
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
 from importlib.resources import files
 from typing import Any, TypeAlias
 
 import msgspec
 from fastapi import FastAPI, Request, Response
-from starlette.routing import Route
-from starlette.types import ASGIApp, Receive, Scope, Send
 
 from hornbeam.model import Model
 from hornbeam.serve.access import Access
@@ -43,10 +40,17 @@ def create_app(model: Model, *, api_key: str | None = None, no_api_key: bool = F
     # FastAPI's own documentation pages load scripts from the internet, and it can describe only
     # bodies whose fields are known when the code is written.
     app = FastAPI(openapi_url=None, exception_handlers={Refusal: _refuse})
-    app.router.routes += [
-        Route("/predict", _Answering(access, intake, service.predict, False), methods=["POST"]),
-        Route("/explain", _Answering(access, intake, service.explain, True), methods=["POST"]),
-    ]
+
+    @app.post("/predict")
+    async def predict(request: Request) -> Response:
+        access.check_request(request.scope)
+        return json_reply(await intake.answer(request, service.predict, slow=False))
+
+    @app.post("/explain")
+    async def explain(request: Request) -> Response:
+        access.check_request(request.scope)
+        return json_reply(await intake.answer(request, service.explain, slow=True))
+
     app.add_route("/model", showing(describe_model(model), private=True))
     app.add_route("/openapi.json", showing(describe_api(service, access.needs_key), private=True))
     app.add_route("/health", showing({"status": "ok"}, private=False))
@@ -54,35 +58,6 @@ def create_app(model: Model, *, api_key: str | None = None, no_api_key: bool = F
     app.add_route("/", _static("form.html", "text/html"))
     app.add_route("/form.js", _static("form.js", "text/javascript"))
     return app
-
-
-def with_shortcut(app: FastAPI) -> ASGIApp:
-    """Sends predictions straight to their endpoint. Only for an app with no added middleware."""
-    (predict,) = (r.app for r in app.routes if isinstance(r, Route) and r.path == "/predict")
-
-    async def dispatch(scope: Scope, receive: Receive, send: Send) -> None:
-        is_prediction = scope["path"] == "/predict" and scope["method"] == "POST"
-        await (predict if is_prediction else app)(scope, receive, send)
-
-    return dispatch
-
-
-@dataclass(frozen=True)
-class _Answering:
-    """A bare ASGI endpoint: a `Request` and its wrappers cost as much as a prediction."""
-
-    access: Access
-    intake: Intake
-    work: Callable[[bytes], bytes]
-    slow: bool
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        try:
-            self.access.check_request(scope)
-            reply = json_reply(await self.intake.answer(scope, receive, self.work, self.slow))
-        except Refusal as refusal:
-            reply = refusal.reply
-        await reply(scope, receive, send)
 
 
 def _static(name: str, media_type: str) -> Endpoint:

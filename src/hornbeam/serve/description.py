@@ -1,20 +1,23 @@
 """What the server says of its model, and the OpenAPI document made from the model's columns."""
 
-from dataclasses import asdict
-from typing import Any, TypeAlias, get_args
+from functools import reduce
+from operator import or_
+from typing import Annotated, Any, Literal, TypeAlias
 
-from hornbeam.core.provenance import VERSION
-from hornbeam.core.schema import Column
+import msgspec
+from msgspec import UNSET, Meta, Struct, UnsetType, defstruct
+
+from hornbeam.core.provenance import VERSION, Provenance
+from hornbeam.core.schema import Kind, Label
 from hornbeam.explain.shapley import Scale
 from hornbeam.model import Model
 from hornbeam.serve.answers import ModelService
-from hornbeam.serve.fields import Field
+from hornbeam.serve.fields import JSON_TYPES, Field
 
 Json: TypeAlias = dict[str, Any]
 
 _LISTED_CATEGORIES = 20
-_NUMBER, _STRING = {"type": "number"}, {"type": "string"}
-_AMOUNT = {"type": ["number", "null"]}  # null where it overflows
+_REFERENCE = "#/components/schemas/{name}"
 _REFUSALS = {
     "401": "The API key is absent or wrong",
     "403": "The server has no API key, and was not addressed as localhost",
@@ -28,106 +31,111 @@ _KEY_SCHEMES = {
 }
 
 
-def describe_model(model: Model) -> Json:
-    return {
-        "target": model.target,
-        "classes": model.classes,
-        "schema": [_describe_column(column) for column in model.schema.columns],
-        "provenance": asdict(model.provenance),
-    }
+class ColumnDescription(Struct):
+    name: str
+    kind: Kind
+    has_missing: bool
+    categories: tuple[str, ...] | UnsetType = UNSET
+
+
+class ModelDescription(Struct):
+    target: str
+    classes: tuple[Label, ...]
+    schema: list[ColumnDescription]
+    provenance: Provenance
+
+
+class Prediction(Struct, kw_only=True):
+    """`unseen` has the fields, if any, whose category training never saw. They count as null."""
+
+    label: Label
+    probabilities: dict[str, float]
+    unseen: dict[str, Any] | UnsetType = UNSET
+
+
+class Explanation(Prediction):
+    """An amount that overflows is null."""
+
+    scale: Scale
+    toward: Label
+    baseline: float | None
+    output: float | None
+    contributions: list[dict[Literal["column", "value", "contribution"], Any]]
+    tree: int | None
+    path: list[str] | None
+
+
+def describe_model(model: Model) -> ModelDescription:
+    columns = [
+        ColumnDescription(
+            c.name, c.kind, c.has_missing, c.categories if c.kind == "category" else UNSET
+        )
+        for c in model.schema.columns
+    ]
+    return ModelDescription(model.target, model.classes, columns, model.provenance)
 
 
 def describe_api(service: ModelService, needs_key: bool) -> Json:
-    health = _get("health", "Whether the server is ready", _object(status=_STRING))
-    about = _object(
-        target=_STRING,
-        classes={"type": "array"},
-        schema=_list(_object(name=_STRING, kind={"enum": ["number", "category", "date"]})),
-        provenance={"type": "object"},
+    fields = {f"field{at}": field for at, field in enumerate(service.fields.values())}
+    record = defstruct(
+        "Record",
+        [(key, _field_type(field)) for key, field in fields.items()],
+        rename=dict(zip(fields, service.fields, strict=True)),
+        forbid_unknown_fields=True,
     )
+    fault = defstruct("Fault", [("loc", list[str | int]), ("msg", str), ("type", str)])
+    others = {"Invalid": list[fault], "Refusal": str}  # type: ignore[valid-type]
+    types = [
+        record,
+        Prediction,
+        Explanation,
+        ModelDescription,
+        defstruct("Health", [("status", str)]),
+    ]
+    types += [defstruct(name, [("detail", kind)]) for name, kind in others.items()]
+    schemas = msgspec.json.schema_components(types, ref_template=_REFERENCE)[1]
+    schemas["Record"]["examples"] = [service.example]
+    about = _get("model", "The model's schema and provenance", "ModelDescription", "401", "403")
     return {
         "openapi": "3.1.0",
         "info": {"title": f"Hornbeam: {service.model.target}", "version": VERSION},
         "paths": {
             "/predict": {"post": _post("predict", "Prediction", service.most_predicted)},
             "/explain": {"post": _post("explain", "Explanation", service.most_explained)},
-            "/model": {
-                "get": _get("model", "The model's schema and provenance", about, "401", "403")
-            },
-            "/health": {"get": health | {"security": []}},
+            "/model": {"get": about},
+            "/health": {"get": _get("health", "Whether it is ready", "Health") | {"security": []}},
         },
-        "components": {
-            "schemas": _schemas(service),
-            "securitySchemes": _KEY_SCHEMES if needs_key else {},
-        },
+        "components": {"schemas": schemas, "securitySchemes": _KEY_SCHEMES if needs_key else {}},
         "security": [{name: []} for name in _KEY_SCHEMES if needs_key],
     }
 
 
-def _describe_column(column: Column) -> Json:
-    categories = {"categories": column.categories} if column.kind == "category" else {}
-    return {
-        "name": column.name,
-        "kind": column.kind,
-        "has_missing": column.has_missing,
-    } | categories
-
-
-def _schemas(service: ModelService) -> Json:
-    record = _object(**{name: _field(field) for name, field in service.fields.items()})
-    prediction = _object(
-        label={"enum": service.model.classes},
-        probabilities=_object(**dict.fromkeys(service.class_keys, _NUMBER)),
-    )
-    prediction["properties"]["unseen"] = {
-        "type": "object",
-        "description": "The fields, if any, whose category training never saw. They count as null.",
-    }
-    reasons = _object(
-        scale={"enum": get_args(Scale)},
-        toward={"enum": service.model.classes},
-        baseline=_AMOUNT,
-        output=_AMOUNT,
-        contributions=_list(_object(column=_STRING, value={}, contribution=_AMOUNT)),
-        tree={"type": ["integer", "null"]},
-        path={"type": ["array", "null"], "items": _STRING},
-    )
-    fault = _object(loc=_list({"type": ["string", "integer"]}), msg=_STRING, type=_STRING)
-    return {
-        "Record": record | {"additionalProperties": False, "examples": [service.example]},
-        "Prediction": prediction,
-        "Explanation": {"allOf": [_named("Prediction"), reasons]},
-        "Invalid": _object(detail=_list(fault)),
-        "Refusal": _object(detail=_STRING),
-    }
-
-
-def _field(field: Field) -> Json:
-    schema: Json = {"type": field.json_types}
-    if field.column.kind == "date":
-        schema["description"] = "A date, such as 2024-03-31 or 2024-03-31T18:30:00"
-    if field.column.categories:
-        schema["examples"] = field.column.categories[:_LISTED_CATEGORIES]
-    return schema
+def _field_type(field: Field) -> Any:
+    is_date, examples = field.column.kind == "date", field.column.categories[:_LISTED_CATEGORIES]
+    about = "A date, such as 2024-03-31 or 2024-03-31T18:30:00" if is_date else None
+    kinds = reduce(or_, (kind for kind in JSON_TYPES if kind in field.types))
+    return Annotated[kinds, Meta(description=about, examples=list(examples) or None)]
 
 
 def _post(name: str, answer: str, most: int) -> Json:
-    records = {"oneOf": [_named("Record"), _list(_named("Record")) | {"maxItems": most}]}
-    answers = {"oneOf": [_named(answer), _list(_named(answer))]}
+    answers = _content(_one_or_many(answer, most))
     return {
         "operationId": name,
         "summary": f"{name.capitalize()} one record, or a list of them",
-        "requestBody": {"required": True, **_content(records)},
+        "requestBody": {"required": True, **_content(_one_or_many("Record", most))},
         "responses": {
-            "200": {"description": "One answer, or a list in the same order", **_content(answers)},
+            "200": {"description": "One answer, or a list in the same order", **answers},
             "422": {"description": "A field or value is wrong", **_content(_named("Invalid"))},
             **_refusals(*_REFUSALS),
         },
     }
 
 
-def _get(name: str, summary: str, schema: Json, *refusals: str) -> Json:
-    responses = {"200": {"description": summary, **_content(schema)}, **_refusals(*refusals)}
+def _get(name: str, summary: str, schema: str, *refusals: str) -> Json:
+    responses = {
+        "200": {"description": summary, **_content(_named(schema))},
+        **_refusals(*refusals),
+    }
     return {"operationId": name, "summary": summary, "responses": responses}
 
 
@@ -139,13 +147,9 @@ def _content(schema: Json) -> Json:
     return {"content": {"application/json": {"schema": schema}}}
 
 
-def _object(**properties: Json) -> Json:
-    return {"type": "object", "properties": properties, "required": list(properties)}
-
-
-def _list(item: Json) -> Json:
-    return {"type": "array", "items": item}
+def _one_or_many(name: str, most: int) -> Json:
+    return {"oneOf": [_named(name), {"type": "array", "items": _named(name), "maxItems": most}]}
 
 
 def _named(name: str) -> Json:
-    return {"$ref": f"#/components/schemas/{name}"}
+    return {"$ref": _REFERENCE.format(name=name)}

@@ -1,11 +1,10 @@
 """Taking in requests for answers: limits on their number, size and time, and where they run."""
 
 import asyncio
-import time
 from collections.abc import Callable
 
 from anyio import CapacityLimiter, to_thread
-from starlette.types import Receive, Scope
+from starlette.requests import ClientDisconnect, Request
 
 from hornbeam.core.limits import MAX_REQUEST_BYTES, MAX_REQUEST_SECONDS, MAX_REQUESTS_AT_ONCE
 from hornbeam.serve.refusals import Refusal
@@ -20,19 +19,14 @@ class Intake:
     def __init__(self) -> None:
         self._in_flight = 0
         self._medium, self._large, self._slow = (CapacityLimiter(size) for size in (2, 1, 2))
-        # One timer watches all the bodies on their way: one each would cost a tenth of a request.
-        self._deadlines: dict[asyncio.Timeout, float] = {}
-        self._watching = False
 
-    async def answer(
-        self, scope: Scope, receive: Receive, work: Callable[[bytes], bytes], slow: bool
-    ) -> bytes:
+    async def answer(self, request: Request, work: Callable[[bytes], bytes], slow: bool) -> bytes:
         if self._in_flight >= MAX_REQUESTS_AT_ONCE:
             detail = f"The server is busy with {MAX_REQUESTS_AT_ONCE} requests. Try again."
             raise Refusal(503, detail, {"Retry-After": "1"})
         self._in_flight += 1
         try:
-            body = await self._body_in_time(scope, receive)
+            body = await _body(request)
             if len(body) <= _SMALL_BYTES and not slow:
                 return work(body)  # handing it to a thread would take longer
             lane = self._slow if slow else self._large if len(body) > _LARGE_BYTES else self._medium
@@ -40,39 +34,19 @@ class Intake:
         finally:
             self._in_flight -= 1
 
-    async def _body_in_time(self, scope: Scope, receive: Receive) -> bytes:
-        timeout = asyncio.timeout(None)
-        try:
-            async with timeout:
-                self._deadlines[timeout] = time.monotonic() + MAX_REQUEST_SECONDS
-                if not self._watching:
-                    self._watch()
-                return await _body(scope, receive)
-        except (TimeoutError, ConnectionResetError):
-            detail = f"The body did not arrive within {MAX_REQUEST_SECONDS} seconds."
-            raise Refusal(408, detail, {"Connection": "close"}) from None
-        finally:
-            self._deadlines.pop(timeout, None)
 
-    def _watch(self) -> None:
-        loop, now = asyncio.get_running_loop(), time.monotonic()
-        for overdue in [timeout for timeout, end in self._deadlines.items() if end <= now]:
-            del self._deadlines[overdue]
-            overdue.reschedule(loop.time())
-        self._watching = bool(self._deadlines)
-        if self._watching:
-            loop.call_later(min(self._deadlines.values()) - now, self._watch)
-
-
-async def _body(scope: Scope, receive: Receive) -> bytes:
-    _require_size(int(dict(scope["headers"]).get(b"content-length", 0)))
+async def _body(request: Request) -> bytes:
+    _require_size(int(request.headers.get("content-length", 0)))
     body = bytearray()
-    while (message := await receive())["type"] == "http.request":
-        body += message.get("body", b"")
-        _require_size(len(body))
-        if not message.get("more_body"):
-            return bytes(body)
-    raise ConnectionResetError
+    try:
+        async with asyncio.timeout(MAX_REQUEST_SECONDS):
+            async for chunk in request.stream():
+                body += chunk
+                _require_size(len(body))
+    except (TimeoutError, ClientDisconnect):
+        detail = f"The body did not arrive within {MAX_REQUEST_SECONDS} seconds."
+        raise Refusal(408, detail, {"Connection": "close"}) from None
+    return bytes(body)
 
 
 def _require_size(size: int) -> None:

@@ -13,7 +13,7 @@ from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 from hornbeam.core.errors import InputError, option_name
 from hornbeam.model import Model
 from hornbeam.serve.access import Access
-from hornbeam.serve.app import create_app, with_shortcut
+from hornbeam.serve.app import create_app
 
 _MOST_HEADER_BYTES = 2**20
 _SECONDS_TO_FINISH = 60
@@ -32,7 +32,7 @@ def run_server(
     Access(api_key, no_api_key).check_address(host)
     with listen(host, port) as listener:
         app = create_app(model, api_key=api_key, no_api_key=no_api_key)
-        run_app(with_shortcut(app), listener, on_ready)
+        run_app(app, listener, on_ready)
 
 
 def listen(host: str, port: int) -> socket.socket:

@@ -1,6 +1,6 @@
 """What every preprocessing step offers, before and after fitting."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Protocol
 
 from hornbeam.core.schema import Feature, Matrix
@@ -30,13 +30,22 @@ def apply_steps(steps: Iterable[Step], matrix: Matrix) -> Matrix:
 
 
 def fit_steps(
-    specs: Iterable[StepSpec], matrix: Matrix, features: tuple[Feature, ...]
+    specs: Iterable[StepSpec],
+    matrix: Matrix,
+    features: tuple[Feature, ...],
+    more: Callable[[tuple[Feature, ...]], Iterable[StepSpec]] | None = None,
 ) -> tuple[tuple[Step, ...], Matrix, tuple[Feature, ...]]:
-    """Fit each step on the output of the one before; also gives the last output."""
+    """Fit each step on the output of the one before; also gives the last output.
+
+    `more` names further steps for the features that `specs` leave.
+    """
     steps, given = [], matrix
     for spec in specs:
         step = spec.fit(matrix, features)
         matrix = step.apply(matrix, in_place=matrix is not given)
         features = step.features_after(features)
         steps.append(step)
+    if more:
+        last, matrix, features = fit_steps(more(features), matrix, features)
+        steps += last
     return tuple(steps), matrix, features

@@ -7,8 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hornbeam.core.schema import Feature, Flags, Indices
+from hornbeam.core.target import Target
 from hornbeam.predictors.forest import Forest
-from hornbeam.predictors.nodes import DTYPES, LEAF, Nodes
+from hornbeam.predictors.nodes import LEAF, NODE_TYPES, VOTE_TYPES, ClassVotes, Nodes
+from hornbeam.predictors.output import Output
 from hornbeam.store.arrays import ArrayReader, ArrayWriter
 from hornbeam.store.checks import all_between, require
 from hornbeam.store.header import ForestEntry
@@ -16,27 +18,28 @@ from hornbeam.store.header import ForestEntry
 _MOST_ROWS = 2**31 - 1
 
 
-def write_forest(forest: Forest, arrays: ArrayWriter) -> ForestEntry:
-    nodes = forest.nodes
+def write_forest(forest: Forest, output: Output, arrays: ArrayWriter) -> ForestEntry:
+    nodes, votes = forest.nodes, forest.votes
     return ForestEntry(
         criterion=forest.criterion,
         voting=forest.voting,
-        ties=forest.ties,
+        ties=output.ties,
         node_feature=arrays.add(nodes.column),
-        node_class=arrays.add(nodes.label),
+        node_class=arrays.add(votes.label),
         split_value=arrays.add(nodes.threshold),
         split_missing_left=arrays.add(nodes.missing_left),
         left_categories=arrays.add(nodes.categories),
         leaf_rows=arrays.add(nodes.rows),
-        leaf_votes=arrays.add(nodes.votes),
-        vote_class=arrays.add(nodes.vote_class),
-        vote_weight=arrays.add(nodes.vote_weight),
+        leaf_votes=arrays.add(votes.counts),
+        vote_class=arrays.add(votes.classes),
+        vote_weight=arrays.add(votes.weights),
     )
 
 
 def read_forest(
-    entry: ForestEntry, arrays: ArrayReader, features: tuple[Feature, ...], n_classes: int
-) -> Forest:
+    entry: ForestEntry, arrays: ArrayReader, features: tuple[Feature, ...], target: Target
+) -> tuple[Forest, Output]:
+    n_classes = len(target.classes)
     category_counts = np.array([len(feature.categories or ()) for feature in features], np.int32)
     n_nodes, last_class = entry.node_feature.length, n_classes - 1
 
@@ -62,11 +65,11 @@ def read_forest(
     with np.errstate(over="ignore"):
         require(np.isfinite(weight.sum(dtype=np.float64)), "vote_weight adds up to infinity")
 
-    stored = Nodes(
-        column, label, threshold, missing_left != 0, categories, rows, votes, vote_class, weight
-    )
-    nodes = Nodes._make(map(arrays.unpack, stored, DTYPES))
-    return Forest(nodes, category_counts, n_classes, entry.criterion, entry.voting, entry.ties)
+    structure = column, threshold, missing_left != 0, categories, rows
+    nodes = Nodes._make(map(arrays.unpack, structure, NODE_TYPES))
+    leaves = ClassVotes._make(map(arrays.unpack, (label, votes, vote_class, weight), VOTE_TYPES))
+    forest = Forest(nodes, category_counts, n_classes, leaves, entry.criterion, entry.voting)
+    return forest, Output(target, ties=entry.ties)
 
 
 def _require_whole_trees(is_leaf: Flags) -> None:

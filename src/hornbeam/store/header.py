@@ -1,6 +1,6 @@
 """The header of format version 1, field by field, as docs/model-file.md describes it.
 
-These names are a promise to every saved file. They do not follow renames elsewhere.
+The names in the file are a promise: where a field is renamed, `name=` keeps the stored one.
 """
 
 from typing import Annotated, Any, Literal, TypeAlias
@@ -11,6 +11,7 @@ from hornbeam.core.limits import MAX_CATEGORIES, MAX_CLASSES, MAX_COLUMNS
 
 Count: TypeAlias = Annotated[int, msgspec.Meta(ge=0, le=2**62)]
 NumberType: TypeAlias = Literal["uint8", "int8", "uint16", "int16", "int32", "float32", "float64"]
+DatePart: TypeAlias = Literal["instant", "month", "day", "weekday", "hour"]
 
 
 class Entry(msgspec.Struct, forbid_unknown_fields=True):
@@ -28,8 +29,8 @@ class ColumnEntry(Entry):
     kind: Literal["number", "category", "date"]
     categories: Annotated[tuple[str, ...], msgspec.Meta(max_length=MAX_CATEGORIES)]
     has_missing: bool
-    date_parts: tuple[Literal["instant", "month", "day", "weekday", "hour"], ...]
-    missing_values: tuple[str, ...]
+    parts: tuple[DatePart, ...] = msgspec.field(name="date_parts")
+    missing: tuple[str, ...] = msgspec.field(name="missing_values")
     empty: bool = False
     decimal_comma: bool = False
 
@@ -89,7 +90,7 @@ class ProvenanceEntry(Entry):
     data_hash: str
     rows: Count
     columns: Count
-    hornbeam_version: str
+    version: str = msgspec.field(name="hornbeam_version")
     recipe: dict[str, Any]
 
 

@@ -1,12 +1,15 @@
 """A linear predictor in the file."""
 
+from hornbeam.core.schema import Feature
+from hornbeam.core.target import Target
 from hornbeam.predictors.linear import Linear
+from hornbeam.predictors.output import Output
 from hornbeam.store.arrays import ArrayReader, ArrayWriter
 from hornbeam.store.checks import require
 from hornbeam.store.header import LinearEntry
 
 
-def write_linear(linear: Linear, arrays: ArrayWriter) -> LinearEntry:
+def write_linear(linear: Linear, output: Output, arrays: ArrayWriter) -> LinearEntry:
     return LinearEntry(
         coefficients=arrays.add(linear.coefficients),
         intercepts=arrays.add(linear.intercepts),
@@ -15,7 +18,10 @@ def write_linear(linear: Linear, arrays: ArrayWriter) -> LinearEntry:
     )
 
 
-def read_linear(entry: LinearEntry, arrays: ArrayReader, width: int, n_classes: int) -> Linear:
+def read_linear(
+    entry: LinearEntry, arrays: ArrayReader, features: tuple[Feature, ...], target: Target
+) -> tuple[Linear, Output]:
+    width, n_classes = len(features), len(target.classes)
     coefficients = arrays.floats(entry.coefficients, "coefficients", n_classes * width)
     linear = Linear(
         coefficients=coefficients.reshape(n_classes, width),
@@ -24,4 +30,4 @@ def read_linear(entry: LinearEntry, arrays: ArrayReader, width: int, n_classes: 
         losses=arrays.floats(entry.losses, "losses", entry.losses.length),
     )
     require(linear.is_sound(), "a number in its linear model is not finite")
-    return linear
+    return linear, Output(target, "softmax")

@@ -1,5 +1,6 @@
 """A whole model to and from a header and its data."""
 
+from collections.abc import Callable
 from typing import Any
 
 import msgspec
@@ -8,10 +9,12 @@ import numpy as np
 from hornbeam.core.errors import InputError
 from hornbeam.core.provenance import Provenance
 from hornbeam.core.schema import Column, Label, Schema
+from hornbeam.core.target import ClassTarget
 from hornbeam.model import Model
 from hornbeam.predictors.base import Predictor
 from hornbeam.predictors.forest import Forest
 from hornbeam.predictors.linear import Linear
+from hornbeam.predictors.output import Output
 from hornbeam.store.arrays import ArrayReader, ArrayWriter
 from hornbeam.store.checks import damaged, require, require_distinct
 from hornbeam.store.forest import read_forest, write_forest
@@ -21,17 +24,26 @@ from hornbeam.store.steps import read_steps, write_step
 
 _LONGEST_FAULT = 200
 _DEEPEST = 16
+_WRITERS: dict[type, Callable[..., Any]] = {Forest: write_forest, Linear: write_linear}
+# With the kinds of model that make each.
+_READERS: dict[type, tuple[Callable[..., tuple[Predictor, Output]], tuple[str, ...]]] = {
+    ForestEntry: (read_forest, ("tree", "forest")),
+    LinearEntry: (read_linear, ("logistic",)),
+}
 
 
 def write_model(model: Model) -> tuple[bytes, memoryview]:
+    if type(model.predictor) not in _WRITERS:
+        kind = type(model.predictor).__name__
+        raise InputError(f"A model file cannot hold a predictor of type {kind}.")
     arrays = ArrayWriter()
     header = Header(
         target=model.target,
         classes=model.classes,
-        columns=tuple(map(_write_column, model.schema.columns)),
+        columns=tuple(ColumnEntry(**vars(column)) for column in model.schema.columns),
         steps=tuple(write_step(step, arrays) for step in model.steps),
-        predictor=_write_predictor(model.predictor, arrays),
-        provenance=_write_provenance(model.provenance),
+        predictor=_WRITERS[type(model.predictor)](model.predictor, model.output, arrays),
+        provenance=ProvenanceEntry(**vars(model.provenance)),
     )
     try:
         return msgspec.json.encode(header, enc_hook=_plain), memoryview(arrays.data)
@@ -50,15 +62,13 @@ def read_model(text: bytes | memoryview, data: memoryview) -> Model:
 
     arrays = ArrayReader(data)
     steps, features = read_steps(header.steps, arrays, schema.features)
-    predictor: Predictor
-    if isinstance(header.predictor, ForestEntry):
-        predictor = read_forest(header.predictor, arrays, features, len(header.classes))
-    else:
-        predictor = read_linear(header.predictor, arrays, len(features), len(header.classes))
+    read, learners = _READERS[type(header.predictor)]
+    predictor, output = read(
+        header.predictor, arrays, features, ClassTarget(header.target, header.classes)
+    )
     provenance = _read_provenance(header.provenance)
-    learners = ("tree", "forest") if isinstance(predictor, Forest) else ("logistic",)
     require(provenance.learner in learners, "its learner does not make its kind of predictor")
-    return Model(schema, steps, predictor, header.target, header.classes, provenance)
+    return Model(schema, steps, predictor, output, provenance)
 
 
 def _check_classes(classes: tuple[Label, ...]) -> None:
@@ -68,69 +78,17 @@ def _check_classes(classes: tuple[Label, ...]) -> None:
     require(all(-(2**63) <= label < 2**64 for label in whole), "a class does not fit 64 bits")
 
 
-def _write_predictor(predictor: Predictor, arrays: ArrayWriter) -> ForestEntry | LinearEntry:
-    if isinstance(predictor, Forest):
-        return write_forest(predictor, arrays)
-    if isinstance(predictor, Linear):
-        return write_linear(predictor, arrays)
-    raise InputError(f"A model file cannot hold a predictor of type {type(predictor).__name__}.")
-
-
-def _write_column(column: Column) -> ColumnEntry:
-    return ColumnEntry(
-        name=column.name,
-        kind=column.kind,
-        categories=column.categories,
-        has_missing=column.has_missing,
-        date_parts=column.parts,
-        missing_values=column.missing,
-        empty=column.empty,
-        decimal_comma=column.decimal_comma,
-    )
-
-
 def _read_column(entry: ColumnEntry) -> Column:
     require(entry.kind == "category" or not entry.categories, "a number or date has categories")
     require_distinct(entry.categories, "categories of a column")
-    require((entry.kind == "date") == bool(entry.date_parts), "a column has the wrong date parts")
-    require_distinct(entry.date_parts, "parts of a date")
-    return Column(
-        name=entry.name,
-        kind=entry.kind,
-        categories=entry.categories,
-        has_missing=entry.has_missing,
-        parts=entry.date_parts,
-        missing=entry.missing_values,
-        empty=entry.empty,
-        decimal_comma=entry.decimal_comma,
-    )
-
-
-def _write_provenance(provenance: Provenance) -> ProvenanceEntry:
-    return ProvenanceEntry(
-        learner=provenance.learner,
-        settings=dict(provenance.settings),
-        seed=provenance.seed,
-        data_hash=provenance.data_hash,
-        rows=provenance.rows,
-        columns=provenance.columns,
-        hornbeam_version=provenance.version,
-        recipe=dict(provenance.recipe),
-    )
+    require((entry.kind == "date") == bool(entry.parts), "a column has the wrong date parts")
+    require_distinct(entry.parts, "parts of a date")
+    return Column(**msgspec.structs.asdict(entry))
 
 
 def _read_provenance(entry: ProvenanceEntry) -> Provenance:
     require(_is_shallow([entry.settings, entry.recipe], _DEEPEST), "its provenance is too nested")
-    return Provenance(
-        learner=entry.learner,
-        settings=entry.settings,
-        seed=entry.seed,
-        data_hash=entry.data_hash,
-        rows=entry.rows,
-        columns=entry.columns,
-        version=entry.hornbeam_version,
-        recipe=entry.recipe,
-    )
+    return Provenance(**msgspec.structs.asdict(entry))
 
 
 def _is_shallow(value: Any, levels: int) -> bool:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TypedDict
 
 from hornbeam.core.checks import invalid_option, require_choice
 from hornbeam.core.errors import InputError, option, option_name
@@ -96,3 +97,23 @@ def _lines(name: str, text: int | str) -> range:
         return lines
     also = ", or none" if name == "header" else ""
     raise invalid_option(name, text, f"a line such as 3, lines such as 4-6{also}")
+
+
+class ReadKeywords(TypedDict, total=False):
+    """The fields of `ReadOptions` as keywords, typed so that editors complete and check them."""
+
+    format: str | None
+    encoding: str | None
+    separator: str | None
+    sheet: str | int | None
+    header: int | str | None
+    names: Sequence[str]
+    skip: Sequence[int | str] | int
+    decimal: str | None
+    date_order: str | None
+    missing: Sequence[str | float] | float
+    not_missing: Sequence[str]
+    categorical: Sequence[str]
+    numeric: Sequence[str]
+    dates: Sequence[str]
+    keep_case: bool

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import fields, replace
+from dataclasses import replace
 from os import PathLike
-from typing import Any
+from typing import Any, Unpack, cast
 
 import polars as pl
 
-from hornbeam.core.errors import InputError, option, suggest
+from hornbeam.core.checks import list_keywords, require_known
+from hornbeam.core.errors import InputError, option
 from hornbeam.core.files import FilePath
 from hornbeam.core.forks import survives_fork
 from hornbeam.core.schema import Schema
@@ -22,10 +23,11 @@ from hornbeam.tables.formats.sources import open_source
 from hornbeam.tables.joining import join_chunks
 from hornbeam.tables.layout.data_rows import without_skipped
 from hornbeam.tables.names import require_distinct
-from hornbeam.tables.options import ReadOptions
+from hornbeam.tables.options import ReadKeywords, ReadOptions
 from hornbeam.tables.values.kinds import ColumnTyper
 
 
+@list_keywords
 @survives_fork
 def read_table(
     source: Any,
@@ -34,7 +36,7 @@ def read_table(
     schema: Schema | None = None,
     columns: Sequence[str] | None = None,
     drop: Sequence[str] = (),
-    **keywords: Any,
+    **keywords: Unpack[ReadKeywords],
 ) -> pl.DataFrame:
     """A file ("-" for standard input), a frame or records as the typed frame that training sees.
 
@@ -42,11 +44,9 @@ def read_table(
     Only `columns`, or all but `drop`, are read. With a model's `schema`, its columns get its names
     and kinds, and the others stay as they are written.
     """
-    known = [field.name for field in fields(ReadOptions)]
-    for name in keywords.keys() - known:
-        raise InputError(f"There is no reading option {name!r}.{suggest(name, known)}")
+    require_known(keywords, ReadKeywords.__annotations__, "reading option")
     column_options = ColumnOptions(
-        replace(options or ReadOptions(), **keywords), schema, columns, drop
+        replace(options or ReadOptions(), **cast(Any, keywords)), schema, columns, drop
     )
     return read_whole(source, column_options, Diagnostics())
 

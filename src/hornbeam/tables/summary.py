@@ -72,7 +72,7 @@ def _column(column: pl.Series, is_target: bool) -> dict[str, Any]:
 
 def _classes(column: pl.Series) -> dict[str, Any]:
     labels = infer_labels(column)
-    counts = zip(labels.classes, np.bincount(labels.codes).tolist(), strict=True)
+    counts = zip(labels.target.classes, np.bincount(labels.codes).tolist(), strict=True)
     return {
         "name": column.name,
         "classes": [{"label": label, "rows": rows} for label, rows in counts],

@@ -5,7 +5,7 @@ of adjacent codes, the buckets' edges are scored, and only the buckets whose bou
 the best edge are sorted and scanned.
 """
 
-from hornbeam.kernels.growing.gain import best_of, mark_live
+from hornbeam.kernels.growing.gain import best_of, mark_live, tally_of
 from hornbeam.kernels.growing.sort import sort_distinct
 from hornbeam.kernels.growing.state import MISSING, Cut, Items, Node, Scratch
 from hornbeam.kernels.runtime.jit import inline
@@ -25,7 +25,7 @@ from hornbeam.kernels.runtime.lanes import (
     total,
     where,
 )
-from hornbeam.kernels.runtime.pointers import Pointer, ahead
+from hornbeam.kernels.runtime.pointers import Pointer
 
 MOST_BUCKETS = 8192
 _FEW_ROWS = 64
@@ -111,8 +111,8 @@ def _tally_by_comparing(
                 code, amount = items.codes[item], amounts[item]
                 first = where(first_cuts >= code, first + amount, first)
                 second = where(second_cuts >= code, second + amount, second)
-            store(scratch.lefts, tally * scratch.stride + at, first)
-            store(scratch.lefts, tally * scratch.stride + at + LANES, second)
+            store(tally_of(scratch, scratch.lefts, tally), at, first)
+            store(tally_of(scratch, scratch.lefts, tally), at + LANES, second)
 
 
 @inline
@@ -120,18 +120,18 @@ def _tally_into_buckets(
     node: Node, items: Items, scratch: Scratch, low: int, shift: int, buckets: int
 ) -> None:
     for tally in range(node.n_tallies):
-        lefts = ahead(scratch.lefts, tally * scratch.stride)
+        lefts = tally_of(scratch, scratch.lefts, tally)
         for at in range(0, buckets, LANES):
             store(lefts, at, 0)
     # Missing values fall into a bucket of their own, past the lanes that are read.
     overflow = (buckets + LANES - 1) & -LANES
     for tally in range(node.n_tallies):
-        lefts = ahead(scratch.lefts, tally * scratch.stride)
+        lefts = tally_of(scratch, scratch.lefts, tally)
         start, end, amounts = _run(node, items, tally)
         for item in range(start, end):
             lefts[min((items.codes[item] - low) >> shift, overflow)] += amounts[item]
     for tally in range(node.n_tallies):
-        lefts = ahead(scratch.lefts, tally * scratch.stride)
+        lefts = tally_of(scratch, scratch.lefts, tally)
         carried = broadcast(0)
         for at in range(0, buckets, LANES):
             own = running_total(load(lefts, at))
@@ -176,14 +176,14 @@ def _scan_live(
         if (code - low) >> shift != bucket:
             bucket = (code - low) >> shift
             for tally in range(node.n_tallies):
-                running[tally] = scratch.lefts[tally * scratch.stride + bucket - 1]
+                running[tally] = tally_of(scratch, scratch.lefts, tally)[bucket - 1]
         own_class = 0
         for tally in range(1, node.n_classes):
             own_class += item >= items.ends[tally]
         running[own_class] += items.weights[item]
         running[node.n_classes] += items.rows[item]
         for tally in range(node.n_tallies):
-            scratch.finer[tally * scratch.stride + batched] = running[tally]
+            tally_of(scratch, scratch.finer, tally)[batched] = running[tally]
         scratch.cuts[batched] = code
         batched += keys[position + 1] >> 32 != code
         if batched == _BATCH or position == size - 1:

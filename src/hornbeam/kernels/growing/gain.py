@@ -22,7 +22,7 @@ from hornbeam.kernels.runtime.lanes import (
     store,
     where,
 )
-from hornbeam.kernels.runtime.pointers import Pointer
+from hornbeam.kernels.runtime.pointers import Pointer, ahead
 
 _NOWHERE = 2**62
 _LOG_2 = math.log(2)
@@ -67,8 +67,14 @@ def _class_gain(node: Node, own_total: int, own_left: Lanes, all_left: Lanes) ->
 
 
 @inline
+def tally_of(scratch: Scratch, table: Pointer, tally: int) -> Pointer:
+    """One tally's cuts. The element before them stays zero: nothing is left of the first bucket."""
+    return ahead(table, tally * scratch.stride + LANES)
+
+
+@inline
 def _left(scratch: Scratch, table: Pointer, tally: int, at: int, missing_left: int) -> Lanes:
-    return load(table, tally * scratch.stride + at) + scratch.missing[tally] * missing_left
+    return load(tally_of(scratch, table, tally), at) + scratch.missing[tally] * missing_left
 
 
 @inline

@@ -1,13 +1,18 @@
-"""Growing trees depth first, straight into the preorder lists of `Nodes`."""
+"""Growing trees into the lists of `Nodes` and `ClassVotes`.
+
+Depth-first growth writes them in preorder. Best-first growth writes each node when it searches it,
+both as a leaf and with its best split, since it learns only later which the node will be.
+"""
 
 from typing import NamedTuple
 
 from hornbeam.kernels.growing.block import copy_block
+from hornbeam.kernels.growing.frontier import FRONTIER_WIDTH, pop_best, priority_of, sift_up
 from hornbeam.kernels.growing.gain import tolerance
 from hornbeam.kernels.growing.random import draw_columns, draw_rows, root_seed, split_seed
 from hornbeam.kernels.growing.sort import sort_distinct
 from hornbeam.kernels.growing.split import Search, Split, best_split
-from hornbeam.kernels.growing.state import MISSING, GrowthRules, Node, Ranked
+from hornbeam.kernels.growing.state import MISSING, GrowthRules, Node, SortedRows
 from hornbeam.kernels.runtime.jit import inline, kernel
 from hornbeam.kernels.runtime.lanes import (
     LANES,
@@ -30,7 +35,8 @@ from hornbeam.kernels.runtime.lanes import (
 from hornbeam.kernels.runtime.pointers import Pointer, ahead, as_pointers
 
 # The slots of `Grower.progress`.
-PENDING, TREE, END_TREE, BLOCK_END, NODES, SPLITS, LISTED, LEAVES, VOTES, SLOTS = range(10)
+PENDING, FRONTIER, SPLITS_LEFT, TREE, END_TREE, BLOCK_END = range(6)
+NODES, SPLITS, LISTED, LEAVES, VOTES, SLOTS = range(6, 12)
 PENDING_WIDTH = 4
 _FEWEST_IN_BLOCK = 256
 
@@ -43,7 +49,7 @@ class Sample(NamedTuple):
     total_weight: Pointer  # one number
 
 
-class Output(NamedTuple):
+class NodeLists(NamedTuple):
     """The lists of `Nodes`, with each threshold as the two rows that it lies between."""
 
     capacity: int  # of nodes; the other lists have room for that many and one node more
@@ -57,16 +63,20 @@ class Output(NamedTuple):
     votes: Pointer
     vote_class: Pointer
     vote_weight: Pointer
+    # For each node. They give the preorder after best-first growth.
+    start: Pointer
+    depth: Pointer
 
 
 class Grower(NamedTuple):
     """One thread's state, which lasts from call to call."""
 
     search: Search
-    output: Output
-    block: Ranked  # the table of the nodes that start before BLOCK_END
+    output: NodeLists
+    block: SortedRows  # the table of the nodes that start before BLOCK_END
     progress: Pointer
     pending: Pointer  # a stack of nodes: start, end, depth, seed
+    frontier: Pointer  # a heap of splits: priority, start, middle, end, depth, seed
     classes: Pointer  # those in the node
     totals: Pointer
     right_rows: Pointer
@@ -74,34 +84,43 @@ class Grower(NamedTuple):
 
 
 @kernel
-def grow(ranked: Ranked, rules: GrowthRules, sample: Sample, grower: Grower, budget: int) -> None:
+def grow(
+    table: SortedRows, rules: GrowthRules, sample: Sample, grower: Grower, budget: int
+) -> None:
     """Grow the pending nodes, then the trees up to END_TREE.
 
     It returns early once it has read `budget` codes or the output is full, and can be resumed.
     """
-    _grow(as_pointers(ranked), as_pointers(rules), as_pointers(sample), as_pointers(grower), budget)
+    _grow(as_pointers(table), as_pointers(rules), as_pointers(sample), as_pointers(grower), budget)
 
 
 @inline
-def _grow(ranked: Ranked, rules: GrowthRules, sample: Sample, grower: Grower, budget: int) -> None:
+def _grow(
+    table: SortedRows, rules: GrowthRules, sample: Sample, grower: Grower, budget: int
+) -> None:
     progress = grower.progress
     while budget > 0:
         if max(progress[NODES], progress[LISTED], progress[VOTES]) >= grower.output.capacity:
             return
-        if progress[PENDING] == 0:
+        if progress[PENDING] == 0 and progress[FRONTIER]:
+            _make_best_split(table, grower)
+        elif progress[PENDING] == 0:
             if progress[TREE] == progress[END_TREE]:
                 return
-            _start_tree(ranked, rules, sample, grower, progress[TREE])
+            _start_tree(table, rules, sample, grower, progress[TREE])
             progress[TREE] += 1
-            budget -= ranked.n_rows
+            budget -= table.ranked.n_rows
         else:
             entry = ahead(grower.pending, (progress[PENDING] - 1) * PENDING_WIDTH)
             start, size = entry[0], entry[1] - entry[0]
-            if start >= progress[BLOCK_END] and _FEWEST_IN_BLOCK <= size <= grower.block.n_rows:
-                copy_block(ranked, ahead(sample.rows, start), size, grower.block)
+            if (
+                start >= progress[BLOCK_END]
+                and _FEWEST_IN_BLOCK <= size <= grower.block.ranked.n_rows
+            ):
+                copy_block(table, ahead(sample.rows, start), size, grower.block)
                 progress[BLOCK_END] = start + size
             _grow_node(
-                grower.block if start < progress[BLOCK_END] else ranked, rules, sample, grower
+                grower.block if start < progress[BLOCK_END] else table, rules, sample, grower
             )
             budget -= size * rules.columns_per_split
 
@@ -114,62 +133,95 @@ def _push(grower: Grower, start: int, end: int, depth: int, seed: int) -> None:
 
 
 @inline
+def _push_children(
+    grower: Grower, start: int, middle: int, end: int, depth: int, seed: int
+) -> None:
+    _push(grower, middle, end, depth + 1, split_seed(seed, 2))
+    _push(grower, start, middle, depth + 1, split_seed(seed, 1))
+
+
+@inline
+def _make_best_split(table: SortedRows, grower: Grower) -> None:
+    progress = grower.progress
+    best = pop_best(grower.frontier, progress[FRONTIER])
+    _push_children(grower, best[1], best[2], best[3], best[4], best[5])
+    progress[SPLITS_LEFT] -= 1
+    progress[FRONTIER] = progress[FRONTIER] - 1 if progress[SPLITS_LEFT] else 0
+    _forget_constant_columns(table, grower)
+
+
+@inline
+def _forget_constant_columns(table: SortedRows, grower: Grower) -> None:
+    """What the search knows of them holds only while nodes come in preorder."""
+    for column in range(table.ranked.n_columns):
+        grower.search.constant_until[column] = 0
+
+
+@inline
 def _start_tree(
-    ranked: Ranked, rules: GrowthRules, sample: Sample, grower: Grower, tree: int
+    table: SortedRows, rules: GrowthRules, sample: Sample, grower: Grower, tree: int
 ) -> None:
     counts = grower.right_rows
-    draw_rows(ranked, rules, tree, counts)
+    draw_rows(table, rules, tree, counts)
     size, weight = 0, broadcast(0.0)
-    for at in range(0, ranked.n_rows, LANES):
-        drawn = (load(counts, at) > 0) & (lane_numbers(at) < ranked.n_rows)
-        weights = compress(load(ranked.weights, at) * load(counts, at), drawn)
+    for at in range(0, table.ranked.n_rows, LANES):
+        drawn = (load(counts, at) > 0) & (lane_numbers(at) < table.ranked.n_rows)
+        weights = compress(load(table.weights, at) * load(counts, at), drawn)
         store(sample.rows, size, compress(lane_numbers(at), drawn))
         store(sample.weights, size, weights)
         weight += weights
         size += count(drawn)
     sample.total_weight[0] = total(weight)
-    draw_columns(ranked.n_columns, rules, tree, grower.search.columns)
-    for column in range(ranked.n_columns):
-        grower.search.constant_until[column] = 0
-    grower.progress[BLOCK_END] = 0
+    draw_columns(table.ranked.n_columns, rules, tree, grower.search.columns)
+    _forget_constant_columns(table, grower)
+    grower.progress[BLOCK_END], grower.progress[SPLITS_LEFT] = 0, rules.max_leaves - 1
     _push(grower, 0, size, 0, root_seed(rules, tree))
 
 
 @inline
-def _grow_node(ranked: Ranked, rules: GrowthRules, sample: Sample, grower: Grower) -> None:
+def _grow_node(table: SortedRows, rules: GrowthRules, sample: Sample, grower: Grower) -> None:
     """Make the next pending node a split or a leaf."""
     progress, output = grower.progress, grower.output
     progress[PENDING] -= 1
     entry = ahead(grower.pending, progress[PENDING] * PENDING_WIDTH)
     start, end, depth, seed = entry[0], entry[1], entry[2], entry[3]
     rows, weights = ahead(sample.rows, start), ahead(sample.weights, start)
-    node = _count_classes(ranked, rules, grower, rows, weights, end - start, sample.total_weight[0])
+    node = _count_classes(table, rules, grower, rows, weights, end - start, sample.total_weight[0])
     index = progress[NODES]
     progress[NODES] += 1
-    output.label[index] = _vote(ranked, rules, grower, node, rows)
-    if node.n_classes > 1 and depth < rules.max_depth and node.n_rows >= rules.min_rows_split:
+    output.label[index] = _vote(table, rules, grower, node, rows)
+    output.column[index] = -1
+    may_split = node.n_classes > 1 and depth < rules.max_depth
+    if rules.max_leaves:
+        output.start[index], output.depth[index] = start, depth
+        may_split &= progress[SPLITS_LEFT] > 0
+    if may_split and node.n_rows >= rules.min_rows_split:
         split = best_split(
-            ranked, rules, grower.search, node, sample.rows, start, split_seed(seed, 0)
+            table, rules, grower.search, node, sample.rows, start, split_seed(seed, 0)
         )
         least = rules.min_gain_share * sample.total_weight[0] * node.scale
         if split.column >= 0 and split.gain >= least - 2 * tolerance(node, least):
             output.column[index] = split.column
             if split.present:
-                split = _record_categories(ranked, grower, node, split)
+                split = _record_categories(table, grower, node, split)
             else:
-                split = _record_threshold(ranked, grower, node, split, rows)
+                split = _record_threshold(table, grower, node, split, rows)
             progress[SPLITS] += 1
             middle = start + _partition(grower, split, rows, weights, node.n_rows)
-            _push(grower, middle, end, depth + 1, split_seed(seed, 2))
-            _push(grower, start, middle, depth + 1, split_seed(seed, 1))
-            return
-    output.column[index] = -1
+            if not rules.max_leaves:
+                _push_children(grower, start, middle, end, depth, seed)
+                return
+            entry = ahead(grower.frontier, progress[FRONTIER] * FRONTIER_WIDTH)
+            entry[0] = priority_of(split.gain / node.scale if split.gain > node.slack else 0.0)
+            entry[1], entry[2], entry[3], entry[4], entry[5] = start, middle, end, depth, seed
+            sift_up(grower.frontier, progress[FRONTIER])
+            progress[FRONTIER] += 1
     _record_leaf(grower, node)
 
 
 @inline
 def _count_classes(
-    ranked: Ranked,
+    table: SortedRows,
     rules: GrowthRules,
     grower: Grower,
     rows: Pointer,
@@ -188,10 +240,10 @@ def _count_classes(
     items = grower.search.rows
     at = n_classes = weight = 0
     while at < size:
-        label = ranked.labels[rows[at]]
+        label = table.labels[rows[at]]
         class_weight, taken = broadcast(0), LANES
         while taken == LANES:
-            inside = (load(rows, at) < ranked.class_ends[label]) & (lane_numbers(at) < size)
+            inside = (load(rows, at) < table.class_ends[label]) & (lane_numbers(at) < size)
             scaled = maximum(ints(load(weights, at) * scale), 1)
             store(items.weights, at, scaled)
             class_weight += where(inside, scaled, 0)
@@ -224,14 +276,18 @@ def _count_classes(
 
 
 @inline
-def _vote(ranked: Ranked, rules: GrowthRules, grower: Grower, node: Node, rows: Pointer) -> int:
+def _vote(table: SortedRows, rules: GrowthRules, grower: Grower, node: Node, rows: Pointer) -> int:
     heaviest = 0
     for tally in range(node.n_classes):
         heaviest = max(heaviest, node.totals[tally])
     winner, earliest = 0, MISSING
     for tally in range(node.n_classes):
         tied = node.totals[tally] >= heaviest - int(node.slack)
-        order = ranked.origins[rows[grower.search.rows.ends[tally]]] if rules.first_seen else tally
+        order = (
+            table.ranked.origins[rows[grower.search.rows.ends[tally]]]
+            if rules.first_seen
+            else tally
+        )
         wins = tied & (order < earliest)
         winner, earliest = (tally if wins else winner), (order if wins else earliest)
     label: int = grower.classes[winner]
@@ -260,7 +316,7 @@ def _left_is_heavier(grower: Grower, node: Node, codes: Pointer, cut: int) -> bo
 
 @inline
 def _record_threshold(
-    ranked: Ranked, grower: Grower, node: Node, split: Split, rows: Pointer
+    table: SortedRows, grower: Grower, node: Node, split: Split, rows: Pointer
 ) -> Split:
     cut = split.place >> 1
     below, above = broadcast(0), broadcast(MISSING << 32)
@@ -271,8 +327,8 @@ def _record_threshold(
         above = where(codes > cut, minimum(above, keys), above)
     next_up = lowest(above)
     index, output = grower.progress[SPLITS], grower.output
-    output.below[index] = ranked.origins[highest(below) & MISSING]
-    output.above[index] = ranked.origins[next_up & MISSING] if next_up >> 32 < MISSING else -1
+    output.below[index] = table.ranked.origins[highest(below) & MISSING]
+    output.above[index] = table.ranked.origins[next_up & MISSING] if next_up >> 32 < MISSING else -1
     if split.has_missing:
         output.missing_left[index] = split.place & 1
     else:
@@ -281,9 +337,9 @@ def _record_threshold(
 
 
 @inline
-def _record_categories(ranked: Ranked, grower: Grower, node: Node, split: Split) -> Split:
+def _record_categories(table: SortedRows, grower: Grower, node: Node, split: Split) -> Split:
     """List the side that missing values do not take as the left. Its rows get code 0."""
-    search, codes, missing = grower.search, split.codes, ranked.category_counts[split.column]
+    search, codes, missing = grower.search, split.codes, table.ranked.category_counts[split.column]
     for row in range(node.n_rows):
         codes[row] = search.goes_right[min(codes[row], missing)]
     if split.has_missing:

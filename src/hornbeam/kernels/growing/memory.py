@@ -4,9 +4,10 @@ import numpy as np
 
 from hornbeam.kernels.growing.categories import Groups
 from hornbeam.kernels.growing.cuts import MOST_BUCKETS
-from hornbeam.kernels.growing.grow import PENDING_WIDTH, SLOTS, Grower, Output, Sample
+from hornbeam.kernels.growing.frontier import FRONTIER_WIDTH
+from hornbeam.kernels.growing.grow import PENDING_WIDTH, SLOTS, Grower, NodeLists, Sample
 from hornbeam.kernels.growing.split import Search
-from hornbeam.kernels.growing.state import GrowthRules, Items, Ranked, Scratch
+from hornbeam.kernels.growing.state import GrowthRules, Items, Scratch, SortedRows
 from hornbeam.kernels.runtime.lanes import LANES
 from hornbeam.kernels.runtime.pointers import Pointer, allocate
 
@@ -14,14 +15,14 @@ _OUTPUT_NODES = 1 << 15
 _BLOCK_BYTES = 8_000_000
 
 
-def make_sample(ranked: Ranked) -> Sample:
-    n_rows = ranked.n_rows
+def make_sample(table: SortedRows) -> Sample:
+    n_rows = table.ranked.n_rows
     return Sample(allocate(n_rows, np.int32), allocate(n_rows, np.float64), np.zeros(1))
 
 
-def make_grower(ranked: Ranked, rules: GrowthRules) -> Grower:
-    n_rows, n_tallies = ranked.n_rows, len(ranked.class_ends) + 1
-    n_categories = int(ranked.category_counts.max()) + 1
+def make_grower(table: SortedRows, rules: GrowthRules) -> Grower:
+    n_rows, n_tallies = table.ranked.n_rows, len(table.class_ends) + 1
+    n_categories = int(table.ranked.category_counts.max()) + 1
     search = Search(
         scratch=_make_scratch(n_rows, n_tallies),
         groups=Groups(
@@ -37,8 +38,8 @@ def make_grower(ranked: Ranked, rules: GrowthRules) -> Grower:
         ),
         rows=_make_items(n_rows, n_tallies),
         spare_codes=allocate(n_rows, np.int32),
-        columns=np.arange(ranked.n_columns + 1, dtype=np.int64),
-        constant_until=np.zeros(ranked.n_columns, np.int64),
+        columns=np.arange(table.ranked.n_columns + 1, dtype=np.int64),
+        constant_until=np.zeros(table.ranked.n_columns, np.int64),
         present=allocate(n_categories, np.int32),
         goes_right=allocate(n_categories, np.uint8),
     )
@@ -47,9 +48,10 @@ def make_grower(ranked: Ranked, rules: GrowthRules) -> Grower:
     return Grower(
         search=search,
         output=_make_output(_OUTPUT_NODES + max(n_tallies, n_categories)),
-        block=_make_block(ranked, rules),
+        block=_make_block(table, rules),
         progress=np.zeros(SLOTS, np.int64),
         pending=np.empty((n_rows + 1) * PENDING_WIDTH, np.int64),
+        frontier=np.empty(min(rules.max_leaves, n_rows) * FRONTIER_WIDTH, np.int64),
         classes=allocate(n_tallies, np.int64),
         totals=allocate(n_tallies, np.int64),
         right_rows=allocate(n_rows, np.int32),
@@ -62,21 +64,25 @@ def _seldom_used(size: int) -> Pointer:
     return np.empty(size + 2 * LANES, np.int64)
 
 
-def _make_block(ranked: Ranked, rules: GrowthRules) -> Ranked:
-    """Room for no rows, if the table fits the cache or few of its columns are read."""
+def _make_block(table: SortedRows, rules: GrowthRules) -> SortedRows:
+    """Room for no rows, where copying would not pay or growth is not depth first."""
+    ranked = table.ranked
     widths = 1 << ranked.shifts
     n_rows = _BLOCK_BYTES // int(widths.sum())
-    if ranked.n_rows < 2 * n_rows or ranked.n_columns > 10 * rules.columns_per_split:
-        return ranked._replace(n_rows=0)
+    is_sparse = ranked.n_columns > 10 * rules.columns_per_split
+    if ranked.n_rows < 2 * n_rows or is_sparse or rules.max_leaves:
+        return table._replace(ranked=ranked._replace(n_rows=0))
     ends = np.cumsum(widths * n_rows + 64)
-    return ranked._replace(
-        n_rows=n_rows,
-        # The last eight rows of a node may run on into rows that still have the table's numbers.
-        codes=np.empty(ends[-1] + 4 * ranked.n_rows, np.uint8),
-        starts=np.r_[0, ends[:-1]],
+    return table._replace(
+        ranked=ranked._replace(
+            n_rows=n_rows,
+            # A node's last vector of rows may run on into rows with the table's numbers.
+            codes=np.empty(ends[-1] + 4 * ranked.n_rows, np.uint8),
+            starts=np.r_[0, ends[:-1]],
+            origins=np.empty(n_rows, np.int32),
+        ),
         labels=np.empty(n_rows, np.int16),
-        class_ends=np.empty_like(ranked.class_ends),
-        origins=np.empty(n_rows, np.int32),
+        class_ends=np.empty_like(table.class_ends),
     )
 
 
@@ -92,16 +98,13 @@ def _make_items(size: int, n_tallies: int) -> Items:
 
 def _make_scratch(n_rows: int, n_tallies: int) -> Scratch:
     most_cuts = min(MOST_BUCKETS, 2 * (n_rows + 64) // LANES * LANES)
+    # A vector of zeros before the cuts (see `tally_of`), and two after them for missing values.
     stride = most_cuts + 3 * LANES
-
-    def table() -> Pointer:
-        # The element before each tally's first stays zero: nothing is left of the first bucket.
-        return allocate(n_tallies * stride, np.int64)[LANES:]
 
     return Scratch(
         stride=stride,
-        lefts=table(),
-        finer=table(),
+        lefts=allocate(n_tallies * stride, np.int64),
+        finer=allocate(n_tallies * stride, np.int64),
         missing=allocate(n_tallies, np.int64),
         running=allocate(n_tallies, np.int64),
         cuts=allocate(most_cuts, np.int32),
@@ -112,6 +115,6 @@ def _make_scratch(n_rows: int, n_tallies: int) -> Scratch:
     )
 
 
-def _make_output(size: int) -> Output:
-    dtypes = ("i4", "i2", "i4", "i4", "u1", "i4", "i4", "i2", "i2", "f8")
-    return Output(_OUTPUT_NODES, *(np.empty(size, dtype) for dtype in dtypes))
+def _make_output(size: int) -> NodeLists:
+    dtypes = ("i4", "i2", "i4", "i4", "u1", "i4", "i4", "i2", "i2", "f8", "i4", "i4")
+    return NodeLists(_OUTPUT_NODES, *(np.empty(size, dtype) for dtype in dtypes))

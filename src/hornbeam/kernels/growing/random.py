@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hornbeam.kernels.growing.state import GrowthRules, Ranked
+from hornbeam.kernels.growing.state import GrowthRules, SortedRows
 from hornbeam.kernels.runtime.jit import inline, kernel
 from hornbeam.kernels.runtime.pointers import Pointer, as_pointers
 
@@ -36,21 +36,21 @@ def swap_in(columns: Pointer, position: int, size: int, seed: int) -> None:
 
 
 @inline
-def draw_rows(ranked: Ranked, rules: GrowthRules, tree: int, counts: Pointer) -> None:
+def draw_rows(table: SortedRows, rules: GrowthRules, tree: int, counts: Pointer) -> None:
     """How often a tree's bootstrap holds each row."""
-    for row in range(ranked.n_rows):
+    for row in range(table.ranked.n_rows):
         counts[row] = rules.draws == 0
     seed = split_seed(split_seed(rules.seed, tree), _ROWS)
     for draw in range(rules.draws):
         bits = split_seed(seed, draw)
-        row = _below(bits, ranked.n_rows)
+        row = _below(bits, table.ranked.n_rows)
         # The first draw is always kept, so that no tree is left without a row.
-        counts[row] += not rules.thinned or draw == 0 or _is_kept(ranked, rules, row, bits)
+        counts[row] += not rules.thinned or draw == 0 or _is_kept(table, rules, row, bits)
 
 
 @inline
-def _is_kept(ranked: Ranked, rules: GrowthRules, row: int, bits: int) -> bool:
-    kept: bool = (bits & 2047) < rules.keep[ranked.labels[row]] * 2048
+def _is_kept(table: SortedRows, rules: GrowthRules, row: int, bits: int) -> bool:
+    kept: bool = (bits & 2047) < rules.keep[table.labels[row]] * 2048
     return kept
 
 
@@ -67,6 +67,8 @@ def draw_columns(n_columns: int, rules: GrowthRules, tree: int, columns: Pointer
 
 
 @kernel
-def draw(ranked: Ranked, rules: GrowthRules, tree: int, counts: Pointer, columns: Pointer) -> None:
-    draw_rows(as_pointers(ranked), as_pointers(rules), tree, as_pointers(counts))
-    draw_columns(ranked.n_columns, as_pointers(rules), tree, as_pointers(columns))
+def draw(
+    table: SortedRows, rules: GrowthRules, tree: int, counts: Pointer, columns: Pointer
+) -> None:
+    draw_rows(as_pointers(table), as_pointers(rules), tree, as_pointers(counts))
+    draw_columns(table.ranked.n_columns, as_pointers(rules), tree, as_pointers(columns))

@@ -15,7 +15,7 @@ from hornbeam.kernels.growing.categories import (
 from hornbeam.kernels.growing.cuts import best_cut
 from hornbeam.kernels.growing.gain import tolerance
 from hornbeam.kernels.growing.random import swap_in
-from hornbeam.kernels.growing.state import MISSING, GrowthRules, Items, Node, Ranked, Scratch
+from hornbeam.kernels.growing.state import MISSING, GrowthRules, Items, Node, Scratch, SortedRows
 from hornbeam.kernels.runtime.jit import inline
 from hornbeam.kernels.runtime.lanes import (
     LANES,
@@ -57,10 +57,13 @@ class Split(NamedTuple):
 
 @inline
 def _read_codes(
-    ranked: Ranked, column: int, rows: Pointer, size: int, codes: Pointer
+    table: SortedRows, column: int, rows: Pointer, size: int, codes: Pointer
 ) -> tuple[int, int, bool]:
     """Copy the rows' codes. Gives the lowest, the highest, and whether any is missing."""
-    source, shift = ahead(ranked.codes, ranked.starts[column]), ranked.shifts[column]
+    source, shift = (
+        ahead(table.ranked.codes, table.ranked.starts[column]),
+        table.ranked.shifts[column],
+    )
     all_ones = min((1 << (8 << shift)) - 1, MISSING)
     low = lane_numbers(0) | MISSING
     high = top = lane_numbers(0) & 0
@@ -77,7 +80,7 @@ def _read_codes(
 
 @inline
 def best_split(
-    ranked: Ranked,
+    table: SortedRows,
     rules: GrowthRules,
     search: Search,
     node: Node,
@@ -97,12 +100,12 @@ def best_split(
         tried += 1
         if start < search.constant_until[column]:
             continue
-        low, high, has_missing = _read_codes(ranked, column, ahead(rows, start), node.n_rows, codes)
+        low, high, has_missing = _read_codes(table, column, ahead(rows, start), node.n_rows, codes)
         if low > high or (low == high and not has_missing):
             search.constant_until[column] = start + node.n_rows
             continue
         items = Items(node.n_rows, codes, search.rows.weights, search.rows.rows, search.rows.ends)
-        best = _try_column(ranked, rules, search, node, items, column, low, high, has_missing, best)
+        best = _try_column(table, rules, search, node, items, column, low, high, has_missing, best)
         if best.column == column:
             codes, kept_codes = kept_codes, codes
     for position in range(tried - 1 if sampled else -1, -1, -1):
@@ -112,7 +115,7 @@ def best_split(
 
 @inline
 def _try_column(
-    ranked: Ranked,
+    table: SortedRows,
     rules: GrowthRules,
     search: Search,
     node: Node,
@@ -123,7 +126,7 @@ def _try_column(
     has_missing: bool,
     best: Split,
 ) -> Split:
-    groups, n_categories = search.groups, ranked.category_counts[column]
+    groups, n_categories = search.groups, table.ranked.category_counts[column]
     penalty, least = 0.0, -1.0
     # Many categories can fit noise. So we subtract the gain that this column would get on shuffled
     # labels before comparing it with the others.
@@ -133,7 +136,7 @@ def _try_column(
             node, rows, groups, n_categories, rules.weights_are_repeats
         )
         penalty = cost * mean
-        if ranked.uninformative[column]:
+        if table.uninformative[column]:
             least = cost * (mean + 2 * deviation + 1e-9)
         if cost < least or (best.column >= 0 and cost - penalty < best.score):
             return best

@@ -7,8 +7,8 @@ from hornbeam.kernels.runtime.pointers import Pointer
 MISSING = 2**31 - 1  # the code of a missing value, above all others
 
 
-class Ranked(NamedTuple):
-    """The training rows, sorted by class, with each value replaced by its rank in its column."""
+class RankedColumns(NamedTuple):
+    """Some rows of a matrix, with each value replaced by its rank in its column."""
 
     n_rows: int
     n_columns: int
@@ -16,11 +16,17 @@ class Ranked(NamedTuple):
     starts: Pointer  # where each column starts in `codes`
     shifts: Pointer  # a column's codes take 1 << shift bytes each
     category_counts: Pointer  # 0 for a number; a category's code is its own
+    origins: Pointer  # each row's position in the matrix
+
+
+class SortedRows(NamedTuple):
+    """The rows that a classification tree learns from, sorted by class."""
+
+    ranked: RankedColumns
     uninformative: Pointer  # for each column, whether it must clearly beat chance to split a node
     labels: Pointer
     class_ends: Pointer
     weights: Pointer  # all above zero
-    origins: Pointer  # each row's position in the user's table
 
 
 class GrowthRules(NamedTuple):
@@ -31,6 +37,7 @@ class GrowthRules(NamedTuple):
     whole_weights: bool  # small whole numbers, with which Gini's products are exact
     weights_are_repeats: bool
     max_depth: int
+    max_leaves: int  # above 0, the tree grows best first
     min_rows_split: int
     min_rows_leaf: int
     min_weight_share: float

@@ -101,7 +101,7 @@ def link(player: Indices, right: Indices, weight: Floats, n_players: int) -> tup
 
 @kernel
 def add_contributions(
-    packed_trees: PackedTrees,
+    trees: PackedTrees,
     splits: Splits,
     leaves: Leaves,
     path: Path,
@@ -114,7 +114,7 @@ def add_contributions(
     """
     _, n_players, n_rows = totals.shape
     work = (
-        as_pointers(packed_trees),
+        as_pointers(trees),
         as_pointers(splits),
         as_pointers(leaves),
         as_pointers(path),

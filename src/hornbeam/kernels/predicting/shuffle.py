@@ -10,14 +10,21 @@ import numpy as np
 
 from hornbeam.kernels.predicting.walk import (
     PackedTrees,
-    add_votes,
+    add_leaf,
     column_of,
     is_leaf,
     next_node,
     normalise,
 )
 from hornbeam.kernels.runtime.jit import inline, kernel
-from hornbeam.kernels.runtime.pointers import Pointer, ahead, as_pointers, float_at, on_stack
+from hornbeam.kernels.runtime.pointers import (
+    Located,
+    Pointer,
+    ahead,
+    as_pointers,
+    float_at,
+    on_stack,
+)
 
 _WALKS = 256
 # What is kept for each walk that has left its path.
@@ -38,8 +45,8 @@ class Shuffles(NamedTuple):
 
 @kernel
 def shuffle_columns(
-    packed_trees: PackedTrees,
-    matrix: tuple[int, int, int],
+    trees: PackedTrees,
+    matrix: Located,
     shuffles: Shuffles,
     start: int,
     end: int,
@@ -47,25 +54,27 @@ def shuffle_columns(
 ) -> None:
     """Fill those rows of `probabilities`: groups by repeats by rows by classes, all zero."""
     forest, given, sums = (
-        as_pointers(packed_trees),
+        as_pointers(trees),
         as_pointers(shuffles),
         as_pointers(probabilities),
     )
     n_groups, repeats, n_rows, n_classes = probabilities.shape
-    address, row_step, column_step = matrix
+    address, row_step, column_step = matrix[:3]
     walks, waiting, visit = on_stack(_MEMORY), 0, 0
-    for tree in range(len(packed_trees.roots)):
+    for tree in range(len(trees.roots)):
         for row in range(start, end):
             own_leaf, own_row = given.leaves[tree * n_rows + row], address + row * row_step
             node, visit = forest.roots[tree], visit + 1
             while own_leaf >= 0 and node != own_leaf:
                 column = column_of(forest, node)
                 group, cell = given.group_of[column], column * column_step
-                child = next_node(forest, node, float_at(own_row + cell), forest.has_categories)
+                child = next_node(
+                    forest, node, float_at(matrix, own_row + cell), forest.has_categories
+                )
                 for repeat in range(repeats if group >= 0 else 0):
                     donor_row = address + given.donors[row * repeats + repeat] * row_step
                     other = next_node(
-                        forest, node, float_at(donor_row + cell), forest.has_categories
+                        forest, node, float_at(matrix, donor_row + cell), forest.has_categories
                     )
                     shuffle, walk = group * repeats + repeat, ahead(walks, waiting * _FIELDS)
                     walk[_NODE], walk[_GROUP], walk[_OWN_LEAF] = other, group, own_leaf
@@ -75,17 +84,17 @@ def shuffle_columns(
                     given.has_left[shuffle] = max(given.has_left[shuffle], visit * departs)
                     waiting += departs
                     if waiting == _WALKS:
-                        _finish(forest, given, walks, waiting, column_step, sums)
+                        _finish(forest, given, walks, waiting, matrix, sums)
                         waiting = 0
                 node = child
-    _finish(forest, given, walks, waiting, column_step, sums)
+    _finish(forest, given, walks, waiting, matrix, sums)
 
     for row in range(start, end):
         for label in range(n_classes):
             given.votes[label] = 0
-        for tree in range(len(packed_trees.roots)):
+        for tree in range(len(trees.roots)):
             if given.leaves[tree * n_rows + row] >= 0:
-                add_votes(forest, given.leaves[tree * n_rows + row], given.votes)
+                add_leaf(forest, given.leaves[tree * n_rows + row], given.votes)
         for shuffle in range(n_groups * repeats):
             place = (shuffle * n_rows + row) * n_classes
             for label in range(n_classes):
@@ -100,7 +109,7 @@ def _finish(
     given: Shuffles,
     walks: Pointer,
     count: int,
-    column_step: int,
+    matrix: Located,
     gained: Pointer,
 ) -> None:
     """Take the walks to their leaves together, and move each one's vote there."""
@@ -113,12 +122,12 @@ def _finish(
             node, slot = queue[position] >> 16, queue[position] & 0xFFFF
             walk, column = ahead(walks, slot * _FIELDS), column_of(forest, node)
             row = walk[_OWN_ROW + (given.group_of[column] == walk[_GROUP])]
-            value = float_at(row + column * column_step)
+            value = float_at(matrix, row + column * matrix[2])
             walk[_NODE] = node
             queue[walking] = next_node(forest, node, value, forest.has_categories) << 16 | slot
             walking += not is_leaf(forest, node)
         active = walking
     for slot in range(count):
         walk = ahead(walks, slot * _FIELDS)
-        add_votes(forest, walk[_NODE], ahead(gained, walk[_PLACE]))
-        add_votes(forest, walk[_OWN_LEAF], ahead(given.lost, walk[_PLACE]))
+        add_leaf(forest, walk[_NODE], ahead(gained, walk[_PLACE]))
+        add_leaf(forest, walk[_OWN_LEAF], ahead(given.lost, walk[_PLACE]))

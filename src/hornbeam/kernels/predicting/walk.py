@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hornbeam.core.schema import TIE_TOLERANCE
 from hornbeam.kernels.runtime.jit import inline, kernel
 from hornbeam.kernels.runtime.lanes import (
     LANES,
@@ -21,6 +22,7 @@ from hornbeam.kernels.runtime.lanes import (
     where,
 )
 from hornbeam.kernels.runtime.pointers import (
+    Located,
     Pointer,
     ahead,
     as_pointers,
@@ -29,13 +31,11 @@ from hornbeam.kernels.runtime.pointers import (
     prefetch,
 )
 
-# Probabilities this close to a row's highest are tied with it: only rounding parts them.
-TIE_TOLERANCE = 2.0**-44
-
 # A node is two words, a test and a link; its left child is the next node.
 # A split's link is (distance to the right child) << 32 | column << 8 | flags, and its test is
 # a threshold, a mask of categories, or start << 24 | count of its listed categories.
-# A leaf's link is 0, and its test is a class, or start << 24 | count of its votes, inverted.
+# A leaf's link is 0, and its test is start << 24 | count of its values, inverted; or, if it
+# only adds 1 to one output, that output.
 _MISSING_RIGHT, _MASK, _LIST = 1, 2, 4
 _COUNT = (1 << 24) - 1
 _WALKS = 256
@@ -49,18 +49,18 @@ class PackedTrees(NamedTuple):
     words: Pointer
     roots: Pointer
     categories: Pointer
-    vote_class: Pointer
-    vote_share: Pointer
+    outputs: Pointer  # as in `LeafValues`
+    values: Pointer
     has_categories: bool
 
 
 @kernel
 def pack_trees(
-    nodes: Pointer, category_counts: Pointer, hard: bool, packed_trees: PackedTrees
+    nodes: Pointer, category_counts: Pointer, leaf_counts: Pointer, packed: PackedTrees
 ) -> None:
-    """Fill in the words, the roots and the shares."""
-    words, roots, vote_share = packed_trees.words, packed_trees.roots, packed_trees.vote_share
-    split = leaf = listed = vote = tree = 0
+    """Fill in the words and the roots."""
+    words, roots = packed.words, packed.roots
+    split = leaf = listed = entry = tree = 0
     waiting = -1  # the splits that lack a right child are chained through their links
     for node in range(len(nodes.column)):
         if node == 0 or nodes.column[node - 1] < 0:
@@ -73,16 +73,11 @@ def pack_trees(
                 waiting = link >> 32
         column = np.int64(nodes.column[node])
         if column < 0:
-            end = vote + nodes.votes[leaf]
-            total = 0.0
-            for own in range(vote, end):
-                total += nodes.vote_weight[own]
-            for own in range(vote, end):
-                vote_share[own] = nodes.vote_weight[own] / total
-            decided = hard or end == vote + 1
-            words[2 * node] = nodes.label[node] if decided else ~(vote << 24 | end - vote)
+            count = int(leaf_counts[leaf])
+            is_one = count == 1 and packed.values[entry] == 1
+            words[2 * node] = packed.outputs[entry] if is_one else ~(entry << 24 | count)
             words[2 * node + 1] = 0
-            leaf, vote = leaf + 1, end
+            leaf, entry = leaf + 1, entry + count
             continue
         test = int(np.float64(nodes.threshold[split]).view(np.int64))
         flags = 1 - nodes.missing_left[split]
@@ -99,23 +94,23 @@ def pack_trees(
 
 
 @inline
-def column_of(packed_trees: PackedTrees, node: int) -> int:
-    column: int = (packed_trees.words[2 * node + 1] >> 8) & _COUNT
+def column_of(packed: PackedTrees, node: int) -> int:
+    column: int = (packed.words[2 * node + 1] >> 8) & _COUNT
     return column
 
 
 @inline
-def is_leaf(packed_trees: PackedTrees, node: int) -> bool:
-    leaf: bool = packed_trees.words[2 * node + 1] == 0
+def is_leaf(packed: PackedTrees, node: int) -> bool:
+    leaf: bool = packed.words[2 * node + 1] == 0
     return leaf
 
 
 @inline
-def next_node(packed_trees: PackedTrees, node: int, value: float, has_categories: bool) -> int:
+def next_node(packed: PackedTrees, node: int, value: float, has_categories: bool) -> int:
     """The child of a split that a value of its column goes to."""
-    test, link = packed_trees.words[2 * node], packed_trees.words[2 * node + 1]
+    test, link = packed.words[2 * node], packed.words[2 * node + 1]
     if has_categories and link & _LIST:
-        value = _listed_side(packed_trees, test, value)
+        value = _listed_side(packed, test, value)
     child: int = node + _distance(test, link, value, has_categories)
     return child
 
@@ -134,9 +129,9 @@ def _distance(test: Lanes, link: Lanes, value: Lanes, has_categories: bool) -> L
 
 
 @inline
-def _listed_side(packed_trees: PackedTrees, test: int, code: float) -> float:
+def _listed_side(packed: PackedTrees, test: int, code: float) -> float:
     """A number that goes the category's way when the test is read as a threshold."""
-    codes, size, at = ahead(packed_trees.categories, test >> 24), test & _COUNT, 0
+    codes, size, at = ahead(packed.categories, test >> 24), test & _COUNT, 0
     while size > 1:
         half = size >> 1
         at = where(codes[at + half] <= code, at + half, at)
@@ -146,18 +141,18 @@ def _listed_side(packed_trees: PackedTrees, test: int, code: float) -> float:
 
 
 @inline
-def add_votes(packed_trees: PackedTrees, leaf: int, sums: Pointer) -> None:
-    test = packed_trees.words[2 * leaf]
+def add_leaf(packed: PackedTrees, leaf: int, sums: Pointer) -> None:
+    test = packed.words[2 * leaf]
     if test >= 0:
         sums[test] += 1
     else:
-        for vote in range(~test >> 24, (~test >> 24) + (~test & _COUNT)):
-            sums[packed_trees.vote_class[vote]] += packed_trees.vote_share[vote]
+        for entry in range(~test >> 24, (~test >> 24) + (~test & _COUNT)):
+            sums[packed.outputs[entry]] += packed.values[entry]
 
 
 @inline
 def _descend(
-    packed_trees: PackedTrees, memory: Pointer, active: int, column_step: int, has_categories: bool
+    packed: PackedTrees, memory: Pointer, active: int, matrix: Located, has_categories: bool
 ) -> None:
     """Take each walk, slot << 32 | node, to a leaf, and put the leaf in its slot."""
     walks, cells, leaves = memory, ahead(memory, _SLOTS), ahead(memory, 2 * _SLOTS)
@@ -166,14 +161,12 @@ def _descend(
     while active:
         for at in range(active):
             node = walks[at] & 0xFFFFFFFF
-            tests[at], links[at] = packed_trees.words[2 * node], packed_trees.words[2 * node + 1]
-            prefetch(
-                ahead(packed_trees.words, 2 * (node + (links[at] >> 32)))
-            )  # the left child is near
+            tests[at], links[at] = packed.words[2 * node], packed.words[2 * node + 1]
+            prefetch(ahead(packed.words, 2 * (node + (links[at] >> 32))))  # the left child is near
         for at in range(active):
-            value = float_at(cells[at] + ((links[at] & 0xFFFFFFFF) >> 8) * column_step)
+            value = float_at(matrix, cells[at] + ((links[at] & 0xFFFFFFFF) >> 8) * matrix[2])
             if has_categories and links[at] & _LIST:
-                value = _listed_side(packed_trees, tests[at], value)
+                value = _listed_side(packed, tests[at], value)
             values[at] = bitcast(value)
         walking = 0
         for at in range(0, active, LANES):
@@ -191,8 +184,8 @@ def _descend(
 
 @kernel
 def walk(
-    packed_trees: PackedTrees,
-    matrix: tuple[int, int, int],
+    packed: PackedTrees,
+    matrix: Located,
     start: int,
     end: int,
     voters: Pointer,
@@ -204,8 +197,8 @@ def walk(
     `voters` has a bit for each tree and row that says whether the tree votes on the row.
     It and `leaves` may be empty.
     """
-    forest, n_trees = as_pointers(packed_trees), len(packed_trees.roots)
-    address, row_step, column_step = matrix
+    forest, n_trees = as_pointers(packed), len(packed.roots)
+    address, row_step = matrix[:2]
     memory, sums, n_classes = on_stack(_MEMORY), as_pointers(probabilities), probabilities.shape[1]
     rows, trees = ahead(memory, 3 * _SLOTS), ahead(memory, 4 * _SLOTS)
     tree, row = 0, start
@@ -221,12 +214,12 @@ def walk(
                 active += (voters[tree, own >> 3] >> (own & 7)) & 1 if voters.size else 1
             tree, row = (tree + 1, start) if stop == end else (tree, stop)
         if forest.has_categories:
-            _descend(forest, memory, active, column_step, True)
+            _descend(forest, memory, active, matrix, True)
         else:
-            _descend(forest, memory, active, column_step, False)
+            _descend(forest, memory, active, matrix, False)
         for slot in range(active):
             leaf = memory[2 * _SLOTS + slot]
-            add_votes(forest, leaf, ahead(sums, rows[slot] * n_classes))
+            add_leaf(forest, leaf, ahead(sums, rows[slot] * n_classes))
             if leaves.size:
                 leaves[rows[slot], trees[slot]] = leaf - forest.roots[trees[slot]]
     for row in range(start, end):

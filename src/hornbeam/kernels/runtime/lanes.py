@@ -15,6 +15,8 @@ from numba.core import cgutils
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import lower_builtin, models, register_model
 
+from hornbeam.kernels.runtime.bounds import address_of, unchecked
+
 LANES = 8
 Lanes: TypeAlias = Any
 
@@ -114,8 +116,8 @@ def _suffix(lanes: Any) -> str:
 
 
 def _address(builder: Any, pointer: Any, index: Any) -> Any:
-    vector = ir.VectorType(pointer.type.pointee, LANES)
-    return builder.bitcast(builder.gep(pointer, [index]), vector.as_pointer())
+    vector = ir.VectorType(unchecked(builder, pointer).type.pointee, LANES)
+    return address_of(builder, pointer, index, vector)
 
 
 def _define_arithmetic(name: str, on_ints: str, on_floats: str = "") -> None:
@@ -271,9 +273,10 @@ def gather(builder: Any, pointer: Any, indices: Any, shift: Any) -> Any:
     """The 32 bits at each of the elements `indices[:8] << shift`."""
     lanes = ir.VectorType(_INT32, LANES)(None)
     for lane in map(_INT32, range(LANES)):
-        index = builder.zext(builder.load(builder.gep(indices, [lane])), shift.type)
-        element = builder.gep(pointer, [builder.shl(index, shift)])
-        word = builder.load(builder.bitcast(element, _INT32.as_pointer()), align=1)
+        index = builder.zext(builder.load(address_of(builder, indices, lane)), shift.type)
+        word = builder.load(
+            address_of(builder, pointer, builder.shl(index, shift), _INT32), align=1
+        )
         lanes = builder.insert_element(lanes, word, lane)
     return lanes
 

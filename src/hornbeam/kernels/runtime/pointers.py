@@ -1,4 +1,4 @@
-"""Raw pointers for inner loops: no reference counts, wraparound or bounds checks."""
+"""Raw pointers for inner loops: no reference counts or wraparound, and bounds checks on request."""
 
 from typing import Any, TypeAlias
 
@@ -7,20 +7,34 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
+from numpy.lib.array_utils import byte_bounds
 from numpy.typing import DTypeLike
 
 from hornbeam.core.schema import Matrix
+from hornbeam.kernels.runtime.bounds import (
+    CHECKED,
+    address_of,
+    advance,
+    check_address,
+    make_pointer,
+    pointer_type,
+    unchecked,
+)
 
 # An array in Python, and a pointer to its first element inside a kernel.
 Pointer: TypeAlias = Any
+# A matrix's address, its steps from row to row and from column to column, and its first and last
+# bytes if bounds are checked.
+Located: TypeAlias = tuple[int, ...]
 
 _CACHE_LINE = 64
 _SPARE = 32
+_ZERO = cgutils.intp_t(0)
 
 
 def _pointer_type(kind: Any) -> Any:
     if isinstance(kind, types.Array):
-        return types.CPointer(kind.dtype)
+        return pointer_type(kind.dtype)
     if isinstance(kind, types.BaseNamedTuple):
         return types.NamedTuple([_pointer_type(field) for field in kind], kind.instance_class)
     return kind
@@ -28,7 +42,8 @@ def _pointer_type(kind: Any) -> Any:
 
 def _pointer_value(context: Any, builder: Any, kind: Any, value: Any) -> Any:
     if isinstance(kind, types.Array):
-        return context.make_array(kind)(context, builder, value).data
+        array = context.make_array(kind)(context, builder, value)
+        return make_pointer(builder, array.data, array.nitems)
     if isinstance(kind, types.BaseNamedTuple):
         fields = [
             _pointer_value(context, builder, field, builder.extract_value(value, position))
@@ -53,18 +68,24 @@ def ahead(typing: Any, pointer: Any, count: Any) -> Any:
     """The pointer `count` elements further on."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.gep(values[0], [values[1]])
+        return advance(builder, *values)
 
     return pointer(pointer, types.int64), emit
 
 
 @intrinsic  # type: ignore[untyped-decorator]
-def float_at(typing: Any, address: Any) -> Any:
+def float_at(typing: Any, matrix: Any, address: Any) -> Any:
+    """The cell at an address in a located matrix."""
+
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        pointer = builder.inttoptr(values[0], context.get_value_type(types.CPointer(types.float64)))
+        pointer = builder.inttoptr(values[1], context.get_value_type(types.CPointer(types.float64)))
+        if CHECKED:
+            check_address(
+                builder, pointer, *(builder.extract_value(values[0], at) for at in (3, 4))
+            )
         return builder.load(pointer, align=1)
 
-    return types.float64(types.int64), emit
+    return types.float64(matrix, types.int64), emit
 
 
 @intrinsic  # type: ignore[untyped-decorator]
@@ -72,7 +93,7 @@ def int32_at(typing: Any, pointer: Any) -> Any:
     """Read four bytes, whatever the pointer points to."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.load(builder.bitcast(values[0], cgutils.int32_t.as_pointer()), align=1)
+        return builder.load(address_of(builder, values[0], _ZERO, cgutils.int32_t), align=1)
 
     return types.int32(pointer), emit
 
@@ -82,7 +103,7 @@ def put_int32(typing: Any, pointer: Any, number: Any) -> Any:
     """Write four bytes, whatever the pointer points to."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        address = builder.bitcast(values[0], values[1].type.as_pointer())
+        address = address_of(builder, values[0], _ZERO, values[1].type)
         builder.store(values[1], address, align=1)
         return context.get_dummy_value()
 
@@ -94,18 +115,18 @@ def on_stack(typing: Any, size: Any) -> Any:
     """A constant number of integers that last until the function returns."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return cgutils.alloca_once(builder, context.get_value_type(types.int64), size.literal_value)
+        data = cgutils.alloca_once(builder, context.get_value_type(types.int64), size.literal_value)
+        return make_pointer(builder, data, cgutils.intp_t(size.literal_value))
 
-    return types.CPointer(types.int64)(size), emit
+    return pointer_type(types.int64)(size), emit
 
 
-def locate(matrix: Matrix) -> tuple[int, int, int]:
+def locate(matrix: Matrix) -> Located:
     """A float64 matrix's address and strides, so that one kernel serves every memory order.
 
     The caller keeps the matrix alive.
     """
-    row_step, column_step = matrix.strides
-    return matrix.ctypes.data, row_step, column_step
+    return matrix.ctypes.data, *matrix.strides, *(byte_bounds(matrix) if CHECKED else ())
 
 
 def allocate(size: int, dtype: DTypeLike) -> Pointer:
@@ -121,7 +142,7 @@ def prefetch(typing: Any, pointer: Any) -> Any:
     """Start loading an element into the cache, without waiting for it."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        address = builder.bitcast(values[0], cgutils.voidptr_t)
+        address = builder.bitcast(unchecked(builder, values[0]), cgutils.voidptr_t)
         arguments = [address, *map(cgutils.int32_t, (0, 3, 1))]  # to read, keep close, data
         kind = ir.FunctionType(ir.VoidType(), [argument.type for argument in arguments])
         function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")

@@ -5,17 +5,22 @@ from dataclasses import dataclass, field
 from functools import partial
 from operator import call
 from threading import Event
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from hornbeam.core.progress import Progress
-from hornbeam.core.schema import Floats, Indices, Matrix
+from hornbeam.core.schema import Floats, Indices
 from hornbeam.core.threads import in_threads, per_thread
 from hornbeam.kernels.growing import grow
 from hornbeam.kernels.growing.grow import Grower, Sample
 from hornbeam.kernels.growing.memory import make_grower, make_sample
-from hornbeam.kernels.growing.state import GrowthRules, Ranked
-from hornbeam.predictors.nodes import Nodes
+from hornbeam.kernels.growing.random import draw
+from hornbeam.kernels.growing.state import GrowthRules, SortedRows
+from hornbeam.learners.data import TrainingData
+from hornbeam.learners.trees.many_categories import regularise_many_categories
+from hornbeam.learners.trees.ranking import rank_columns
+from hornbeam.predictors.nodes import LEAF, ClassVotes, Nodes, join_trees, run_positions
 
 # Work is counted in codes read. Ctrl-C waits for a running kernel, so a call lasts about 0.1 s.
 _CODES_PER_CALL = 20_000_000
@@ -24,26 +29,57 @@ _CODES_PER_THREAD = 500_000  # less work is not worth a thread's own memory
 _CODES_PER_THREAD_OF_ONE_TREE = 3_000_000
 _TYPICAL_DEPTH = 12
 
-Job = Callable[[], list[Nodes]]
 Pending = tuple[int, ...]  # one entry of `Grower.pending`
+
+
+class Bag(NamedTuple):
+    """What one tree learned from."""
+
+    counts: Indices  # for each row of the dataset, how often it was drawn
+    columns: Indices
+
+
+class _Part(NamedTuple):
+    """Consecutive nodes."""
+
+    nodes: Nodes
+    votes: ClassVotes
+
+
+Job = Callable[[], list[_Part]]
 
 
 @dataclass(frozen=True)
 class Growth:
     """One fit's table and rules."""
 
-    matrix: Matrix
-    ranked: Ranked
+    data: TrainingData
+    table: SortedRows
     rules: GrowthRules
-    weight_unit: float  # what a weight of 1 in `ranked` stands for
+    weight_unit: float  # what a weight of 1 in `table` stands for
     abandoned: Event = field(default_factory=Event)
 
-    def trees(self, trees: range, threads: int, progress: Progress | None) -> Iterator[Nodes]:
+    def grow(
+        self, trees: range, threads: int, progress: Progress | None
+    ) -> tuple[Nodes, ClassVotes]:
+        rank_columns(self.data, self.table.ranked, threads)
+        regularise_many_categories(self.table, self.rules.weights_are_repeats)
+        return join_trees(self._parts(trees, threads, progress))
+
+    def bag(self, tree: int) -> Bag:
+        ranked = self.table.ranked
+        counts, drawn = np.zeros(len(self.data), np.int32), np.empty(ranked.n_rows, np.int32)
+        columns = np.empty(ranked.n_columns + 1, np.int64)
+        draw(self.table, self.rules, tree, drawn, columns)
+        counts[ranked.origins] = drawn
+        return Bag(counts, columns[: self.rules.columns_per_tree])
+
+    def _parts(self, trees: range, threads: int, progress: Progress | None) -> Iterator[_Part]:
         """The trees' nodes in order, a part at a time."""
-        per_tree = self.ranked.n_rows * self.rules.columns_per_split * _TYPICAL_DEPTH
+        per_tree = self.table.ranked.n_rows * self.rules.columns_per_split * _TYPICAL_DEPTH
         least = _CODES_PER_THREAD if len(trees) > 1 else _CODES_PER_THREAD_OF_ONE_TREE
         threads = min(threads, 1 + per_tree * len(trees) // least)
-        if len(trees) == 1 and threads > 1:
+        if len(trees) == 1 and threads > 1 and not self.rules.max_leaves:
             jobs = self._subtree_jobs(trees, threads)
         else:
             per_job = max(1, min(_CODES_PER_JOB // per_tree, -(-len(trees) // threads)))
@@ -58,10 +94,10 @@ class Growth:
 
     def _tree_jobs(self, trees: range, per_job: int) -> list[Job]:
         own_memory = per_thread(
-            lambda: (make_sample(self.ranked), make_grower(self.ranked, self.rules))
+            lambda: (make_sample(self.table), make_grower(self.table, self.rules))
         )
 
-        def grow_trees(own: range) -> list[Nodes]:
+        def grow_trees(own: range) -> list[_Part]:
             sample, grower = own_memory()
             grower.progress[[grow.TREE, grow.END_TREE]] = own.start, own.stop
             return self._finish(sample, grower)
@@ -71,24 +107,26 @@ class Growth:
 
     def _subtree_jobs(self, tree: range, threads: int) -> list[Job]:
         """Split the largest nodes one by one, then hand each subtree below them to a thread."""
-        sample, top = make_sample(self.ranked), make_grower(self.ranked, self.rules)
+        sample, top = make_sample(self.table), make_grower(self.table, self.rules)
         top.progress[[grow.TREE, grow.END_TREE]] = tree.start, tree.stop
         self._advance(sample, top, 1)
-        pieces: list[Nodes | Pending] = [*_pending(top)]
+        pieces: list[_Part | Pending] = [*_pending(top)]
         for _ in range(4 * threads):
-            sizes = [0 if isinstance(piece, Nodes) else piece[1] - piece[0] for piece in pieces]
+            sizes = [0 if isinstance(piece, _Part) else piece[1] - piece[0] for piece in pieces]
             largest = int(np.argmax(sizes))
             # A node that would be copied to this thread's block cannot be shared out.
-            if sizes[largest] <= max(self.ranked.n_rows / (threads + 0.5), top.block.n_rows):
+            if sizes[largest] <= max(
+                self.table.ranked.n_rows / (threads + 0.5), top.block.ranked.n_rows
+            ):
                 break
             _resume(top, pieces[largest])
-            pieces[largest : largest + 1] = [self._advance(sample, top, 1), *_pending(top)]
-        own_grower = per_thread(lambda: make_grower(self.ranked, self.rules), callers=top)
+            pieces[largest : largest + 1] = [self._advance(sample, top, 1)[0], *_pending(top)]
+        own_grower = per_thread(lambda: make_grower(self.table, self.rules), callers=top)
         # A copy, because `top` shuffles its own list while it searches a node.
         columns = top.search.columns.copy()
 
-        def grow_subtree(piece: Nodes | Pending) -> list[Nodes]:
-            if isinstance(piece, Nodes):
+        def grow_subtree(piece: _Part | Pending) -> list[_Part]:
+            if isinstance(piece, _Part):
                 return [piece]
             grower = own_grower()
             grower.search.columns[:] = columns
@@ -97,43 +135,78 @@ class Growth:
 
         return [partial(grow_subtree, piece) for piece in pieces]
 
-    def _finish(self, sample: Sample, grower: Grower) -> list[Nodes]:
-        progress, parts = grower.progress, []
-        while progress[grow.PENDING] or progress[grow.TREE] < progress[grow.END_TREE]:
-            if self.abandoned.is_set():
-                break
-            parts.append(self._advance(sample, grower, _CODES_PER_CALL))
-        return parts
+    def _finish(self, sample: Sample, grower: Grower) -> list[_Part]:
+        progress, found = grower.progress, []
+        while not self.abandoned.is_set() and (
+            progress[grow.PENDING]
+            or progress[grow.FRONTIER]
+            or progress[grow.TREE] < progress[grow.END_TREE]
+        ):
+            found.append(self._advance(sample, grower, _CODES_PER_CALL))
+        parts = [part for part, _ in found]
+        if not self.rules.max_leaves or self.abandoned.is_set():
+            return parts
+        return [self._in_preorder(*join_trees(parts), *np.hstack([places for _, places in found]))]
 
-    def _advance(self, sample: Sample, grower: Grower, budget: int) -> Nodes:
-        """Run the kernel once, and take what it wrote."""
-        grow.grow(self.ranked, self.rules, sample, grower, budget)
-        nodes, splits, listed, leaves, votes = grower.progress[grow.NODES :].tolist()
-        grower.progress[grow.NODES :] = 0
-        output = grower.output
-        column = output.column[:nodes].copy()
-        return Nodes(
-            column=column,
-            label=output.label[:nodes].copy(),
-            threshold=self._thresholds(
-                column[column >= 0], output.below[:splits], output.above[:splits]
+    def _in_preorder(
+        self, nodes: Nodes, votes: ClassVotes, start: Indices, depth: Indices
+    ) -> _Part:
+        """Best-first growth lists nodes as it searched them, with the splits that it never made."""
+        order = np.lexsort((depth, start, np.cumsum(depth == 0)))
+        is_split = np.append(np.diff(depth[order]) == 1, False)
+        has_split = nodes.column != LEAF
+        splits, leaves = (np.cumsum(has_split) - 1)[order[is_split]], order[~is_split]
+        is_category = self.table.ranked.category_counts[nodes.column[has_split]] > 0
+        listed = run_positions(np.where(is_category, nodes.threshold, 0).astype(np.intp), splits)
+        entries = run_positions(votes.counts, leaves)
+        return _Part(
+            Nodes(
+                np.where(is_split, nodes.column[order], LEAF),
+                nodes.threshold[splits],
+                nodes.missing_left[splits],
+                nodes.categories[listed],
+                nodes.rows[leaves],
             ),
-            missing_left=output.missing_left[:splits].astype(bool),
-            categories=output.categories[:listed].copy(),
-            rows=output.rows[:leaves].copy(),
-            votes=output.votes[:leaves].copy(),
-            vote_class=output.vote_class[:votes].copy(),
-            vote_weight=output.vote_weight[:votes] * self.weight_unit,
+            ClassVotes(
+                votes.label[order],
+                votes.counts[leaves],
+                votes.classes[entries],
+                votes.weights[entries],
+            ),
         )
 
+    def _advance(self, sample: Sample, grower: Grower, budget: int) -> tuple[_Part, Any]:
+        """Run the kernel once. Gives what it wrote and, if best first, the starts and depths."""
+        grow.grow(self.table, self.rules, sample, grower, budget)
+        size, splits, listed, leaves, entries = grower.progress[grow.NODES :].tolist()
+        grower.progress[grow.NODES :] = 0
+        output = grower.output
+        column = output.column[:size].copy()
+        nodes = Nodes(
+            column,
+            self._thresholds(column[column >= 0], output.below[:splits], output.above[:splits]),
+            output.missing_left[:splits].astype(bool),
+            output.categories[:listed].copy(),
+            output.rows[:leaves].copy(),
+        )
+        votes = ClassVotes(
+            output.label[:size].copy(),
+            output.votes[:leaves].copy(),
+            output.vote_class[:entries].copy(),
+            output.vote_weight[:entries] * self.weight_unit,
+        )
+        places = self.rules.max_leaves and np.array([output.start[:size], output.depth[:size]])
+        return _Part(nodes, votes), places
+
     def _thresholds(self, columns: Indices, below: Indices, above: Indices) -> Floats:
-        low, high = self.matrix[np.where(above < 0, 0, below), columns], self.matrix[above, columns]
+        matrix = self.data.matrix
+        low, high = matrix[np.where(above < 0, 0, below), columns], matrix[above, columns]
         with np.errstate(over="ignore", invalid="ignore", under="ignore"):
             middle = (low + high) / 2
             middle = np.where(np.isfinite(middle), middle, low / 2 + high / 2)
         middle = np.where(middle < high, middle, low) + 0.0
         middle[above < 0] = np.inf
-        return np.where(self.ranked.category_counts[columns] > 0, below, middle)
+        return np.where(self.table.ranked.category_counts[columns] > 0, below, middle)
 
 
 def _pending(grower: Grower) -> list[Pending]:
@@ -142,7 +215,7 @@ def _pending(grower: Grower) -> list[Pending]:
     return [tuple(entry) for entry in entries[::-1].tolist()]
 
 
-def _resume(grower: Grower, node: Nodes | Pending) -> None:
+def _resume(grower: Grower, node: _Part | Pending) -> None:
     grower.pending[: grow.PENDING_WIDTH] = node
     grower.progress[[grow.PENDING, grow.BLOCK_END]] = 1, 0
     grower.search.constant_until[:] = 0

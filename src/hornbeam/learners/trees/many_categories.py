@@ -9,27 +9,33 @@ import numpy as np
 
 from hornbeam.core.schema import Floats, Indices
 from hornbeam.kernels.growing.categories import MANY_CATEGORIES
-from hornbeam.kernels.growing.state import Ranked
+from hornbeam.kernels.growing.state import SortedRows
 
 _FEWEST_ROWS = 3
 
 
-def regularise_many_categories(ranked: Ranked, weights_are_repeats: bool) -> None:
+def regularise_many_categories(table: SortedRows, weights_are_repeats: bool) -> None:
     """Treat their rare categories as unseen, and flag a column that alone is no better than chance.
 
     A table of one column is left as it is: there is nothing to crowd out.
     """
-    many = np.flatnonzero(ranked.category_counts > MANY_CATEGORIES)
-    if not len(many) or ranked.n_columns == 1:
+    many = np.flatnonzero(table.ranked.category_counts > MANY_CATEGORIES)
+    if not len(many) or table.ranked.n_columns == 1:
         return
-    repeats = ranked.weights[: ranked.n_rows] if weights_are_repeats else np.ones(ranked.n_rows)
+    repeats = (
+        table.weights[: table.ranked.n_rows]
+        if weights_are_repeats
+        else np.ones(table.ranked.n_rows)
+    )
     for column in many:
-        codes = ranked.codes[ranked.starts[column] :].view(f"u{1 << ranked.shifts[column]}")
-        codes, missing = codes[: ranked.n_rows], ranked.category_counts[column]
+        codes = table.ranked.codes[table.ranked.starts[column] :].view(
+            f"u{1 << table.ranked.shifts[column]}"
+        )
+        codes, missing = codes[: table.ranked.n_rows], table.ranked.category_counts[column]
         groups = np.minimum(codes, missing, dtype=np.intp)
         rare = (np.bincount(groups, repeats) < _FEWEST_ROWS)[groups]
         codes[rare], groups[rare] = np.iinfo(codes.dtype).max, missing
-        ranked.uninformative[column] = not _is_informative(groups, repeats, ranked.class_ends)
+        table.uninformative[column] = not _is_informative(groups, repeats, table.class_ends)
 
 
 def _is_informative(codes: Indices, repeats: Floats, class_ends: Indices) -> bool:

@@ -1,17 +1,18 @@
 """The parts of the page that show a model itself, and its explanations of rows."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from typing import Any, cast
 
 import numpy as np
 
-from hornbeam.core.wording import counted, listed, printable
+from hornbeam.core.wording import capitalised, counted, listed, printable
 from hornbeam.explain.coefficients import coefficients
 from hornbeam.explain.explanations import Explanation
 from hornbeam.explain.outline import outline_of
 from hornbeam.model import Model
 from hornbeam.predictors.forest import Forest
 from hornbeam.predictors.linear import Linear
-from hornbeam.render.models import KINDS, settings_text, shape_of, step_notes
+from hornbeam.render.models import TITLES, settings_text, shape_of, step_notes
 from hornbeam.render.report.blocks import (
     Bar,
     Bars,
@@ -25,7 +26,7 @@ from hornbeam.render.report.blocks import (
     TreeLine,
     round_axis,
 )
-from hornbeam.render.report.phrases import capitalised, class_name, name
+from hornbeam.render.report.phrases import class_name, name
 from hornbeam.render.style import ACCENT, WRONG, class_colour
 
 _MOST_LEAVES, _MOST_DEPTH, _OPEN_DEPTH = 256, 12, 3
@@ -34,13 +35,15 @@ _MOST_LOSSES = 300
 
 
 def model_section(model: Model) -> Section:
-    if isinstance(model.predictor, Forest):
-        return _tree_section(model, len(model.predictor))
-    return _odds_section(model)
+    sections: dict[type, Callable[[Model], Section]] = {
+        Forest: _tree_section,
+        Linear: _odds_section,
+    }
+    return sections[type(model.predictor)](model)
 
 
-def _tree_section(model: Model, n_trees: int) -> Section:
-    whole = outline_of(model)
+def _tree_section(model: Model) -> Section:
+    whole, n_trees = outline_of(model), len(cast(Forest, model.predictor))
     outline = whole.within(_MOST_LEAVES, _MOST_DEPTH)
     rows = []
     for branch in outline:
@@ -109,7 +112,8 @@ def _odds_section(model: Model) -> Section:
 
 
 def loss_section(model: Model) -> Section | None:
-    if not isinstance(model.predictor, Linear) or not len(losses := model.predictor.losses):
+    losses: Any = getattr(model.predictor, "losses", ())
+    if not len(losses):
         return None
     # Losses change most at first, so the points thin out with time.
     steps = np.unique(np.geomspace(1, len(losses), _MOST_LOSSES).round().astype(np.intp))
@@ -128,10 +132,9 @@ def loss_section(model: Model) -> Section | None:
 
 def provenance_section(model: Model, left_out: Mapping[str, str]) -> Section:
     made = model.provenance
-    facts = [("Model", capitalised(KINDS[made.learner]))]
-    if isinstance(model.predictor, Forest):
-        facts.append(("Size", str(shape_of(model.predictor))))
+    facts = [("Model", capitalised(TITLES[made.learner]))]
     facts += [
+        ("Size", str(shape_of(model) or "")),
         ("Trained on", counted(made.rows, "row")),
         ("Columns used", listed([name(each) for each in model.schema.names], 40)),
         ("Left out", listed([f"{name(column)} ({why})" for column, why in left_out.items()], 40)),

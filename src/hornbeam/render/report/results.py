@@ -5,9 +5,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from hornbeam.core.wording import counted, listed, percent
+from hornbeam.core.wording import capitalised, counted, listed, percent
+from hornbeam.evaluation.metrics import METRICS
 from hornbeam.evaluation.results import Comparison, Importances, Scores, Sweep
-from hornbeam.render.models import KINDS
+from hornbeam.render.models import TITLES
 from hornbeam.render.report.blocks import (
     Axis,
     Bar,
@@ -20,14 +21,7 @@ from hornbeam.render.report.blocks import (
     Table,
     round_axis,
 )
-from hornbeam.render.report.phrases import (
-    METRIC_NAMES,
-    capitalised,
-    difference_text,
-    is_share,
-    name,
-    score_text,
-)
+from hornbeam.render.report.phrases import difference_text, name, score_text
 from hornbeam.render.style import ACCENT, GREY, class_colour
 
 _MOST_CLASSES = 30
@@ -44,10 +38,10 @@ _WEIGHTINGS = {
 
 def comparison_section(comparison: Comparison) -> Section:
     metric = comparison.metric
-    names = [name(KINDS.get(each.name, each.name)) for each in comparison.standings]
+    names = [name(TITLES.get(each.name, each.name)) for each in comparison.standings]
     bars = [
         Bar(
-            capitalised(label) if label in KINDS.values() else label,
+            capitalised(label) if label in TITLES.values() else label,
             each.mean,
             f"{score_text(metric, each.mean)} ± {difference_text(metric, each.spread)}",
             ACCENT if each is comparison.best else class_colour(0),
@@ -64,7 +58,7 @@ def comparison_section(comparison: Comparison) -> Section:
         intro += ", by more than noise." if len(names) > 1 else "."
     chart = Bars(
         name="comparison",
-        title=capitalised(METRIC_NAMES[metric]) + " (lower is better)" * (metric == "log_loss"),
+        title=capitalised(METRICS[metric].title) + " (lower is better)" * METRICS[metric].is_loss,
         note=f"Method: {comparison.method}, on {counted(comparison.rows, 'row')}. The lines show "
         "one standard deviation over the folds.",
         bars=[bar for bar in bars if math.isfinite(bar.value)] or [Bar("No score", 0, "–", GREY)],
@@ -141,13 +135,13 @@ def _mix_ups(counts: np.ndarray, labels: list[str]) -> Block:
 def importance_section(importances: Importances) -> Section:
     metric = importances.metric
     shown = [each for each in importances.columns if each.mean or each.spread][:_MOST_COLUMNS]
-    unit = "in percentage points, " * is_share(metric)
+    unit = "in percentage points, " * METRICS[metric].is_share
     note = f"Measured {unit}on {counted(importances.rows, 'row')}; lines show the spread."
     if len(shown) < len(importances.columns):
         note += f" These {len(shown)} of {len(importances.columns):,} columns made most difference."
     chart = Bars(
         name="importances",
-        title="Rise in log loss" if metric == "log_loss" else f"Drop in {METRIC_NAMES[metric]}",
+        title=f"{'Rise' if METRICS[metric].is_loss else 'Drop'} in {METRICS[metric].title}",
         note=note,
         bars=[
             Bar(
@@ -180,14 +174,14 @@ def sweep_section(sweep: Sweep) -> Section:
     x = Axis(title, -0.5, len(values) - 0.5, ticks[::-every][::-1])
     lines = list(_sweep_lines(sweep, values))
     scores = [score for line in lines for score in line.y] or [0]
-    style = "%" if is_share(metric) else "g"
+    style = "%" if METRICS[metric].is_share else "g"
     chart = Lines(
         name="sweep",
-        title=f"{capitalised(METRIC_NAMES[metric])} by {'depth' if by_depth else 'forest size'}",
+        title=f"{capitalised(METRICS[metric].title)} by {'depth' if by_depth else 'forest size'}",
         note=f"Method: {sweep.method}. Scores on the rows that it learned from are dashed.",
         lines=lines,
         x=x,
-        y=round_axis(capitalised(METRIC_NAMES[metric]), min(scores), max(scores), style),
+        y=round_axis(capitalised(METRICS[metric].title), min(scores), max(scores), style),
         wide=True,
     )
     score = score_text(metric, best.test)

@@ -1,6 +1,5 @@
 """The target column as classes, and each row's position among them."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,14 +8,15 @@ import polars as pl
 from hornbeam.core.errors import InputError, option
 from hornbeam.core.forks import survives_fork
 from hornbeam.core.limits import MAX_CLASSES
-from hornbeam.core.schema import Flags, Indices, Label
+from hornbeam.core.schema import Flags, Indices
+from hornbeam.core.target import ClassTarget, Target
 from hornbeam.core.wording import listed, quote
 from hornbeam.tables.values.cells import Categories, as_text
 from hornbeam.tables.values.series import map_distinct, numbers_of, texts_of
 
 
 class Labels(NamedTuple):
-    classes: tuple[Label, ...]  # sorted
+    target: Target
     codes: Indices  # of the labelled rows only
     labelled: Flags  # for every row
 
@@ -57,13 +57,14 @@ def infer_labels(column: pl.Series) -> Labels:
         codes = present.cast(pl.Enum(distinct)).to_physical().to_numpy()
     else:
         codes = np.searchsorted(distinct.to_numpy(), present.to_numpy())
-    return Labels(tuple(distinct), codes.astype(np.int32), column.is_not_null().to_numpy())
+    target = ClassTarget(column.name, tuple(distinct))
+    return Labels(target, codes.astype(np.int32), column.is_not_null().to_numpy())
 
 
 @survives_fork
-def match_labels(column: pl.Series, classes: Sequence[Label]) -> Labels:
+def match_labels(column: pl.Series, target: Target) -> Labels:
     """The column's labels among a model's classes; an error if one is not among them."""
-    texts = texts_of(column)
+    texts, classes = texts_of(column), target.classes
     known = Categories([str(as_text(label)) for label in classes])
     codes = map_distinct(texts, known.code, pl.Float64)
     if len(unknown := texts.filter(codes.is_null()).drop_nulls().unique(maintain_order=True)):
@@ -73,7 +74,7 @@ def match_labels(column: pl.Series, classes: Sequence[Label]) -> Labels:
         )
     found = codes.to_numpy()
     labelled = ~np.isnan(found)
-    return Labels(tuple(classes), found[labelled].astype(np.int32), labelled)
+    return Labels(target, found[labelled].astype(np.int32), labelled)
 
 
 def _is_continuous(distinct: pl.Series, rows: int) -> bool:

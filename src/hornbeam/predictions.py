@@ -14,6 +14,7 @@ from hornbeam.tables.read import read_batches
 
 # Bounds a batch's matrices also where steps or classes make them far wider than the table.
 _BATCH_CELLS = 1 << 21
+_FEW_ROWS = 1000  # one thread answers these sooner than the cores can be counted
 
 
 class Predictions:
@@ -48,7 +49,9 @@ class Predictions:
     def _answers(self, typed: pl.DataFrame) -> list[pl.Series]:
         model = self.model
         encoded = encode_frame(model.schema, typed, self.unseen)
-        chosen, probabilities = model.answer(encoded, self.n_jobs)
+        chosen, probabilities = model.answer(
+            encoded, self.n_jobs if len(encoded) > _FEW_ROWS else 1
+        )
         self.rows += typed.height
         shares = zip(model.classes, probabilities.T, strict=True)
         return [

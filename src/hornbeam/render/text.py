@@ -3,33 +3,59 @@
 from functools import singledispatch
 from typing import Any
 
-from hornbeam.core.wording import format_table, plain
+from hornbeam.core.wording import capitalised, counted, format_table, listed, plain, printable
+from hornbeam.evaluation.metrics import METRICS
 from hornbeam.evaluation.results import (
     ClassScores,
     Comparison,
     Evaluation,
     Importances,
-    Result,
     Scores,
     Sweep,
     SweepPoint,
 )
+from hornbeam.explain.explanations import Explanation
+from hornbeam.render.models import model_text
+from hornbeam.selection.run import TrainingRun
 
-METRIC_NAMES = {
-    "accuracy": "accuracy",
-    "balanced_accuracy": "balanced accuracy",
-    "f1": "mean F1",
-    "roc_auc": "ROC AUC",
-    "log_loss": "log loss",
-}
 _MOST_CLASSES_IN_A_MATRIX = 12
 _MOST_CONFUSIONS = 10
 _MOST_COLUMNS = 15
+_MOST_NAMES = 40
 
 
 @singledispatch
-def as_text(result: Result) -> str:
+def as_text(result: object) -> str:
     return repr(result)
+
+
+@as_text.register
+def run_text(run: TrainingRun) -> str:
+    model, names = run.model, run.model.schema.names
+    lines = [
+        f"Trained {model_text(model)} on {model.provenance.rows:,} rows to predict "
+        f"{model.target} ({model.output.target.describe()}).",
+        f"Used {counted(len(names), 'column')}: {listed(names, _MOST_NAMES)}",
+    ]
+    if run.left_out:
+        reasons = [f"{name} ({why})" for name, why in run.left_out.items()]
+        lines.append(f"Left out {len(reasons):,}: {listed(reasons, _MOST_NAMES)}")
+    if run.unlabelled_rows:
+        lines.append(f"Left out {counted(run.unlabelled_rows, 'row')} without a label.")
+    parts = ["\n".join(map(printable, lines)), run.comparison, run.evaluation, run.sweep]
+    return "\n\n".join(str(part) for part in parts if part)
+
+
+@as_text.register
+def explanation_text(row: Explanation, most: int = 10) -> str:
+    rows = [
+        ("(on average)", "", f"{row.baseline:.3f}"),
+        *((column, value, f"{amount:+.3f}") for column, value, amount in row.table(most)),
+        ("(this row)", "", f"{row.output:.3f}"),
+    ]
+    table = format_table(["column", "value", f"{row.scale} of {row.toward}"], rows)
+    path = ["\n  ".join([f"{row.path_title}:", *row.path])] if row.path else []
+    return "\n".join([row.verdict, table, *path])
 
 
 @as_text.register
@@ -44,7 +70,7 @@ def evaluation_text(result: Evaluation) -> str:
 @as_text.register
 def scores_text(scores: Scores, train_accuracy: float | None = None) -> str:
     majority = f"always guessing the majority: {scores.majority_accuracy:.3f}"
-    lines = [(name, getattr(scores, metric), "") for metric, name in METRIC_NAMES.items()]
+    lines = [(metric.title, getattr(scores, name), "") for name, metric in METRICS.items()]
     lines[0] = ("accuracy", scores.accuracy, f"({majority})")
     if train_accuracy is not None:
         lines.append(("training accuracy", train_accuracy, "(on rows that it learned from)"))
@@ -58,10 +84,10 @@ def scores_text(scores: Scores, train_accuracy: float | None = None) -> str:
 @as_text.register
 def importances_text(result: Importances) -> str:
     shown, others = result.columns[:_MOST_COLUMNS], len(result.columns) - _MOST_COLUMNS
-    change = "Rise" if result.metric == "log_loss" else "Drop"
+    change = "Rise" if METRICS[result.metric].is_loss else "Drop"
     table = format_table([], [(c.column, _with_spread(c.mean, c.spread)) for c in shown])
     more = f"\nand {others:,} more" if others > 0 else ""
-    return f"{change} in {METRIC_NAMES[result.metric]} when a column is shuffled:\n{table}{more}"
+    return f"{change} in {METRICS[result.metric].title} when a column is shuffled:\n{table}{more}"
 
 
 @as_text.register
@@ -128,4 +154,4 @@ def _with_spread(mean: float, spread: float) -> str:
 
 
 def _title(metric: str) -> str:
-    return METRIC_NAMES[metric][0].upper() + METRIC_NAMES[metric][1:]
+    return capitalised(METRICS[metric].title)

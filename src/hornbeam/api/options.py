@@ -1,0 +1,22 @@
+"""The keywords of the public functions, typed so that editors complete and check them."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from hornbeam.learners.settings import AllSettings
+from hornbeam.tables.options import ReadKeywords
+
+
+class ScoringOptions(ReadKeywords, total=False):
+    weights: Any
+    seed: int | None
+
+
+class TrainingOptions(ScoringOptions, AllSettings, total=False):
+    features: Sequence[str] | None
+    drop: Sequence[str]
+    steps: Sequence[Any]
+    metric: str | None
+    group_by: str | None
+    order_by: str | None
+    sample_rows: int | None
