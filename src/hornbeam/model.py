@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from os import PathLike
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from numpy.typing import NDArray
 
@@ -12,6 +12,7 @@ from hornbeam.core.display import Displayable
 from hornbeam.core.provenance import Provenance
 from hornbeam.core.schema import Feature, Floats, Indices, Label, Matrix, Schema
 from hornbeam.predictors.base import Predictor, Voters
+from hornbeam.predictors.forest import Forest
 from hornbeam.predictors.linear import require_finite
 from hornbeam.predictors.output import Output
 from hornbeam.steps.base import Step, apply_steps
@@ -167,7 +168,9 @@ class Model(Displayable):
         matrix, output, predictor = self.prepare(encoded), self.output, self.predictor
         probabilities = output.probabilities(predictor.scores(matrix, n_jobs, voters))
         predicted = output.decide(probabilities)
-        return output.break_ties(predicted, probabilities, predictor, matrix, voters), probabilities
+        if output.ties == "first_seen":
+            cast(Forest, predictor).break_ties(predicted, probabilities, matrix, voters)
+        return predicted, probabilities
 
     def __repr__(self) -> str:
         return (

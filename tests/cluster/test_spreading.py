@@ -25,7 +25,7 @@ def test_the_forest_is_the_local_one_bit_for_bit(settings, client, penguins_csv,
     before = len(client.get_task_stream())
     spread = hb.train(penguins_csv, target="species", model="forest", client=client, **settings)
     assert saved(spread) == saved(local)
-    assert len(client.get_task_stream()) > before
+    assert (len(client.get_task_stream()) > before) == (len(local.predictor) > 1)
 
 
 def test_compare_gives_the_local_scores(client, penguins_csv):

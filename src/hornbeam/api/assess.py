@@ -10,7 +10,7 @@ from hornbeam.core.checks import list_keywords
 from hornbeam.core.errors import InputError, warn
 from hornbeam.core.progress import Progress
 from hornbeam.evaluation.evaluate import evaluate_model
-from hornbeam.evaluation.importance import Permutations
+from hornbeam.evaluation.importance import Permutations, score_drops, summarise
 from hornbeam.evaluation.metrics import checked_metric
 from hornbeam.evaluation.results import Importances
 from hornbeam.fitting.executors import LOCAL
@@ -77,12 +77,12 @@ def permutation_importance(
         raise InputError(f"Expected a trained Hornbeam model, not {type(model).__name__}.")
     permutations = Permutations(checked_metric(metric, model.output.target), repeats)
     task, recipe = _read(model, table, Recipe.of(target=target, n_jobs=n_jobs, **options))
+    rows = task.rows
     if recipe is None:
-        evaluation = evaluate_model(model, task.rows, permutations, _AS_IT_IS, n_jobs)
-    else:
-        trained = fit_task(task, recipe, LOCAL, None, model)
-        evaluation = score_trained(trained, task.rows, permutations, LOCAL, None)
-    return cast(Importances, evaluation.importances)
+        drops = score_drops(model, rows, permutations, n_jobs)
+        return summarise([drops], rows.features, permutations.metric, len(rows))
+    trained = fit_task(task, recipe, LOCAL, None, model)
+    return cast(Importances, score_trained(trained, rows, permutations, LOCAL, None).importances)
 
 
 def _read(model: Model, table: Any, given: Recipe) -> tuple[Task, Recipe | None]:

@@ -1,5 +1,6 @@
 """The `report` command."""
 
+from dataclasses import asdict
 from typing import Annotated
 
 from hornbeam.cli.options import ModelArgument, TableArgument, flag, reads_tables
@@ -31,6 +32,6 @@ def report(
     from hornbeam.store import load
 
     with progress("Scoring") as show_progress:
-        run = assess(load(model), table, progress=show_progress, **vars(reading))
+        run = assess(load(model), table, progress=show_progress, **asdict(reading))
     write_report(run, output)
     notice(f"Wrote the report to {output}.")

@@ -45,7 +45,7 @@ def class_factors(class_weight: ClassWeight, data: TrainingData) -> Floats:
                     + suggest(str(label), map(str, data.classes))
                 )
         factors = [class_weight.get(label, 1.0) for label in data.classes]
-        return checked_weights(factors, n_classes, "class_weight")
+        return checked_weights(factors, n_classes, option_name("class_weight"))
     totals = np.bincount(data.labels, data.weights, n_classes).astype(np.float64)
     present = totals > 0
     totals[present] = totals.sum() / (present.sum() * totals[present])

@@ -7,12 +7,15 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from hornbeam.core.schema import Floats, Indices
+from hornbeam.core.schema import Floats, Indices, Matrix
+from hornbeam.predictors.base import Voters
 from hornbeam.predictors.nodes import LEAF, ClassVotes, LeafValues, join_trees
 from hornbeam.predictors.structure import Ensemble
 from hornbeam.predictors.tree import Criterion, Tree, as_shares
 
 Voting: TypeAlias = Literal["soft", "hard"]
+
+_VOTES_AT_ONCE = 1_000_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -46,6 +49,21 @@ class Forest(Ensemble):
     @cached_property
     def importances(self) -> Floats:
         return as_shares(sum((tree.importances for tree in self), np.zeros(self.n_features)))
+
+    def break_ties(
+        self, predicted: Indices, probabilities: Floats, matrix: Matrix, voters: Voters | None
+    ) -> None:
+        """Give each tied row the label of the earliest tree that chose one of the tied classes."""
+        is_top = probabilities == probabilities.max(axis=1, keepdims=True)
+        tied = np.flatnonzero(is_top.sum(axis=1) > 1)
+        block = max(1, _VOTES_AT_ONCE // len(self))
+        for rows in np.split(tied, range(block, len(tied), block)):
+            labels = self.votes.label[self.leaves(matrix[rows]) + self.walker.trees.roots]
+            decides = np.take_along_axis(is_top[rows], labels, axis=1)
+            if voters:
+                decides &= voters.mask(rows).T
+            earliest = labels[np.arange(len(rows)), decides.argmax(axis=1)]
+            predicted[rows] = np.where(decides.any(axis=1), earliest, predicted[rows])
 
     def first(self, n_trees: int) -> "Forest":
         end = min(n_trees, len(self))

@@ -38,23 +38,26 @@ class Walker:
         counts = _read_only(category_counts, np.int64), _read_only(leaves.counts, np.int16)
         pack_trees(nodes, *counts, self.trees)
 
-    def scores(self, matrix: Matrix, n_jobs: int | None, voters: Voters | None) -> Floats:
-        return self._walk(matrix, n_jobs, voters.bits if voters else _ALL_VOTE, _NO_LEAVES)
-
     def leaves(self, matrix: Matrix, n_jobs: int | None) -> Indices:
         leaves = np.empty((len(matrix), self._n_trees), np.int32)
-        self._walk(matrix, n_jobs, _ALL_VOTE, leaves)
+        self.scores(matrix, n_jobs, None, leaves)
         return leaves
 
-    def _walk(self, matrix: Matrix, n_jobs: int | None, voters: Indices, leaves: Indices) -> Floats:
-        matrix = np.asarray(matrix, np.float64)
+    def scores(
+        self,
+        matrix: Matrix,
+        n_jobs: int | None,
+        voters: Voters | None,
+        leaves: Indices = _NO_LEAVES,
+    ) -> Floats:
+        matrix, bits = np.asarray(matrix, np.float64), voters.bits if voters else _ALL_VOTE
         n_rows, n_features = matrix.shape
         if n_features != self._n_features:
             raise InputError(f"The trees take {self._n_features} columns, not {n_features}.")
         place, scores = locate(matrix), np.zeros((n_rows, self._n_outputs))
         walks = n_rows * self._n_trees
         if walks < 2 * _WALKS_PER_THREAD:
-            walk(self.trees, place, 0, n_rows, voters, scores, leaves)
+            walk(self.trees, place, 0, n_rows, bits, scores, leaves)
             return scores
         threads = min(count_threads(n_jobs), walks // _WALKS_PER_THREAD)
         most = max(1, min(_WALKS_PER_CALL // self._n_trees, _CELLS_PER_CALL // min(n_features, 64)))
@@ -62,7 +65,7 @@ class Walker:
 
         def walk_block(start: int) -> None:
             end = min(start + block, n_rows)
-            walk(self.trees, place, start, end, voters, scores, leaves)
+            walk(self.trees, place, start, end, bits, scores, leaves)
 
         list(in_threads(walk_block, range(0, n_rows, block), threads))
         return scores

@@ -41,16 +41,16 @@ def create_app(model: Model, *, api_key: str | None = None, no_api_key: bool = F
     # bodies whose fields are known when the code is written.
     app = FastAPI(openapi_url=None, exception_handlers={Refusal: _refuse})
 
-    @app.post("/predict")
     async def predict(request: Request) -> Response:
         access.check_request(request.scope)
         return json_reply(await intake.answer(request, service.predict, slow=False))
 
-    @app.post("/explain")
     async def explain(request: Request) -> Response:
         access.check_request(request.scope)
         return json_reply(await intake.answer(request, service.explain, slow=True))
 
+    app.add_route("/predict", predict, methods=["POST"])
+    app.add_route("/explain", explain, methods=["POST"])
     app.add_route("/model", showing(describe_model(model), private=True))
     app.add_route("/openapi.json", showing(describe_api(service, access.needs_key), private=True))
     app.add_route("/health", showing({"status": "ok"}, private=False))

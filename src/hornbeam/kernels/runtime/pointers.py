@@ -126,7 +126,9 @@ def locate(matrix: Matrix) -> Located:
 
     The caller keeps the matrix alive.
     """
-    return matrix.ctypes.data, *matrix.strides, *(byte_bounds(matrix) if CHECKED else ())
+    row_step, column_step = matrix.strides
+    place = matrix.ctypes.data, row_step, column_step
+    return place + byte_bounds(matrix) if CHECKED else place
 
 
 def allocate(size: int, dtype: DTypeLike) -> Pointer:
