@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hornbeam.core.errors import InputError
-from hornbeam.fitting.folds import Splitter, given_folds
+from hornbeam.core.folds import Splitter, given_folds
 
 LABELS = st.lists(st.integers(0, 4), min_size=2, max_size=60).map(np.array)
 

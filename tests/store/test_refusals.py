@@ -15,7 +15,7 @@ from tests.store.samples import forest_model, linear_model, put_together, sealed
         (b"", "is empty"),
         (b"age,fate\n", "not a Hornbeam model"),
         (pickle.dumps({"a": 1}), "not a Hornbeam model"),
-        (sealed(b"{}", b"", version=2), "version 2.*Upgrade"),
+        (sealed(b"{}", b"", version=3), "version 3.*Upgrade"),
         (sealed(b"{}", b"", version=0), "no format version"),
         (sealed(b"{}", b""), "missing required field"),
         (sealed(b'{"target": "\xff"}', b""), "in its header"),

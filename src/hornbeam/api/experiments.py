@@ -8,6 +8,7 @@ from hornbeam.api.options import TrainingOptions
 from hornbeam.api.train import executor_for
 from hornbeam.core.checks import list_keywords
 from hornbeam.core.errors import InputError
+from hornbeam.core.folds import DEFAULT_FOLDS, GivenFolds
 from hornbeam.core.progress import Progress, stage
 from hornbeam.evaluation.comparison import rank
 from hornbeam.evaluation.cross_validation import cross_validate
@@ -16,7 +17,6 @@ from hornbeam.evaluation.metrics import checked_metric
 from hornbeam.evaluation.results import Comparison, Evaluation, Sweep
 from hornbeam.evaluation.sweep import sweep_setting
 from hornbeam.fitting.external import ExternalClassifier, selects_columns
-from hornbeam.fitting.folds import DEFAULT_FOLDS, GivenFolds
 from hornbeam.fitting.pipeline import Candidate, Pipeline
 from hornbeam.fitting.recipe import Recipe
 from hornbeam.fitting.task import Task, read_task

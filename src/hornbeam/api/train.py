@@ -7,10 +7,10 @@ from typing import Any, Unpack
 from hornbeam.api.options import TrainingOptions
 from hornbeam.core.checks import list_keywords
 from hornbeam.core.errors import InputError, option, warn
+from hornbeam.core.folds import Unscorable
 from hornbeam.core.progress import Progress, stage
 from hornbeam.evaluation.metrics import checked_metric
 from hornbeam.fitting.executors import LOCAL, Executor
-from hornbeam.fitting.folds import Unscorable
 from hornbeam.fitting.recipe import Recipe
 from hornbeam.model import Model
 from hornbeam.selection.candidates import model_name

@@ -2,11 +2,11 @@
 
 from typing import TypeAlias
 
+from hornbeam.core.folds import Unscorable
 from hornbeam.core.schema import Floats, Indices
 from hornbeam.evaluation.results import Answers
 from hornbeam.fitting.dataset import Dataset
 from hornbeam.fitting.external import ExternalClassifier
-from hornbeam.fitting.folds import Unscorable
 from hornbeam.model import Model
 from hornbeam.predictors.base import Voters
 from hornbeam.predictors.linear import NotFinite

@@ -6,10 +6,10 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from hornbeam.core.errors import InputError
+from hornbeam.core.folds import DEFAULT_FOLDS, Fold, deal_rows
 from hornbeam.evaluation.cross_validation import FoldResult, mean_train_score
 from hornbeam.evaluation.metrics import METRICS, guesses, mean_and_spread, merit
 from hornbeam.evaluation.results import Answers, Comparison, Standing
-from hornbeam.fitting.folds import DEFAULT_FOLDS, Fold, deal_rows
 
 
 def rank(

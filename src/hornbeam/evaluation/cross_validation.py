@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
+from hornbeam.core.folds import Fold
 from hornbeam.core.progress import Progress, reporting
 from hornbeam.core.schema import Floats
 from hornbeam.evaluation.answers import Fitted, answers_of
@@ -11,7 +12,6 @@ from hornbeam.evaluation.metrics import METRICS, defined, mean_and_spread
 from hornbeam.evaluation.results import Answers
 from hornbeam.fitting.dataset import Dataset
 from hornbeam.fitting.executors import LOCAL, Executor
-from hornbeam.fitting.folds import Fold
 from hornbeam.fitting.pipeline import Candidate, Pipeline
 from hornbeam.predictors.base import Voters
 

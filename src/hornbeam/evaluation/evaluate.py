@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from hornbeam.core.folds import Fold
 from hornbeam.core.progress import Progress
 from hornbeam.evaluation.cross_validation import (
     FoldResult,
@@ -15,7 +16,6 @@ from hornbeam.evaluation.metrics import score
 from hornbeam.evaluation.results import Answers, Evaluation
 from hornbeam.fitting.dataset import Dataset
 from hornbeam.fitting.executors import LOCAL, Executor
-from hornbeam.fitting.folds import Fold
 from hornbeam.fitting.pipeline import Candidate
 from hornbeam.model import Model
 

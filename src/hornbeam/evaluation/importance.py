@@ -7,6 +7,7 @@ from typing import Any, cast
 import numpy as np
 
 from hornbeam.core.checks import is_whole, require
+from hornbeam.core.folds import Unscorable
 from hornbeam.core.limits import MAX_ROWS
 from hornbeam.core.schema import Feature, Floats, Indices, Matrix
 from hornbeam.core.threads import count_threads, in_threads
@@ -14,7 +15,6 @@ from hornbeam.evaluation.answers import Fitted, answers_of, beside_labels
 from hornbeam.evaluation.metrics import METRICS, merit
 from hornbeam.evaluation.results import Answers, Importance, Importances
 from hornbeam.fitting.dataset import Dataset
-from hornbeam.fitting.folds import Unscorable
 from hornbeam.model import Model
 from hornbeam.predictors.base import Voters
 from hornbeam.predictors.forest import Forest

@@ -8,6 +8,7 @@ from typing import Any, Literal, cast
 import numpy as np
 
 from hornbeam.core.errors import InputError
+from hornbeam.core.folds import Fold
 from hornbeam.core.progress import Progress, stage
 from hornbeam.evaluation.answers import answers_of
 from hornbeam.evaluation.comparison import measure
@@ -16,7 +17,6 @@ from hornbeam.evaluation.metrics import METRICS, class_scores, merit
 from hornbeam.evaluation.results import Answers, Sweep, SweepPoint
 from hornbeam.fitting.dataset import Dataset
 from hornbeam.fitting.executors import LOCAL, Executor
-from hornbeam.fitting.folds import Fold
 from hornbeam.fitting.pipeline import Pipeline
 from hornbeam.learners.settings import ClassWeight
 from hornbeam.predictors.forest import Forest

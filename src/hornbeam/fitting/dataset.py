@@ -1,12 +1,12 @@
-"""Labelled rows that know how they may be split."""
+"""Labelled rows with the schema that encoded them."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
+from hornbeam.core.folds import Fold
 from hornbeam.core.schema import Indices, Schema
-from hornbeam.fitting.folds import Fold, Splitter, stratified_sample
 from hornbeam.learners.data import TrainingData
 
 if TYPE_CHECKING:
@@ -20,16 +20,11 @@ class Dataset(TrainingData):
     """A table as its schema encodes it, before any step."""
 
     schema: Schema
-    splitter: Splitter = field(default_factory=Splitter)
     table: "pl.DataFrame | None" = None  # the same rows unencoded, where a classifier wants them
 
     def take(self, rows: Indices) -> Self:
         table = None if self.table is None else self.table[rows]
-        return replace(super().take(rows), splitter=self.splitter.take(rows), table=table)
-
-    @property
-    def strata(self) -> Indices:
-        return self.target.strata(self.labels)
+        return replace(super().take(rows), table=table)
 
     def fingerprint(self) -> str:
         """A hash of the values and labels that does not depend on the order of the rows."""
@@ -40,20 +35,6 @@ class Dataset(TrainingData):
             hashes *= _ODD_MIXER
         hashes ^= hashes >> np.uint64(32)
         return f"{int(hashes.sum()):016x}"
-
-    def sample(self, most: int) -> Indices:
-        """The positions of about `most` rows with the same mix of labels; all, if there are few."""
-        if len(self) <= most:
-            return np.arange(len(self))
-        random = np.random.default_rng([self.splitter.seed, 1])
-        return np.flatnonzero(stratified_sample(self.strata, most / len(self), random))
-
-    def folds(self, test_size: float | None = None) -> list[Fold]:
-        """The splitter's folds, or one with `test_size`. Rows without weight are in none."""
-        splitter = self.splitter
-        kept = np.arange(len(self)) if self.weights is None else np.flatnonzero(self.weights)
-        splitter = replace(splitter.take(kept), test_size=test_size or splitter.test_size)
-        return [Fold(kept[train], kept[test]) for train, test in splitter.split(self.strata[kept])]
 
     def divide(self, fold: Fold) -> tuple[Self, Self]:
         """The two sides, encoded as if only the training side had ever been read.

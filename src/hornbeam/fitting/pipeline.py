@@ -46,7 +46,7 @@ class Pipeline:
         more = learner.default_steps if self.with_default_steps else None
         steps, matrix, features = fit_steps(self.specs, rows.matrix, rows.features, more)
         data = (
-            TrainingData(matrix, features, rows.labels, rows.target, rows.weights)
+            TrainingData(matrix, features, rows.labels, rows.target, rows.weights, rows.splitter)
             if steps
             else rows
         )

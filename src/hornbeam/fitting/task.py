@@ -8,11 +8,11 @@ import numpy as np
 import polars as pl
 
 from hornbeam.core.errors import InputError, option, warn
+from hornbeam.core.folds import Fold, GivenFolds, Splitter, given_folds
 from hornbeam.core.forks import survives_fork
 from hornbeam.core.schema import Flags, Floats, Indices, Schema
 from hornbeam.core.wording import quote
 from hornbeam.fitting.dataset import Dataset
-from hornbeam.fitting.folds import Fold, GivenFolds, Splitter, given_folds
 from hornbeam.fitting.recipe import Recipe
 from hornbeam.learners.weights import checked_weights
 from hornbeam.model import Model

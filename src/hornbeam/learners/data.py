@@ -1,12 +1,13 @@
 """The rows that a learner learns from."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from threading import Lock
 from typing import Any, Self
 
 import numpy as np
 import xxhash
 
+from hornbeam.core.folds import Fold, Splitter, stratified_sample
 from hornbeam.core.schema import Feature, Floats, Indices, Label, Matrix
 from hornbeam.core.target import Target
 
@@ -34,6 +35,7 @@ class TrainingData:
     labels: Indices  # as the target encodes them
     target: Target
     weights: "Floats | None" = None  # as `checked_weights` returns them
+    splitter: Splitter = field(default_factory=Splitter)  # how rows may be held out
     shared_ranks: SharedRanks | None = None
     shared_rows: "Indices | None" = None  # these rows' positions in the matrix of `shared_ranks`
 
@@ -52,8 +54,27 @@ class TrainingData:
             matrix=self.matrix.T.take(rows, axis=1).T if by_column else self.matrix.take(rows, 0),
             labels=self.labels[rows],
             weights=None if self.weights is None else self.weights[rows],
+            splitter=self.splitter.take(rows),
             shared_rows=None if self.shared_rows is None else self.shared_rows[rows],
         )
+
+    @property
+    def strata(self) -> Indices:
+        return self.target.strata(self.labels)
+
+    def sample(self, most: int) -> Indices:
+        """The positions of about `most` rows with the same mix of labels; all, if there are few."""
+        if len(self) <= most:
+            return np.arange(len(self))
+        random = np.random.default_rng([self.splitter.seed, 1])
+        return np.flatnonzero(stratified_sample(self.strata, most / len(self), random))
+
+    def folds(self, test_size: float | None = None) -> list[Fold]:
+        """The splitter's folds, or one with `test_size`. Rows without weight are in none."""
+        splitter = self.splitter
+        kept = np.arange(len(self)) if self.weights is None else np.flatnonzero(self.weights)
+        splitter = replace(splitter.take(kept), test_size=test_size or splitter.test_size)
+        return [Fold(kept[train], kept[test]) for train, test in splitter.split(self.strata[kept])]
 
     def for_many_fits(self) -> Self:
         """The same rows, whose columns are ranked once for all fits on them or on some of them."""

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hornbeam.core.folds import Fold, TooFewRows
 from hornbeam.core.progress import Progress, reporting, stage
 from hornbeam.evaluation.answers import answers_of
 from hornbeam.evaluation.comparison import measure, rank
@@ -15,7 +16,6 @@ from hornbeam.evaluation.metrics import merit
 from hornbeam.evaluation.results import Comparison
 from hornbeam.fitting.dataset import Dataset
 from hornbeam.fitting.executors import LOCAL, Executor
-from hornbeam.fitting.folds import Fold, TooFewRows
 from hornbeam.fitting.pipeline import Pipeline
 from hornbeam.model import Model
 from hornbeam.selection.pruning import best_pruning

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from hornbeam.core.folds import deal_rows
 from hornbeam.evaluation.importance import features_by_column
 from hornbeam.fitting.dataset import Dataset
-from hornbeam.fitting.folds import deal_rows
 from hornbeam.learners.data import TrainingData
 from hornbeam.learners.trees.forest import TreeLearner
 from hornbeam.selection.run import Leak

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from hornbeam.core.folds import Fold, TooFewRows
 from hornbeam.core.progress import Progress
 from hornbeam.core.schema import Floats
 from hornbeam.evaluation.cross_validation import FoldResult
@@ -12,7 +13,6 @@ from hornbeam.evaluation.metrics import METRICS, merit
 from hornbeam.evaluation.sweep import try_values
 from hornbeam.fitting.dataset import Dataset
 from hornbeam.fitting.executors import LOCAL, Executor
-from hornbeam.fitting.folds import Fold, TooFewRows
 from hornbeam.fitting.pipeline import Pipeline
 from hornbeam.model import Model
 

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import partial
 
+from hornbeam.core.folds import Fold
 from hornbeam.core.progress import Progress
 from hornbeam.evaluation.answers import answers_of
 from hornbeam.evaluation.cross_validation import out_of_bag_voters, score_rows
@@ -13,7 +14,6 @@ from hornbeam.evaluation.results import Evaluation, Sweep
 from hornbeam.evaluation.sweep import sweep_setting
 from hornbeam.fitting.dataset import Dataset
 from hornbeam.fitting.executors import Executor
-from hornbeam.fitting.folds import Fold
 from hornbeam.fitting.pipeline import Pipeline
 from hornbeam.selection.training import TEST_SIZE, Trained
 

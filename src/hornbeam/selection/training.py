@@ -4,13 +4,13 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from hornbeam.core.errors import InputError
+from hornbeam.core.folds import Fold, TooFewRows
 from hornbeam.core.progress import Progress, stage
 from hornbeam.core.provenance import Provenance
 from hornbeam.evaluation.metrics import checked_metric
 from hornbeam.evaluation.results import Comparison
 from hornbeam.fitting.dataset import Dataset
 from hornbeam.fitting.executors import Executor
-from hornbeam.fitting.folds import Fold, TooFewRows
 from hornbeam.fitting.pipeline import Pipeline
 from hornbeam.fitting.recipe import Recipe
 from hornbeam.fitting.task import Task, read_task

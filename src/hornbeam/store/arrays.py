@@ -9,7 +9,7 @@ from hornbeam.core.limits import MAX_MODEL_BYTES
 from hornbeam.core.schema import Floats, Indices
 from hornbeam.store.checks import all_between, require, require_within
 from hornbeam.store.container import ALIGNMENT
-from hornbeam.store.header import Array, NumberType
+from hornbeam.store.entries import Array, NumberType
 
 _NARROWER: tuple[NumberType, ...] = ("uint8", "int8", "uint16", "int16", "int32", "float32")
 _SAMPLE = 1024

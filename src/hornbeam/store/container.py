@@ -10,7 +10,7 @@ from hornbeam.core.errors import ModelFileError
 from hornbeam.core.limits import MAX_MODEL_BYTES, MAX_MODEL_HEADER_BYTES
 from hornbeam.store.checks import require, require_within
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 ALIGNMENT = 8
 # Like PNG's signature, it does not survive a transfer that treats the file as text.
 _SIGNATURE = b"\x89HORNBEAM\r\n\x1a"

@@ -1,38 +1,16 @@
-"""The header of format version 1, field by field, as docs/model-file.md describes it.
+"""The header, field by field, as docs/model-file.md describes it.
 
 The names in the file are a promise: where a field is renamed, `name=` keeps the stored one.
+A field that version 1 lacked has a default, under which such a file answers as it always did.
 """
 
 from typing import Annotated, Any, Literal, TypeAlias
 
 import msgspec
 
-from hornbeam.core.limits import MAX_CATEGORIES, MAX_CLASSES, MAX_COLUMNS
-
-Count: TypeAlias = Annotated[int, msgspec.Meta(ge=0, le=2**62)]
-NumberType: TypeAlias = Literal["uint8", "int8", "uint16", "int16", "int32", "float32", "float64"]
-DatePart: TypeAlias = Literal["instant", "month", "day", "weekday", "hour"]
-
-
-class Entry(msgspec.Struct, forbid_unknown_fields=True):
-    pass
-
-
-class Array(Entry):
-    type: NumberType
-    offset: Count
-    length: Count
-
-
-class ColumnEntry(Entry):
-    name: str
-    kind: Literal["number", "category", "date"]
-    categories: Annotated[tuple[str, ...], msgspec.Meta(max_length=MAX_CATEGORIES)]
-    has_missing: bool
-    parts: tuple[DatePart, ...] = msgspec.field(name="date_parts")
-    missing: tuple[str, ...] = msgspec.field(name="missing_values")
-    empty: bool = False
-    decimal_comma: bool = False
+from hornbeam.core.limits import MAX_CLASSES, MAX_COLUMNS
+from hornbeam.store.columns import ColumnEntry
+from hornbeam.store.entries import Array, Count, Entry
 
 
 class FillEntry(Entry, tag="fill"):

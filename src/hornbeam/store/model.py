@@ -8,7 +8,7 @@ import numpy as np
 
 from hornbeam.core.errors import InputError
 from hornbeam.core.provenance import Provenance
-from hornbeam.core.schema import Column, Label, Schema
+from hornbeam.core.schema import Label, Schema
 from hornbeam.core.target import ClassTarget
 from hornbeam.model import Model
 from hornbeam.predictors.base import Predictor
@@ -17,8 +17,9 @@ from hornbeam.predictors.linear import Linear
 from hornbeam.predictors.output import Output
 from hornbeam.store.arrays import ArrayReader, ArrayWriter
 from hornbeam.store.checks import damaged, require, require_distinct
+from hornbeam.store.columns import read_column, write_column
 from hornbeam.store.forest import read_forest, write_forest
-from hornbeam.store.header import ColumnEntry, ForestEntry, Header, LinearEntry, ProvenanceEntry
+from hornbeam.store.header import ForestEntry, Header, LinearEntry, ProvenanceEntry
 from hornbeam.store.linear import read_linear, write_linear
 from hornbeam.store.steps import read_steps, write_step
 
@@ -40,7 +41,7 @@ def write_model(model: Model) -> tuple[bytes, memoryview]:
     header = Header(
         target=model.target,
         classes=model.classes,
-        columns=tuple(ColumnEntry(**vars(column)) for column in model.schema.columns),
+        columns=tuple(map(write_column, model.schema.columns)),
         steps=tuple(write_step(step, arrays) for step in model.steps),
         predictor=_WRITERS[type(model.predictor)](model.predictor, model.output, arrays),
         provenance=ProvenanceEntry(**vars(model.provenance)),
@@ -58,7 +59,7 @@ def read_model(text: bytes | memoryview, data: memoryview) -> Model:
         raise damaged(f"in its header: {str(error)[:_LONGEST_FAULT]!r}") from None
     _check_classes(header.classes)
     require_distinct([column.name for column in header.columns], "column names")
-    schema = Schema(tuple(map(_read_column, header.columns)))
+    schema = Schema(tuple(map(read_column, header.columns)))
 
     arrays = ArrayReader(data)
     steps, features = read_steps(header.steps, arrays, schema.features)
@@ -76,14 +77,6 @@ def _check_classes(classes: tuple[Label, ...]) -> None:
     require(len(set(map(type, classes))) == 1, "its classes are not all of one type")
     whole = (label for label in classes if isinstance(label, int))
     require(all(-(2**63) <= label < 2**64 for label in whole), "a class does not fit 64 bits")
-
-
-def _read_column(entry: ColumnEntry) -> Column:
-    require(entry.kind == "category" or not entry.categories, "a number or date has categories")
-    require_distinct(entry.categories, "categories of a column")
-    require((entry.kind == "date") == bool(entry.parts), "a column has the wrong date parts")
-    require_distinct(entry.parts, "parts of a date")
-    return Column(**msgspec.structs.asdict(entry))
 
 
 def _read_provenance(entry: ProvenanceEntry) -> Provenance:

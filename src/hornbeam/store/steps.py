@@ -11,14 +11,8 @@ from hornbeam.steps.base import Step
 from hornbeam.steps.fitted import Dummies, Fill, GroupFill, Rescale
 from hornbeam.store.arrays import ArrayReader, ArrayWriter
 from hornbeam.store.checks import require, require_within
-from hornbeam.store.header import (
-    Array,
-    DummiesEntry,
-    FillEntry,
-    GroupFillEntry,
-    RescaleEntry,
-    StepEntry,
-)
+from hornbeam.store.entries import Array
+from hornbeam.store.header import DummiesEntry, FillEntry, GroupFillEntry, RescaleEntry, StepEntry
 
 
 def write_step(step: Step, arrays: ArrayWriter) -> StepEntry:
