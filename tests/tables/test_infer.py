@@ -1,12 +1,16 @@
 from datetime import date, timedelta
 
 import numpy as np
+import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 
 import hornbeam as hb
 from hornbeam.core.limits import MAX_CLASSES
 from hornbeam.core.target import ClassTarget
+from hornbeam.fitting.recipe import Recipe
+from hornbeam.fitting.task import read_task
 from hornbeam.tables.encoding.encode import encode_table
 from hornbeam.tables.encoding.infer import choose_columns, infer_schema, why_useless
 from hornbeam.tables.encoding.labels import infer_labels, match_labels
@@ -96,3 +100,46 @@ def test_a_target_without_classes_is_refused(values, cause):
 def test_a_label_that_the_model_lacks_is_named():
     with pytest.raises(hb.InputError, match="has 'c', but the model's classes are 'a' and 'b'"):
         match_labels(pl.Series("y", ["a", "c"]), ClassTarget("y", ("a", "b")))
+
+
+@pytest.mark.parametrize(
+    ("cell", "reason"),
+    [
+        ("I bought {} of these and would not do so again.", "free text"),
+        ("この商品を{}個買いましたが、もう二度と買いません。", "free text"),
+        ("Cumings, Mrs. John Bradley {}", "identifier"),
+        ("a3f-b7c-d9e-f1a-c2b-e4d-a5f-b6c-{}", "identifier"),
+    ],
+)
+def test_sentences_are_told_from_names_and_codes(cell, reason):
+    assert why_useless(pl.Series("x", [cell.format(n) for n in COUNT])) == reason
+
+
+@pytest.mark.parametrize("name", [None, "position", "__null_dask_index__"])
+@pytest.mark.parametrize("container", ["parquet", "arrow"])
+def test_a_stored_index_is_no_feature_unless_it_is_named(tmp_path, name, container):
+    frame = pd.DataFrame({"x": np.arange(100) % 7, "y": np.arange(100) // 50})
+    frame.index = pd.Index(np.arange(100) ** 2, name=name)
+    frame.to_parquet(path := tmp_path / "t.parquet")
+    table, stored = path if container == "parquet" else pa.table(frame), name or "__index_level_0__"
+    task = read_task(table, Recipe(target="y"))
+    assert (task.rows.schema.names, task.left_out) == (("x",), {stored: "stored index"})
+    assert read_task(table, Recipe(target="y", features=[stored])).rows.schema.names == (stored,)
+
+
+@pytest.mark.parametrize(
+    ("cells", "classes", "extended", "codes"),
+    [
+        (["b", "z", "a", "c ", None], ("a", "b"), ("a", "b", "c", "z"), [1, 3, 0, 2]),
+        (["1", "2", "2.0", "0", "0", "x", "NA"], (0, 1), (0, 1, 2, "x"), [1, 2, 2, 0, 0, 3]),
+        ([0.5, 3.0], (0.5, 1.0), (0.5, 1.0, 3.0), [0, 2]),
+    ],
+)
+def test_unknown_labels_can_extend_the_classes(cells, classes, extended, codes):
+    labels = match_labels(pl.Series("y", cells), ClassTarget("y", classes), extend=True)
+    assert (repr(labels.target.classes), labels.codes.tolist()) == (repr(extended), codes)
+
+
+def test_mostly_unknown_labels_are_the_wrong_column():
+    with pytest.raises(hb.InputError, match="has 'c', but"):
+        match_labels(pl.Series(["a", "c", "c", "NA"]), ClassTarget("y", ("a", "b")), extend=True)

@@ -1,7 +1,6 @@
 """A user's table as labelled, encoded rows."""
 
 from dataclasses import dataclass, replace
-from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -13,16 +12,13 @@ from hornbeam.core.forks import survives_fork
 from hornbeam.core.schema import Flags, Floats, Indices, Schema
 from hornbeam.core.wording import quote
 from hornbeam.fitting.dataset import Dataset
+from hornbeam.fitting.reading import read_training_table, typed_column
 from hornbeam.fitting.recipe import Recipe
 from hornbeam.learners.weights import checked_weights
 from hornbeam.model import Model
 from hornbeam.tables.encoding.encode import encode_frame
-from hornbeam.tables.encoding.infer import choose_columns
 from hornbeam.tables.encoding.labels import Labels, infer_labels, match_labels
-from hornbeam.tables.formats.frames import as_frame
 from hornbeam.tables.names import find_column, find_columns, match_columns
-from hornbeam.tables.options import ReadOptions
-from hornbeam.tables.read import read_table
 from hornbeam.tables.values.series import datetimes_of, kind_of, numbers_of
 
 
@@ -65,11 +61,11 @@ def read_task(table: Any, recipe: Recipe, keep_table: bool = False) -> Task:
         if name is not None
     ]
     columns = None if recipe.features is None else [*recipe.features, *named]
-    table, reading = _keeping_label_type(table, str(recipe.target), recipe.reading)
     # A dropped column may still be needed for the weights or the folds.
     needed = list(match_columns(recipe.drop, named))
     unread = [name for name in recipe.drop if name not in needed]
-    frame = read_table(table, reading, columns=columns, drop=unread)
+    read = read_training_table(table, recipe, columns, unread)
+    frame = read.frame
     if match_columns([str(recipe.target)], needed):
         raise InputError(f"The target {quote(recipe.target)} cannot be dropped.")
     target = find_column(str(recipe.target), frame.columns, "target column")
@@ -80,9 +76,7 @@ def read_task(table: Any, recipe: Recipe, keep_table: bool = False) -> Task:
     aside = {find_column(name, frame.columns): role for role, name in roles.items() if name}
     if recipe.features is not None:
         aside = {name: role for name, role in aside.items() if name not in recipe.features}
-    schema, useless = choose_columns(
-        kept, target, recipe.features, [*aside, *needed], reading.missing, reading.decimal
-    )
+    schema, useless = read.choose_columns(kept, target, [*aside, *needed])
     rows = _encode(schema, kept, labels, recipe)
     if keep_table:
         rows = replace(rows, table=kept[find_columns(schema.names, kept.columns)])
@@ -95,36 +89,12 @@ def task_for_model(frame: pl.DataFrame, model: Model, recipe: Recipe) -> Task:
     target = find_column(recipe.target or model.target, frame.columns, "target column")
     is_text = isinstance(model.classes[0], str)
     labels = match_labels(
-        frame[target] if is_text else _typed(frame[target], recipe), model.output.target
+        frame[target] if is_text else typed_column(frame[target], recipe), model.output.target
     )
     if not len(labels.codes):
         raise InputError(f"The target {quote(target)} has no values, so nothing can be scored.")
     rows = _encode(model.schema, _labelled_rows(frame, labels, target), labels, recipe)
     return Task(rows, {}, labels.labelled)
-
-
-def _keeping_label_type(table: Any, target: str, reading: ReadOptions) -> tuple[Any, ReadOptions]:
-    """A file's cells have no types, but a frame's labels come back as they were given."""
-    if isinstance(table, str | PathLike):
-        return table, reading
-    if (
-        hasattr(table, "iloc")
-        and target in table
-        and getattr(table[target], "dtype", 0) == "category"
-    ):
-        table = table.astype({target: object})
-    frame = as_frame(table)
-    name = match_columns([target], frame.columns).get(target)
-    if name is not None and frame[name].dtype == pl.String and target not in reading.numeric:
-        reading = replace(reading, categorical=(*reading.categorical, name))
-    return frame, reading
-
-
-def _typed(column: pl.Series, recipe: Recipe) -> pl.Series:
-    """Reading by a model's schema leaves other columns as they are written."""
-    if column.dtype != pl.String or not len(column):
-        return column
-    return read_table({column.name: column}, decimal=recipe.reading.decimal).to_series()
 
 
 def _labelled_rows(frame: pl.DataFrame, labels: Labels, target: str) -> pl.DataFrame:
@@ -170,7 +140,7 @@ def _weights(frame: pl.DataFrame, recipe: Recipe, labelled: Flags) -> "Floats | 
             checked_weights(weights, len(labelled), "weights")[labelled], len(frame), "weights"
         )
     column = frame[find_column(weights, frame.columns, "weight column")]
-    if kind_of(column := _typed(column, recipe)) != "number" and column.dtype != pl.Boolean:
+    if kind_of(column := typed_column(column, recipe)) != "number" and column.dtype != pl.Boolean:
         raise InputError(f"The weight column {quote(column.name)} must hold numbers.")
     values = _numbers(column)
     if len(bad := np.flatnonzero(~np.isfinite(values) | (values < 0))):

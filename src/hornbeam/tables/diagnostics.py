@@ -17,6 +17,7 @@ class Diagnostics:
     skipped: dict[str, list[int]] = field(default_factory=dict)  # the first lines, by reason
     decimals: dict[str, str] = field(default_factory=dict)  # by column, where it showed one
     date_orders: dict[str, str] = field(default_factory=dict)
+    stored_index: Sequence[str] = ()  # the columns that the file's metadata calls a frame's index
     # A list here collects faulty rows and columns, which otherwise stop the reading.
     problems: list[str] | None = None
     _noted: set[str] = field(default_factory=set)

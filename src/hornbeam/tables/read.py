@@ -119,7 +119,7 @@ def _file_chunks(
         elif diagnostics.format == "parquet":
             from hornbeam.tables.formats.parquet import read_parquet
 
-            yield from read_parquet(source.whole(), in_batches)
+            yield from read_parquet(source.whole(), in_batches, diagnostics)
         elif diagnostics.format == "xlsx":
             from hornbeam.tables.formats.workbook import read_workbook
 

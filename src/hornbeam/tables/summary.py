@@ -40,7 +40,7 @@ def summarise(source: Any, options: ReadOptions, target: str | None = None) -> d
         "decimal_marks": _chosen(options.decimal, diagnostics.decimals),
         "date_orders": _chosen(options.date_order, diagnostics.date_orders),
         "rows": frame.height,
-        "columns": [_column(column, column.name == target) for column in frame],
+        "columns": [_column(column, target, diagnostics) for column in frame],
         "target": classes,
         "problems": diagnostics.problems,
     }
@@ -50,7 +50,7 @@ def _chosen(flag: str | None, by_column: dict[str, str]) -> list[str]:
     return [flag] if flag else sorted(set(by_column.values()))
 
 
-def _column(column: pl.Series, is_target: bool) -> dict[str, Any]:
+def _column(column: pl.Series, target: str | None, diagnostics: Diagnostics) -> dict[str, Any]:
     kind = kind_of(column)
     present = (column.fill_nan(None) if column.dtype.is_float() else column).drop_nulls()
     commonest = {}
@@ -58,13 +58,14 @@ def _column(column: pl.Series, is_target: bool) -> dict[str, Any]:
         counts = texts_of(present).alias("value").value_counts()
         top = counts.sort("count", "value", descending=[True, False]).head(_COMMONEST)
         commonest = dict(top.iter_rows())
+    useless = why_useless(column, diagnostics.stored_index)
     ranged = kind in ("number", "date") and len(present)
     return {
         "name": column.name,
         "kind": kind,
         "missing": count_missing(column),
         "distinct": present.n_unique() if kind else len(present),
-        "left_out": "target" if is_target else why_useless(column),
+        "left_out": "target" if column.name == target else useless,
         "range": [present.min(), present.max()] if ranged else None,
         "commonest": commonest,
     }

@@ -20,6 +20,7 @@ from hornbeam.tables.values.series import (
     datetimes_of,
     kind_of,
     require_kind,
+    sample_evenly,
     texts_of,
 )
 
@@ -33,6 +34,8 @@ _IDENTIFIER_NAME = re.compile(
     r"index|idx|key|no|nr|#|row|rownames?|record|serial|unnamed [01]|column 1|"
     r".*[^ -~](id|no)|(会員|顧客|管理|受付|注文|社員|整理|通し)?番号|連番"
 )
+_STORED_INDEX = re.compile(r"__index_level_[0-9]+__|__null_dask_index__")
+_SENTENCE_WORDS = 7
 
 
 class Choice(NamedTuple):
@@ -57,6 +60,7 @@ def choose_columns(
     drop: Sequence[str] = (),
     missing: Sequence[str] = (),
     decimal: str | None = None,
+    index: Sequence[str] = (),
 ) -> Choice:
     """Exactly `features`, in their order; or else all but the target, `drop` and the useless.
 
@@ -72,7 +76,7 @@ def choose_columns(
             )
     else:
         columns = [column for column in frame.get_columns() if column.name not in barred]
-        left_out = {c.name: reason for c in columns if (reason := why_useless(c))}
+        left_out = {c.name: reason for c in columns if (reason := why_useless(c, index))}
         names = [column.name for column in columns if column.name not in left_out]
         if len(names) > 1 and names[0] == frame.columns[0] and _counts_rows(frame[names[0]]):
             warn(
@@ -96,7 +100,10 @@ def choose_columns(
     return Choice(Schema(tuple(kept)), left_out)
 
 
-def why_useless(column: pl.Series) -> str | None:
+def why_useless(column: pl.Series, index: Sequence[str] = ()) -> str | None:
+    """`index` names the columns that were a frame's index before it was stored."""
+    if column.name in index or _STORED_INDEX.fullmatch(column.name):
+        return "stored index"
     kind, missing = kind_of(column), count_missing(column)
     if kind is None:
         return "lists or objects"
@@ -104,7 +111,16 @@ def why_useless(column: pl.Series) -> str | None:
         return "empty"
     if not missing and column.head(64).n_unique() == 1 and column.n_unique() == 1:
         return "constant"
-    return "identifier" if kind != "date" and _is_identifier(column) else None
+    if kind == "date" or not _is_identifier(column):
+        return None
+    return "free text" if kind == "category" and _is_free_text(column) else "identifier"
+
+
+def _is_free_text(column: pl.Series) -> bool:
+    """Sentences, which are longer than names. Chinese and Japanese put no space between words."""
+    texts = texts_of(sample_evenly(column, 200))
+    words = texts.str.count_matches(r"[\p{Han}\p{Hiragana}\p{Katakana}]{2}|\s\p{L}")
+    return bool(2 * (words + 1 >= _SENTENCE_WORDS).sum() > len(texts))
 
 
 def _is_identifier(column: pl.Series) -> bool:

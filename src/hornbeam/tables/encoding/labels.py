@@ -1,5 +1,8 @@
 """The target column as classes, and each row's position among them."""
 
+import re
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +11,7 @@ import polars as pl
 from hornbeam.core.errors import InputError, option
 from hornbeam.core.forks import survives_fork
 from hornbeam.core.limits import MAX_CLASSES
-from hornbeam.core.schema import Flags, Indices
+from hornbeam.core.schema import Flags, Indices, Label
 from hornbeam.core.target import ClassTarget, Target
 from hornbeam.core.wording import listed, quote
 from hornbeam.tables.values.cells import Categories, as_text
@@ -62,19 +65,43 @@ def infer_labels(column: pl.Series) -> Labels:
 
 
 @survives_fork
-def match_labels(column: pl.Series, target: Target) -> Labels:
-    """The column's labels among a model's classes; an error if one is not among them."""
+def match_labels(column: pl.Series, target: Target, extend: bool = False) -> Labels:
+    """The column's labels among a model's classes; an error if one is not among them.
+
+    With `extend`, other labels become classes after the model's, unless most rows have such.
+    """
     texts, classes = texts_of(column), target.classes
-    known = Categories([str(as_text(label)) for label in classes])
-    codes = map_distinct(texts, known.code, pl.Float64)
-    if len(unknown := texts.filter(codes.is_null()).drop_nulls().unique(maintain_order=True)):
-        raise InputError(
-            f"The target {quote(column.name)} has {listed(unknown.to_list(), show=quote)}, "
-            f"but the model's classes are {listed(classes, show=quote)}."
-        )
+    codes = _positions(texts, classes)
+    if len(unknown := texts.filter(codes.is_null()).drop_nulls()):
+        others = unknown.unique(maintain_order=True).to_list()
+        if not extend or len(unknown) > codes.is_not_nan().sum():
+            raise InputError(
+                f"The target {quote(column.name)} has {listed(others, show=quote)}, "
+                f"but the model's classes are {listed(classes, show=quote)}."
+            )
+        added = {_typed_like(classes[0], text.strip()) for text in others}
+        target = replace(target, classes=(*classes, *sorted(added, key=_numbers_first)))
+        codes = codes.fill_null(_positions(texts, target.classes))
     found = codes.to_numpy()
     labelled = ~np.isnan(found)
     return Labels(target, found[labelled].astype(np.int32), labelled)
+
+
+def _positions(texts: pl.Series, classes: Sequence[Label]) -> pl.Series:
+    known = Categories([str(as_text(label)) for label in classes])
+    return map_distinct(texts, known.code, pl.Float64)
+
+
+def _typed_like(example: Label, text: str) -> Label:
+    """The label as a number, if the model's classes are numbers and it spells one plainly."""
+    if isinstance(example, str | bool) or not re.fullmatch(r"-?\d{1,15}(\.\d{1,15})?", text, re.A):
+        return text
+    number = float(text)
+    return int(number) if isinstance(example, int) and number.is_integer() else number
+
+
+def _numbers_first(label: Label) -> tuple[bool, Label]:
+    return isinstance(label, str), label
 
 
 def _is_continuous(distinct: pl.Series, rows: int) -> bool:

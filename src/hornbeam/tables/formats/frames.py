@@ -1,5 +1,6 @@
 """Other libraries' tables as Polars frames, with their values as they are."""
 
+import json
 import re
 from collections.abc import Mapping, Sequence
 from datetime import date, timedelta
@@ -77,6 +78,21 @@ def as_series(values: Any, name: str = "") -> pl.Series:
             "For one record, use predict_one or put it in a list."
         )
     return _from_objects(list(values), name)
+
+
+def stored_index(table: Any) -> list[str]:
+    """The columns of an Arrow table that were the index of a pandas frame."""
+    is_arrow = hasattr(table, "column_names") and hasattr(table, "schema")
+    metadata = getattr(table.schema, "metadata", None) if is_arrow else None
+    return index_columns((metadata or {}).get(b"pandas"))
+
+
+def index_columns(pandas_metadata: str | bytes | None) -> list[str]:
+    try:
+        entries = json.loads(pandas_metadata or "{}")["index_columns"]
+        return [entry for entry in entries if isinstance(entry, str)]  # a range is no column
+    except (ValueError, LookupError, TypeError, RecursionError):
+        return []
 
 
 def _from_columns(columns: list[tuple[str, Any]]) -> pl.DataFrame:
