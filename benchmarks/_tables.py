@@ -12,22 +12,26 @@ DATA = Path(os.environ.get("HORNBEAM_DATA", Path(__file__).parents[2] / "shared"
 SUITE = {
     Path(entry["path"]).stem: entry
     for entry in json.loads((DATA / "manifest.json").read_text())
-    if entry["path"].startswith("suite/")
+    if entry["path"].startswith(("suite/", "business/"))
 }
 GENERATED = {
     "continuous_100000x28": (100_000, 28),
     "wide_5000x2000": (5_000, 2_000),
     "tall_1000000x20": (1_000_000, 20),
 }
-# No tuning looks at these, so they show how the speed carries over to other tables.
+# Half of the tables. No tuning looks at these, so they show how results carry over to others.
 HELD_OUT = {
     "bank_marketing",
+    "caravan",
     "credit_default",
     "electricity",
+    "food_reviews",
     "higgs_sample",
     "mammography",
+    "penguins",
     "portal_species",
     "skin",
+    "telco_churn",
 }
 
 

@@ -12,5 +12,5 @@ def warm_up() -> None:
     """
     # Enough different values to need sorting, and each kind of work once.
     table = {"x": np.arange(600.0), "y": np.arange(600) // 300}
-    for model in ("pruned_tree", "forest"):
+    for model in ("pruned_tree", "forest", "boosting"):
         train_and_score(table, "y", model=model).model.explain([{"x": 0.0}]).to_json()

@@ -60,7 +60,7 @@ def _setting_flag(name: str) -> Any:
     if len(set(own.values())) > 1:
         default = ", ".join(f"{value} for {kind}" for kind, value in own.items())
     help = f"For {listed(list(own))}: {SETTINGS[name].help}. Default: {default}."
-    return optional(str, f"{flag_for(name)} VALUE", help)
+    return optional(str, f"{flag_for(name.removesuffix('_cst'))} VALUE", help)
 
 
 _FLAGS = {**_CHOICES, **_STEPS, **{name: _setting_flag(name) for name in SETTINGS}}
@@ -134,7 +134,7 @@ def _steps(given: dict[str, Any]) -> list[dict[str, Any]]:
 
 def _setting(name: str, text: str) -> Any:
     """Text becomes a number or a truth value where it spells one. The learner checks the rest."""
-    if name == "class_weight" and "=" in text:
+    if name in ("class_weight", "monotonic_cst") and "=" in text:
         pairs = (pair.rpartition("=") for pair in split_names([text]))
         return {label.strip(): _setting("", weight) for label, _, weight in pairs}
     for number in (int, float):

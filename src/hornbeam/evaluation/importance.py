@@ -122,7 +122,7 @@ def _leave_paths(
     )
     leaves = np.ascontiguousarray((trees.leaves(matrix, n_jobs) + trees.walker.trees.roots).T)
     if voters:
-        leaves[~voters.mask(np.arange(len(rows)))] = -1
+        leaves[~trees.voters_by_tree(voters).mask(np.arange(len(rows)))] = -1
     made = features_by_column(model.features)
     groups = [[], *(made.get(column, []) for column in model.schema.names)]
     at_once = max(1, _CELLS_AT_ONCE // (donors.size * trees.n_outputs))
@@ -132,7 +132,7 @@ def _leave_paths(
         )
         # The first group is empty, and gives the unshuffled answers as often as there are repeats.
         for scores in found.reshape(-1, *found.shape[2:])[0 if first else len(donors) - 1 :]:
-            yield _from_scores(model.output, rows, scores)
+            yield _from_scores(model.output, rows, trees.scores_from(scores, voters))
 
 
 _SHORT_CUTS: dict[type, Any] = {Linear: _shift_scores, Forest: _leave_paths}

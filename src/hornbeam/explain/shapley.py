@@ -15,9 +15,11 @@ import numpy as np
 from hornbeam.core.schema import Floats, Indices, Matrix
 from hornbeam.core.threads import count_threads, in_threads
 from hornbeam.model import Model
+from hornbeam.predictors.boosted import Boosted
 from hornbeam.predictors.forest import Forest
 from hornbeam.predictors.linear import Linear
-from hornbeam.predictors.nodes import LEAF
+from hornbeam.predictors.nodes import LEAF, LeafValues
+from hornbeam.predictors.structure import Ensemble
 
 Scale: TypeAlias = Literal["probability", "log-odds", "score"]
 
@@ -50,21 +52,28 @@ class LinearExplainer:
         return totals
 
 
-class ForestExplainer:
+class TreeExplainer:
     """At a split on an absent column, a row goes both ways, as the training weight did."""
 
-    scale: Scale = "probability"
-
-    def __init__(self, forest: Forest, players: Indices, n_players: int) -> None:
+    def __init__(
+        self,
+        forest: Ensemble,
+        values: LeafValues,
+        leaf_weights: Floats,
+        base: Floats,
+        scale: Scale,
+        players: Indices,
+        n_players: int,
+    ) -> None:
+        """It explains `base` plus the sum of a row's `values`."""
         from hornbeam.kernels.predicting.shapley import Leaves, Splits, link
 
         nodes = forest.nodes
         is_leaf = nodes.column == LEAF
         (leaves,) = is_leaf.nonzero()
-        counts, label, value = forest.leaf_values()
-        node, value = np.repeat(leaves, counts), value / len(forest)
-        of_vote = np.repeat(leaves, forest.votes.counts)
-        weight = np.bincount(of_vote, forest.votes.weights, len(is_leaf)).astype(np.float64)
+        counts, label, value = values
+        node, weight = np.repeat(leaves, counts), np.zeros(len(is_leaf))
+        weight[leaves] = leaf_weights
 
         player = np.where(is_leaf, LEAF, players.astype(np.int32)[nodes.column])
         right = np.zeros(len(is_leaf), np.int32)
@@ -77,7 +86,8 @@ class ForestExplainer:
         rules = _quadrature_rules(points)
         self._splits = Splits(player, right, weight, deepest, rules.shape[1], rules)
         reach = weight[node] / weight[roots[tree]]
-        self.baselines: Floats = np.bincount(label, value * reach, forest.n_outputs).astype(float)
+        self.baselines: Floats = base + np.bincount(label, value * reach, forest.n_outputs)
+        self.scale = scale
 
         order = np.argsort(label, kind="stable")
         root, points = roots.astype(np.int32)[tree], points.astype(np.int32)[tree]
@@ -119,8 +129,36 @@ class ForestExplainer:
         return totals
 
 
-Explainer: TypeAlias = LinearExplainer | ForestExplainer
-_KINDS: dict[type, Callable[..., Explainer]] = {Linear: LinearExplainer, Forest: ForestExplainer}
+def _explain_forest(forest: Forest, players: Indices, n_players: int) -> TreeExplainer:
+    votes, values = forest.votes, forest.leaf_values()
+    weights = np.bincount(np.repeat(np.arange(len(votes.counts)), votes.counts), votes.weights)
+    values, base = values._replace(values=values.values / len(forest)), np.zeros(forest.n_outputs)
+    return TreeExplainer(
+        forest, values, weights.astype(float), base, "probability", players, n_players
+    )
+
+
+def _explain_boosted(boosted: Boosted, players: Indices, n_players: int) -> TreeExplainer:
+    values, base, weights = boosted.values, boosted.base, boosted.leaf_weights
+    if boosted.n_outputs != 2:
+        return TreeExplainer(boosted, values, weights, base, "score", players, n_players)
+    # What raises one class's log odds lowers the other's by as much.
+    values = LeafValues(
+        2 * values.counts,
+        np.column_stack([values.outputs, 1 - values.outputs]).ravel(),
+        np.column_stack([values.values, -values.values]).ravel(),
+    )
+    return TreeExplainer(
+        boosted, values, weights, base - base[::-1], "log-odds", players, n_players
+    )
+
+
+Explainer: TypeAlias = LinearExplainer | TreeExplainer
+_KINDS: dict[type, Callable[..., Explainer]] = {
+    Linear: LinearExplainer,
+    Forest: _explain_forest,
+    Boosted: _explain_boosted,
+}
 
 _EXPLAINERS: WeakKeyDictionary[Model, Explainer] = WeakKeyDictionary()
 _PREPARING = Lock()

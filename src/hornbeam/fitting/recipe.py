@@ -8,7 +8,7 @@ from hornbeam.core.checks import require_known
 from hornbeam.learners.settings import SETTINGS
 from hornbeam.tables.options import ReadOptions
 
-_ALIASES = {"random_state": "seed", "sample_weight": "weights"}
+_ALIASES = {"random_state": "seed", "sample_weight": "weights", "monotonic": "monotonic_cst"}
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

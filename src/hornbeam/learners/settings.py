@@ -45,7 +45,29 @@ _NONE, _BOOLEAN = _one_of(None), _one_of(True, False)
 _SHARE = Allowed(is_share, "a share above 0 and up to 1")
 _POSITIVE = Allowed(lambda x: is_number(x, 1e-100), "above zero")
 _MAPPING = Allowed(lambda x: isinstance(x, Mapping), "a dict")
+_DIRECTIONS = Allowed(
+    lambda x: (
+        isinstance(x, Mapping) and all(is_whole(sign, -1) and sign <= 1 for sign in x.values())
+    ),
+    "1, -1 or 0 for each column",
+)
 _THREADS = Allowed(lambda x: is_whole(x, -(2**31)) and x != 0, "a whole number other than 0")
+
+
+# Those that several kinds of model have.
+_MaxDepth = Annotated[int | None, Setting(None, _NONE | _whole(0), "the most levels of splits")]
+_MinSamplesLeaf = Annotated[float, Setting(1, _whole(1) | _SHARE, "the fewest rows in a leaf")]
+_MaxFeatures = Annotated[
+    float | Literal["sqrt", "log2"] | None,
+    Setting(
+        None,
+        _one_of(None, "sqrt", "log2") | _whole(1) | _SHARE,
+        "columns tried for a split; a count, a share, sqrt, log2 or none",
+    ),
+]
+_MaxLeafNodes = Annotated[int | None, Setting(None, _NONE | _whole(2), "the most leaves")]
+_NEstimators = Annotated[int, Setting(100, _whole(1), "how many trees, or rounds of boosting")]
+_LearningRate = Annotated[float, Setting(1.0, _POSITIVE, "the size of a step")]
 
 
 class CommonSettings(TypedDict, total=False):
@@ -62,23 +84,16 @@ class TreeSettings(CommonSettings, total=False):
         Literal["gini", "entropy", "log_loss"],
         Setting("gini", _one_of("gini", "entropy", "log_loss"), "gini or entropy"),
     ]
-    max_depth: Annotated[int | None, Setting(None, _NONE | _whole(0), "the most levels of splits")]
+    max_depth: _MaxDepth
     min_samples_split: Annotated[
         float, Setting(2, _whole(2) | _SHARE, "the fewest rows in a node that is split")
     ]
-    min_samples_leaf: Annotated[float, Setting(1, _whole(1) | _SHARE, "the fewest rows in a leaf")]
+    min_samples_leaf: _MinSamplesLeaf
     min_weight_fraction_leaf: Annotated[
         float, Setting(0.0, _number(0, 0.5), "the least share of the weight in a leaf")
     ]
-    max_features: Annotated[
-        float | Literal["sqrt", "log2"] | None,
-        Setting(
-            None,
-            _one_of(None, "sqrt", "log2") | _whole(1) | _SHARE,
-            "columns tried for a split; a count, a share, sqrt, log2 or none",
-        ),
-    ]
-    max_leaf_nodes: Annotated[int | None, Setting(None, _NONE | _whole(2), "the most leaves")]
+    max_features: _MaxFeatures
+    max_leaf_nodes: _MaxLeafNodes
     min_impurity_decrease: Annotated[float, Setting(0.0, _number(0), "the least gain of a split")]
     ccp_alpha: Annotated[float, Setting(0.0, _number(0), "the strength of pruning")]
     ties: Annotated[
@@ -88,7 +103,7 @@ class TreeSettings(CommonSettings, total=False):
 
 
 class ForestSettings(TreeSettings, total=False):
-    n_estimators: Annotated[int, Setting(100, _whole(1), "how many trees")]
+    n_estimators: _NEstimators
     bootstrap: Annotated[bool, Setting(True, _BOOLEAN, "false gives each tree every row")]
     max_samples: Annotated[
         float | None,
@@ -111,11 +126,35 @@ class LogisticSettings(CommonSettings, total=False):
     ]
     max_iter: Annotated[int, Setting(5000, _whole(1), "the most iterations")]
     tol: Annotated[float, Setting(1e-3, _POSITIVE, "the tolerance of convergence")]
-    learning_rate: Annotated[float, Setting(1.0, _POSITIVE, "the size of a step")]
+    learning_rate: _LearningRate
     fit_intercept: Annotated[bool, Setting(True, _BOOLEAN, "false fits no intercept")]
 
 
-class AllSettings(ForestSettings, LogisticSettings, total=False):
+class BoostingSettings(CommonSettings, total=False):
+    n_estimators: _NEstimators
+    learning_rate: _LearningRate
+    max_leaf_nodes: _MaxLeafNodes
+    max_depth: _MaxDepth
+    min_samples_leaf: _MinSamplesLeaf
+    subsample: Annotated[
+        float, Setting(1.0, _SHARE, "the share of rows that choose a tree's splits")
+    ]
+    max_features: _MaxFeatures
+    l2_regularization: Annotated[float, Setting(0.0, _number(0), "the penalty on leaf values")]
+    monotonic_cst: Annotated[
+        Any,
+        Setting(
+            None,
+            _NONE | _DIRECTIONS,
+            "columns that only raise or lower the answer, as age=1,tenure=-1",
+        ),
+    ]
+    early_stopping: Annotated[
+        bool, Setting(False, _BOOLEAN, "true averages five models, each stopped on its own fold")
+    ]
+
+
+class AllSettings(ForestSettings, LogisticSettings, BoostingSettings, total=False):
     pass
 
 

@@ -1,9 +1,15 @@
 """Gradient-boosted trees, whose leaves are added up."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import ClassVar
 
-from hornbeam.core.schema import Floats, Indices
-from hornbeam.predictors.nodes import LeafValues
+import numpy as np
+
+from hornbeam.core.schema import Floats, Indices, Matrix
+from hornbeam.predictors.base import Voters
+from hornbeam.predictors.nodes import NODE_TYPES, LeafValues, Nodes, concatenate
 from hornbeam.predictors.structure import Ensemble
 
 
@@ -22,6 +28,57 @@ class Boosted(Ensemble):
     member_ends: Indices  # how many trees there are up to the end of each member
     losses: Floats  # the training loss after each round, as a mean over the members
     held_out_losses: Floats  # the same on the rows held out for stopping; empty if there were none
+    are_votes: ClassVar[bool] = False
 
     def leaf_values(self) -> LeafValues:
         return self.values
+
+    def scores(
+        self, matrix: Matrix, n_jobs: int | None = None, voters: Voters | None = None
+    ) -> Floats:
+        """With `voters`, the mean over just a row's members; NaN if it has none."""
+        if voters is None:
+            return self.scores_from(self.walker.scores(matrix, n_jobs, None), None)
+        sums, votes = np.zeros((len(matrix), self.n_outputs)), voters.mask(np.arange(len(matrix)))
+        for trees, own in zip(pairwise([0, *self.member_ends.tolist()]), votes, strict=True):
+            sums[own] += self.walker.only(*trees).scores(matrix[own], n_jobs, None)
+        return self.scores_from(sums, voters)
+
+    def scores_from(self, walked: Floats, voters: Voters | None) -> Floats:
+        if voters:
+            with np.errstate(invalid="ignore"):
+                walked /= voters.mask(np.arange(len(walked))).mean(axis=0)[:, None]
+        walked += self.base
+        return walked
+
+    def voters_by_tree(self, voters: Voters) -> Voters:
+        return Voters(np.repeat(voters.bits, np.diff(self.member_ends, prepend=0), axis=0))
+
+
+def join_members(parts: Sequence[Boosted]) -> Boosted:
+    """One model of consecutive members, whose values are already divided by the number of all."""
+    starts = np.cumsum([0, *map(len, parts)])
+    sizes = [len(part.member_ends) for part in parts]
+    return replace(
+        parts[0],
+        nodes=Nodes._make(concatenate((part.nodes for part in parts), NODE_TYPES)),
+        values=LeafValues._make(
+            map(np.concatenate, zip(*(part.values for part in parts), strict=True))
+        ),
+        leaf_weights=np.concatenate([part.leaf_weights for part in parts]),
+        member_ends=np.concatenate(
+            [part.member_ends + starts[at] for at, part in enumerate(parts)]
+        ),
+        losses=_mean_history([part.losses for part in parts], sizes),
+        held_out_losses=_mean_history([part.held_out_losses for part in parts], sizes),
+    )
+
+
+def _mean_history(histories: Sequence[Floats], sizes: Sequence[int]) -> Floats:
+    """A member that has stopped keeps its last loss."""
+    longest = max(map(len, histories)) if all(map(len, histories)) else 0
+    padded = [
+        np.pad(each[:longest], (0, max(0, longest - len(each))), "edge") for each in histories
+    ]
+    mean: Floats = np.average(padded, axis=0, weights=sizes)
+    return mean

@@ -124,6 +124,9 @@ class Ensemble:
     category_counts: Indices  # for each column; 0 for a number
     n_outputs: int
     takes_missing: ClassVar[bool] = True
+    are_votes: ClassVar[bool] = (
+        True  # whether scores are shares of the leaves' sum, or the sum itself
+    )
 
     def leaf_values(self) -> LeafValues:
         raise NotImplementedError
@@ -142,7 +145,15 @@ class Ensemble:
     def scores(
         self, matrix: Matrix, n_jobs: int | None = None, voters: Voters | None = None
     ) -> Floats:
-        return self.walker.scores(matrix, n_jobs, voters)
+        return self.scores_from(self.walker.scores(matrix, n_jobs, voters), voters)
+
+    def scores_from(self, walked: Floats, voters: Voters | None) -> Floats:
+        """From what the walker gives for all of the voters' rows. It may overwrite that."""
+        return walked
+
+    def voters_by_tree(self, voters: Voters) -> Voters:
+        """The same voters, with an entry for each tree."""
+        return voters
 
     def leaves(self, matrix: Matrix, n_jobs: int | None = None) -> Indices:
         """Rows by trees: the node of each tree that a row ends in."""
@@ -152,7 +163,9 @@ class Ensemble:
     def walker(self) -> "Walker":
         from hornbeam.predictors.walker import Walker
 
-        return Walker(self.nodes, self.category_counts, self.leaf_values(), self.n_outputs)
+        return Walker(
+            self.nodes, self.category_counts, self.leaf_values(), self.n_outputs, self.are_votes
+        )
 
     def nodes_of(self, first: int, end: int) -> Nodes:
         """The trees from `first` up to `end`."""

@@ -1,5 +1,6 @@
 """Running the walking kernel on a matrix."""
 
+from copy import copy
 from typing import Any
 
 import numpy as np
@@ -22,7 +23,12 @@ _CELLS_PER_CALL = 1_500_000  # every tree reads them again, so they should stay 
 
 class Walker:
     def __init__(
-        self, nodes: Nodes, category_counts: Indices, leaves: LeafValues, n_outputs: int
+        self,
+        nodes: Nodes,
+        category_counts: Indices,
+        leaves: LeafValues,
+        n_outputs: int,
+        are_votes: bool,
     ) -> None:
         nodes = Nodes._make(map(_read_only, nodes, NODE_TYPES))
         self._n_trees, self._n_outputs = len(nodes.rows) - len(nodes.threshold), n_outputs
@@ -34,9 +40,19 @@ class Walker:
             outputs=_read_only(leaves.outputs, np.int16),
             values=_read_only(leaves.values, np.float64),
             has_categories=bool(category_counts.any()),
+            are_votes=are_votes,
         )
         counts = _read_only(category_counts, np.int64), _read_only(leaves.counts, np.int16)
         pack_trees(nodes, *counts, self.trees)
+
+    def only(self, first: int, end: int) -> "Walker":
+        """For the trees from `first` up to `end`."""
+        part = copy(self)
+        part.trees, part._n_trees = (
+            self.trees._replace(roots=self.trees.roots[first:end]),
+            end - first,
+        )
+        return part
 
     def leaves(self, matrix: Matrix, n_jobs: int | None) -> Indices:
         leaves = np.empty((len(matrix), self._n_trees), np.int32)

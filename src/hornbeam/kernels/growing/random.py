@@ -19,7 +19,7 @@ def split_seed(seed: int, index: int) -> int:
 
 
 @inline
-def _below(bits: int, limit: int) -> int:
+def below(bits: int, limit: int) -> int:
     return int(((bits >> 11) & (2**53 - 1)) * 2.0**-53 * limit)
 
 
@@ -31,7 +31,7 @@ def root_seed(rules: GrowthRules, tree: int) -> int:
 @inline
 def swap_in(columns: Pointer, position: int, size: int, seed: int) -> None:
     """One step of a shuffle. Repeating it undoes it."""
-    other = position + _below(split_seed(seed, position), size - position)
+    other = position + below(split_seed(seed, position), size - position)
     columns[position], columns[other] = columns[other], columns[position]
 
 
@@ -43,7 +43,7 @@ def draw_rows(table: SortedRows, rules: GrowthRules, tree: int, counts: Pointer)
     seed = split_seed(split_seed(rules.seed, tree), _ROWS)
     for draw in range(rules.draws):
         bits = split_seed(seed, draw)
-        row = _below(bits, table.ranked.n_rows)
+        row = below(bits, table.ranked.n_rows)
         # The first draw is always kept, so that no tree is left without a row.
         counts[row] += not rules.thinned or draw == 0 or _is_kept(table, rules, row, bits)
 
@@ -62,7 +62,7 @@ def draw_columns(n_columns: int, rules: GrowthRules, tree: int, columns: Pointer
     for column in range(n_columns):
         columns[chosen] = column
         chosen += (
-            _below(split_seed(seed, column), n_columns - column) < rules.columns_per_tree - chosen
+            below(split_seed(seed, column), n_columns - column) < rules.columns_per_tree - chosen
         )
 
 

@@ -105,7 +105,7 @@ def rank_block(
                 ahead(memory.keys, column * n_rows),
             )
             for row in range(start, min(start + 256, n_rows)):
-                keys[row] = _key_of(float_at(matrix, cells + table.origins[row] * row_step))
+                keys[row] = key_of(float_at(matrix, cells + table.origins[row] * row_step))
     for column in range(width):
         keys, n_codes = ahead(memory.keys, column * n_rows), table.category_counts[first + column]
         if n_codes:
@@ -182,7 +182,7 @@ def _write_codes(ranked: RankedColumns, column: int, ranks: Pointer, n_codes: in
 
 
 @inline
-def _key_of(value: float) -> int:
+def key_of(value: float) -> int:
     """An integer in the order of the values. Both zeros share one, and NaN comes last."""
     bits = np.float64(value + 0.0).view(np.int64)
     return bits ^ ((bits >> 63) & _MISSING_KEY) if value == value else _MISSING_KEY  # type: ignore[return-value]

@@ -1,4 +1,4 @@
-"""A forest's probabilities with each column shuffled in turn.
+"""What walking the trees gives with each column shuffled in turn.
 
 A shuffled value changes a tree's answer only if it leaves the row's own path, so each path is
 followed once, and only the walks that leave it are taken on to their leaves.
@@ -30,7 +30,7 @@ _WALKS = 256
 # What is kept for each walk that has left its path.
 _NODE, _GROUP, _OWN_ROW, _DONOR_ROW, _OWN_LEAF, _PLACE, _FIELDS = range(7)
 _MEMORY = _WALKS * (_FIELDS + 1)
-# Sums are rounded to this, so that a vote added and taken away leaves no trace.
+# Votes are rounded to this, so that one added and taken away leaves no trace.
 _GRID = 2.0**-36
 
 
@@ -98,9 +98,10 @@ def shuffle_columns(
         for shuffle in range(n_groups * repeats):
             place = (shuffle * n_rows + row) * n_classes
             for label in range(n_classes):
-                total = given.votes[label] - given.lost[place + label] + sums[place + label]
-                sums[place + label] = np.rint(total / _GRID) * _GRID
-            normalise(ahead(sums, place), n_classes)
+                total = given.votes[label] + (sums[place + label] - given.lost[place + label])
+                sums[place + label] = np.rint(total / _GRID) * _GRID if trees.are_votes else total
+            if trees.are_votes:
+                normalise(ahead(sums, place), n_classes)
 
 
 @inline

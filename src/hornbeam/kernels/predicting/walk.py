@@ -52,6 +52,7 @@ class PackedTrees(NamedTuple):
     outputs: Pointer  # as in `LeafValues`
     values: Pointer
     has_categories: bool
+    are_votes: bool  # whether sums become shares of the votes, or stay as they are
 
 
 @kernel
@@ -222,7 +223,7 @@ def walk(
             add_leaf(forest, leaf, ahead(sums, rows[slot] * n_classes))
             if leaves.size:
                 leaves[rows[slot], trees[slot]] = leaf - forest.roots[trees[slot]]
-    for row in range(start, end):
+    for row in range(start, end if packed.are_votes else start):
         normalise(ahead(sums, row * n_classes), n_classes)
 
 

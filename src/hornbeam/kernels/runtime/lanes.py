@@ -3,6 +3,7 @@
 Kernels compute on `Lanes` with the ordinary operators, and a plain number counts as eight copies
 of itself. They become LLVM's portable vectors, so each processor uses the widest it has.
 Loads and stores touch all eight lanes: every array that they reach has `LANES` spare elements.
+Bytes also come `WIDE` at a time, with a bit of one integer for each.
 """
 
 import operator
@@ -18,25 +19,27 @@ from numba.extending import lower_builtin, models, register_model
 from hornbeam.kernels.runtime.bounds import address_of, unchecked
 
 LANES = 8
+WIDE = 64
 Lanes: TypeAlias = Any
 
 _INT32 = ir.IntType(32)
 
 
 class _Lanes(types.Type):  # type: ignore[misc]
-    def __init__(self, dtype: Any) -> None:
-        self.dtype = dtype
-        super().__init__(f"lanes({dtype})")
+    def __init__(self, dtype: Any, width: int = LANES) -> None:
+        self.dtype, self.width = dtype, width
+        super().__init__(f"lanes({dtype}, {width})")
 
 
 @register_model(_Lanes)
 class _Model(models.PrimitiveModel):  # type: ignore[misc]
     def __init__(self, manager: Any, kind: _Lanes) -> None:
         element = manager.lookup(kind.dtype).get_value_type()
-        super().__init__(manager, kind, ir.VectorType(element, LANES))
+        super().__init__(manager, kind, ir.VectorType(element, kind.width))
 
 
 _FLAGS, _INTS, _FLOATS = map(_Lanes, (types.boolean, types.int64, types.float64))
+_SHORT_INTS, _SHORT_FLOATS = _Lanes(types.int32), _Lanes(types.float32)
 
 
 def _operation(typer: Callable[..., Any], *operators: Any) -> Callable[..., Any]:
@@ -76,13 +79,19 @@ def _convert(context: Any, builder: Any, value: Any, kind: Any, wanted: Any) -> 
     vector = context.get_value_type(wanted)
     if not isinstance(kind, _Lanes):
         number = context.cast(builder, value, kind, wanted.dtype)
-        return _shuffle(builder, builder.insert_element(vector(None), number, _INT32(0)), [0] * 8)
-    if wanted == _FLOATS:
-        return builder.sitofp(value, vector)
-    if kind == _FLOATS:
-        return builder.fptosi(value, vector)
+        first = builder.insert_element(vector(None), number, _INT32(0))
+        return _shuffle(builder, first, [0] * wanted.width)
     widen = kind.dtype.bitwidth < wanted.dtype.bitwidth
-    return (builder.sext if widen else builder.trunc)(value, vector)
+    if _holds_floats(kind) and _holds_floats(wanted):
+        return (builder.fpext if widen else builder.fptrunc)(value, vector)
+    if _holds_floats(kind) or _holds_floats(wanted):
+        return (builder.fptosi if _holds_floats(kind) else builder.sitofp)(value, vector)
+    extend = builder.sext if kind.dtype.signed else builder.zext
+    return (extend if widen else builder.trunc)(value, vector)
+
+
+def _holds_floats(kind: _Lanes) -> bool:
+    return isinstance(kind.dtype, types.Float)
 
 
 def _common(*kinds: Any) -> _Lanes:
@@ -90,7 +99,7 @@ def _common(*kinds: Any) -> _Lanes:
     lanes = [kind for kind in kinds if isinstance(kind, _Lanes)] or [
         _Lanes(types.unliteral(kinds[0]))
     ]
-    return max(lanes, key=lambda kind: (kind == _FLOATS, getattr(kind.dtype, "bitwidth", 1)))
+    return max(lanes, key=lambda kind: (_holds_floats(kind), getattr(kind.dtype, "bitwidth", 1)))
 
 
 def _alike(*kinds: Any) -> Any:
@@ -99,11 +108,11 @@ def _alike(*kinds: Any) -> Any:
 
 def _shuffle(builder: Any, lanes: Any, order: list[int]) -> Any:
     """The lanes at the given positions; position `LANES` gives zero."""
-    return builder.shuffle_vector(lanes, lanes.type(None), ir.VectorType(_INT32, LANES)(order))
+    return builder.shuffle_vector(lanes, lanes.type(None), ir.VectorType(_INT32, len(order))(order))
 
 
 def _is_float(lanes: Any) -> bool:
-    return isinstance(lanes.type.element, ir.DoubleType)
+    return isinstance(lanes.type.element, ir.DoubleType | ir.FloatType)
 
 
 def _call(builder: Any, name: str, result: Any, *values: Any) -> Any:
@@ -115,8 +124,8 @@ def _suffix(lanes: Any) -> str:
     return f"v{LANES}{lanes.type.element.intrinsic_name}"
 
 
-def _address(builder: Any, pointer: Any, index: Any) -> Any:
-    vector = ir.VectorType(unchecked(builder, pointer).type.pointee, LANES)
+def _address(builder: Any, pointer: Any, index: Any, width: int = LANES) -> Any:
+    vector = ir.VectorType(unchecked(builder, pointer).type.pointee, width)
     return address_of(builder, pointer, index, vector)
 
 
@@ -127,7 +136,10 @@ def _define_arithmetic(name: str, on_ints: str, on_floats: str = "") -> None:
 
 
 def _define_comparison(name: str, sign: str) -> None:
-    @_operation(lambda *kinds: [_FLAGS, *_alike(*kinds)[1:]], getattr(operator, name))
+    def typer(*kinds: Any) -> Any:
+        return [_Lanes(types.boolean, _common(*kinds).width), *_alike(*kinds)[1:]]
+
+    @_operation(typer, getattr(operator, name))
     def emit(builder: Any, left: Any, right: Any) -> Any:
         compare = builder.fcmp_ordered if _is_float(left) else builder.icmp_signed
         return compare(sign, left, right)
@@ -139,6 +151,7 @@ _define_arithmetic("mul", "mul", "fmul")
 _define_arithmetic("truediv", "sdiv", "fdiv")
 _define_arithmetic("and", "and_")
 _define_arithmetic("or", "or_")
+_define_arithmetic("xor", "xor")
 _define_arithmetic("lshift", "shl")
 _define_arithmetic("rshift", "ashr")
 for _name, _sign in {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "==", "ne": "!="}.items():
@@ -167,7 +180,26 @@ def ints(builder: Any, lanes: Any) -> Any:
     return lanes
 
 
-_TWINS = {_FLOATS: _INTS, _INTS: _FLOATS, types.float64: types.int64, types.int64: types.float64}
+@_operation(lambda lanes: [_SHORT_FLOATS, _SHORT_FLOATS])
+def short_floats(builder: Any, lanes: Any) -> Any:
+    """As float32."""
+    return lanes
+
+
+@_operation(lambda lanes: [_SHORT_INTS, _SHORT_INTS])
+def short_ints(builder: Any, lanes: Any) -> Any:
+    """As int32: a float loses its fraction, and a longer integer its leading bits."""
+    return lanes
+
+
+_TWINS = {_FLOATS: _INTS, _SHORT_FLOATS: _SHORT_INTS, types.float64: types.int64}
+_TWINS |= {twin: kind for kind, twin in _TWINS.items()}
+_LLVM_TWINS = {
+    "double": ir.IntType(64),
+    "float": _INT32,
+    "i64": ir.DoubleType(),
+    "i32": ir.FloatType(),
+}
 
 
 @_operation(lambda kind: [_TWINS[kind], kind])
@@ -175,12 +207,12 @@ def bitcast(builder: Any, numbers: Any) -> Any:
     """Floats as the integers with their bits, and back; lanes or one number."""
     is_lanes = isinstance(numbers.type, ir.VectorType)
     own = numbers.type.element if is_lanes else numbers.type
-    other = ir.IntType(64) if isinstance(own, ir.DoubleType) else ir.DoubleType()
+    other = _LLVM_TWINS[str(own)]
     return builder.bitcast(numbers, ir.VectorType(other, LANES) if is_lanes else other)
 
 
 def _chosen_types(flags: Any, *kinds: Any) -> Any:
-    kind = _common(*kinds) if flags == _FLAGS else types.unliteral(kinds[0])
+    kind = _common(*kinds) if isinstance(flags, _Lanes) else types.unliteral(kinds[0])
     return [kind, flags, kind, kind]
 
 
@@ -207,6 +239,21 @@ def maximum(builder: Any, left: Any, right: Any) -> Any:
 @_operation(_alike)
 def multiply_add(builder: Any, left: Any, right: Any, addend: Any) -> Any:
     return _call(builder, f"llvm.fmuladd.{_suffix(left)}", left.type, left, right, addend)
+
+
+@_operation(_alike)
+def absolute(builder: Any, lanes: Any) -> Any:
+    return _call(builder, f"llvm.fabs.{_suffix(lanes)}", lanes.type, lanes)
+
+
+@_operation(_alike)
+def round_down(builder: Any, lanes: Any) -> Any:
+    return _call(builder, f"llvm.floor.{_suffix(lanes)}", lanes.type, lanes)
+
+
+@_operation(_alike)
+def square_root(builder: Any, lanes: Any) -> Any:
+    return _call(builder, f"llvm.sqrt.{_suffix(lanes)}", lanes.type, lanes)
 
 
 def _define_reduction(combine: Callable[..., Any]) -> Any:
@@ -247,6 +294,23 @@ def count(builder: Any, flags: Any) -> Any:
     return builder.ctpop(builder.zext(builder.bitcast(flags, ir.IntType(LANES)), ir.IntType(64)))
 
 
+@_operation(lambda flags: [types.int64, flags])
+def as_bits(builder: Any, flags: Any) -> Any:
+    """An integer whose lowest bit is the first flag."""
+    return builder.zext(builder.bitcast(flags, ir.IntType(flags.type.count)), ir.IntType(64))
+
+
+@_operation(lambda bits: [types.int64] * 2)
+def count_bits(builder: Any, bits: Any) -> Any:
+    return builder.ctpop(bits)
+
+
+@_operation(lambda bits: [types.int64] * 2)
+def lowest_bit(builder: Any, bits: Any) -> Any:
+    """Its position; 64 if none is set."""
+    return builder.cttz(bits, cgutils.false_bit)
+
+
 @_operation(lambda lanes, flags: [lanes, lanes, _FLAGS])
 def compress(builder: Any, lanes: Any, flags: Any) -> Any:
     """The flagged lanes moved to the front, then zeros."""
@@ -263,9 +327,18 @@ def load(builder: Any, pointer: Any, index: Any) -> Any:
     return builder.load(_address(builder, pointer, index), align=1)
 
 
-@_operation(lambda pointer, index, lanes: [types.void, pointer, types.int64, _Lanes(pointer.dtype)])
+@_operation(lambda pointer, index: [_Lanes(pointer.dtype, WIDE), pointer, types.int64])
+def load_wide(builder: Any, pointer: Any, index: Any) -> Any:
+    return builder.load(_address(builder, pointer, index, WIDE), align=1)
+
+
+def _stored_types(pointer: Any, index: Any, lanes: Any) -> Any:
+    return [types.void, pointer, types.int64, _Lanes(pointer.dtype, getattr(lanes, "width", LANES))]
+
+
+@_operation(_stored_types)
 def store(builder: Any, pointer: Any, index: Any, lanes: Any) -> Any:
-    builder.store(lanes, _address(builder, pointer, index), align=1)
+    builder.store(lanes, _address(builder, pointer, index, lanes.type.count), align=1)
 
 
 @_operation(lambda pointer, indices, shift: [_Lanes(types.int32), pointer, indices, types.int64])

@@ -28,7 +28,7 @@ Pointer: TypeAlias = Any
 Located: TypeAlias = tuple[int, ...]
 
 _CACHE_LINE = 64
-_SPARE = 32
+_SPARE = 64
 _ZERO = cgutils.intp_t(0)
 
 
@@ -132,7 +132,7 @@ def locate(matrix: Matrix) -> Located:
 
 
 def allocate(size: int, dtype: DTypeLike) -> Pointer:
-    """Zeros that start on a cache line, with spare elements for eight-wide loads and stores."""
+    """Zeros that start on a cache line, with spare elements for vector loads and stores."""
     itemsize = np.dtype(dtype).itemsize
     memory = np.zeros((size + _SPARE) * itemsize + _CACHE_LINE, np.uint8)
     start = -memory.ctypes.data % _CACHE_LINE

@@ -39,7 +39,7 @@ def fit_trees(
 
 def prepare(settings: ForestSettings, data: TrainingData) -> Growth:
     """The columns are not yet ranked. A single tree's settings lack those of a forest."""
-    _check_size(data)
+    check_size(data)
     factors = class_factors(settings["class_weight"], data)
     keep = _keep_probabilities(settings, factors, data)
     table = _sort_by_class(data, row_weights(factors / keep, data))
@@ -56,8 +56,8 @@ def prepare(settings: ForestSettings, data: TrainingData) -> Growth:
         np.maximum(own / unit, 2.0**-900, out=own)
 
     entropy, max_depth = settings["criterion"] != "gini", settings["max_depth"]
-    min_leaf = _count_rows(settings["min_samples_leaf"], n_rows)
-    per_split = _count_columns(settings["max_features"], len(data.features))
+    min_leaf = count_rows(settings["min_samples_leaf"], n_rows)
+    per_split = count_columns(settings["max_features"], len(data.features))
     by_tree = settings.get("feature_sampling") == "tree"
     rules = GrowthRules(
         entropy=entropy,
@@ -66,7 +66,7 @@ def prepare(settings: ForestSettings, data: TrainingData) -> Growth:
         weights_are_repeats=whole and not draws and settings["class_weight"] is None,
         max_depth=_UNLIMITED if max_depth is None else min(int(max_depth), _UNLIMITED),
         max_leaves=min(int(settings["max_leaf_nodes"] or 0), _UNLIMITED),
-        min_rows_split=max(_count_rows(settings["min_samples_split"], n_rows), 2 * min_leaf),
+        min_rows_split=max(count_rows(settings["min_samples_split"], n_rows), 2 * min_leaf),
         min_rows_leaf=min_leaf,
         min_weight_share=float(settings["min_weight_fraction_leaf"]),
         min_gain_share=float(settings["min_impurity_decrease"]) * (math.log(2) if entropy else 1),
@@ -115,11 +115,11 @@ def _count_draws(settings: ForestSettings, n_rows: int) -> int:
     return draws
 
 
-def _count_rows(setting: float, n_rows: int) -> int:
+def count_rows(setting: float, n_rows: int) -> int:
     return min(int(setting) if is_whole(setting, 1) else math.ceil(setting * n_rows), _UNLIMITED)
 
 
-def _count_columns(setting: float | str | None, n_columns: int) -> int:
+def count_columns(setting: float | str | None, n_columns: int) -> int:
     if setting is None:
         return n_columns
     if isinstance(setting, str):
@@ -129,7 +129,7 @@ def _count_columns(setting: float | str | None, n_columns: int) -> int:
     )
 
 
-def _check_size(data: TrainingData) -> None:
+def check_size(data: TrainingData) -> None:
     if not data.matrix.size:
         raise InputError("A tree needs at least one row and one column to learn from.")
     most_categories = max(len(feature.categories or ()) for feature in data.features)

@@ -1,0 +1,107 @@
+"""Dividing columns into bins."""
+
+import math
+
+from hornbeam.kernels.boosting.state import BINS, GROUP, BinnedTable
+from hornbeam.kernels.runtime.jit import inline, kernel
+from hornbeam.kernels.runtime.lanes import LANES, count, load, where
+from hornbeam.kernels.runtime.pointers import Located, Pointer, ahead, as_pointers, float_at
+
+_ROWS_AT_ONCE = 256  # few enough to stay in cache across the columns
+_RUN = 16  # edges that two vectors compare at once
+
+
+@inline
+def threshold_between(low: float, high: float) -> float:
+    """Halfway, if a float lies there that is below `high`."""
+    middle = (low + high) / 2
+    middle = middle if math.isfinite(middle) else low / 2 + high / 2
+    return (middle if middle < high else low) + 0.0
+
+
+@kernel
+def read_columns(matrix: Located, origins: Pointer, columns: Pointer, values: Pointer) -> None:
+    """Fill `values`, which is those columns by those rows."""
+    address, row_step, column_step = matrix[:3]
+    n_rows, rows, copies = len(origins), as_pointers(origins), as_pointers(values)
+    for start in range(0, n_rows, _ROWS_AT_ONCE):
+        for place in range(len(columns)):
+            cells = address + columns[place] * column_step
+            for row in range(start, min(start + _ROWS_AT_ONCE, n_rows)):
+                copies[place * n_rows + row] = float_at(matrix, cells + rows[row] * row_step)
+
+
+@kernel
+def bin_numbers(
+    values: Pointer,
+    ascending: Pointer,
+    most_bins: int,
+    edges: Pointer,
+    codes: Pointer,
+    n_bins: Pointer,
+    is_coarse: Pointer,
+) -> None:
+    """For each column of `values`, fill in the last four. `edges` arrives as infinities."""
+    n_columns, n_rows = values.shape
+    for column in range(n_columns):
+        own_edges = ahead(as_pointers(edges), column * BINS)
+        size, is_coarse[column] = _find_edges(
+            ahead(as_pointers(ascending), column * n_rows), n_rows, most_bins, own_edges
+        )
+        n_bins[column] = size + 1
+        own_codes = ahead(as_pointers(codes), column * codes.shape[1])
+        _encode(ahead(as_pointers(values), column * n_rows), n_rows, own_edges, size, own_codes)
+
+
+@inline
+def _find_edges(ascending: Pointer, size: int, most_bins: int, edges: Pointer) -> tuple[int, bool]:
+    """Give each value a bin if they are few, and else each bin about as many rows."""
+    while size and math.isnan(ascending[size - 1]):
+        size -= 1
+    n_values = 1
+    for at in range(1, size):
+        n_values += ascending[at] != ascending[at - 1]
+    is_coarse = n_values > most_bins
+    # A value that fills bins by itself takes only one, and leaves the others to the rest.
+    usual, spread_rows, spread_bins, start = max(2, size // most_bins), size, most_bins, 0
+    while is_coarse and start + usual < size:
+        end = start + 1
+        if ascending[start] == ascending[start + usual]:
+            while end < size and ascending[end] == ascending[start]:
+                end += 1
+            spread_rows, spread_bins = spread_rows - (end - start), spread_bins - 1
+        start = end
+    per_bin = spread_rows / max(1, spread_bins) if is_coarse else 1.0
+    n_edges, due = 0, per_bin
+    for at in range(1, size):
+        if ascending[at] == ascending[at - 1] or n_edges == most_bins - 1:
+            continue
+        if at >= due or ascending[at] == ascending[min(at + usual, size - 1)]:
+            edges[n_edges] = threshold_between(ascending[at - 1], ascending[at])
+            n_edges += 1
+            due = (due if 0 <= at - due < 1 else at) + per_bin
+    return n_edges + 1, is_coarse
+
+
+@inline
+def _encode(values: Pointer, n_rows: int, edges: Pointer, missing: int, codes: Pointer) -> None:
+    """Count the edges below each value: first whole runs of them, and then those in one run."""
+    for row in range(n_rows):
+        value, below = values[row], 0
+        if missing > _RUN:
+            for run in range(_RUN - 1, BINS - _RUN, _RUN):
+                below += edges[run] < value
+            below *= _RUN
+        below += count(load(edges, below) < value) + count(load(edges, below + LANES) < value)
+        codes[row] = where(value == value, below, missing)
+
+
+@kernel
+def fill_words(table: BinnedTable, words: Pointer) -> None:
+    """`words` is the table's own, as bytes."""
+    codes, packed = as_pointers(table.codes), as_pointers(words)
+    for group in range(table.n_groups):
+        first, own = table.group_starts[group], ahead(packed, group * table.stride * GROUP)
+        for column in range(first, table.group_starts[group + 1]):
+            for row in range(table.n_rows):
+                own[row * GROUP + column - first] = codes[column * table.stride + row]

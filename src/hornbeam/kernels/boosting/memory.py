@@ -1,0 +1,77 @@
+"""Allocating what the boosting kernels work in."""
+
+import numpy as np
+
+from hornbeam.kernels.boosting.histograms import COUNTS_STRIDE
+from hornbeam.kernels.boosting.state import (
+    BINS,
+    GROUP,
+    BinnedTable,
+    Grower,
+    Leaves,
+    Sample,
+    Scratch,
+    Tree,
+    TreeLists,
+)
+from hornbeam.kernels.boosting.steps import COPIES
+from hornbeam.kernels.runtime.lanes import LANES, WIDE
+from hornbeam.kernels.runtime.pointers import allocate
+
+_MOST_HISTOGRAM_CELLS = 2**24
+
+
+def make_grower(table: BinnedTable, max_leaves: int) -> Grower:
+    stride, n_cells = table.stride, int(table.starts[-1]) + LANES
+    n_histograms = min(max_leaves, _MOST_HISTOGRAM_CELLS // n_cells)
+    sample = Sample(
+        bits=allocate(stride // WIDE, np.int64),
+        factors=allocate(stride, np.float32),
+        cells=allocate(stride, np.int64),
+        leaf_of=allocate(stride, np.uint8 if max_leaves <= 256 else np.int32),
+        marked=allocate(stride // WIDE, np.int64),
+        sides=allocate(stride, np.uint8),
+        listed=allocate(stride, np.int32),
+        listed_cells=allocate(stride, np.int64),
+    )
+    leaves = Leaves._make(
+        np.zeros(max_leaves * BINS, np.uint8)
+        if name == "goes_left"
+        else np.zeros(max_leaves, float if name in ("lowest", "highest", "gain") else np.int64)
+        for name in Leaves._fields
+    )
+    tree = Tree(
+        following=np.zeros(2 * max_leaves, np.int64),
+        column=np.zeros(2 * max_leaves, np.int64),
+        threshold=np.zeros(2 * max_leaves),
+        missing_left=np.zeros(2 * max_leaves, np.uint8),
+        goes_left=np.zeros(max_leaves * BINS, np.uint8),
+    )
+    scratch = Scratch(
+        n_histograms=n_histograms,
+        histograms=allocate((n_histograms + 1) * n_cells, np.int64),
+        counts=allocate(GROUP * COUNTS_STRIDE, np.int64),
+        ordered=allocate(BINS, np.int64),
+        gains=allocate(2 * BINS, np.float32),
+        columns=np.zeros(table.n_columns, np.int64),
+        keys=allocate(max(stride, BINS), np.int64),
+        spare_keys=allocate(max(stride, BINS), np.int64),
+        sums=allocate(2 * COPIES * max_leaves, np.float64),
+        steps=allocate(max_leaves, np.float32),
+    )
+    return Grower(sample, leaves, tree, scratch)
+
+
+def make_lists(table: BinnedTable, n_leaves: int, outputs_per_tree: int) -> TreeLists:
+    """Room for trees with that many leaves in all."""
+    most_categories = np.diff(table.starts)[table.is_category > 0].max(initial=0)
+    return TreeLists(
+        sizes=np.zeros(4, np.int64),
+        column=np.empty(2 * n_leaves, np.int32),
+        threshold=np.empty(n_leaves),
+        missing_left=np.empty(n_leaves, np.uint8),
+        categories=np.empty(n_leaves * most_categories, np.int32),
+        rows=np.empty(n_leaves, np.int32),
+        weights=np.empty(n_leaves),
+        values=np.empty(n_leaves * outputs_per_tree, np.float32),
+    )

@@ -1,0 +1,155 @@
+"""What the boosting kernels pass around."""
+
+from typing import NamedTuple
+
+from hornbeam.kernels.runtime.pointers import Pointer
+
+BINS = 256  # the most that a column has, with the one for missing values
+GROUP = 8  # the most columns whose codes share a word
+
+
+class BinnedTable(NamedTuple):
+    """Rows with each value replaced by its bin. A column's last bin holds its missing values."""
+
+    n_rows: int
+    stride: int  # the rows, padded to whole words of a bit for each
+    n_columns: int
+    codes: Pointer  # bytes, a column after another
+    n_groups: int
+    group_starts: Pointer  # each group's first column, and where the last ends
+    words: Pointer  # for each group and row, the codes of its columns
+    origins: Pointer  # each row's position in the matrix
+    # For each column.
+    sources: Pointer  # its position in the matrix
+    starts: Pointer  # where its bins start among all bins, and where the last column's end
+    is_category: Pointer
+    is_coarse: Pointer  # whether a bin may hold different numbers
+    directions: Pointer  # 1 or -1 if the scores must rise or fall with it, or else 0
+    edges: Pointer  # for each bin: the threshold after it, or its category
+
+
+class Rules(NamedTuple):
+    """How trees are grown, as plain numbers."""
+
+    learning_rate: float
+    max_leaves: int
+    max_depth: int
+    min_rows: int
+    l2: float
+    row_share: float
+    by_gradient: bool  # whether rows with larger gradients are sampled more often
+    columns_per_split: int
+    is_monotone: bool
+    shares_trees: bool  # whether a round has one tree for all outputs, or one for each
+    category_smoothing: float
+    category_penalty: float
+    noise: float
+    refines: bool
+    variant: int
+    seed: int
+
+
+class Rows(NamedTuple):
+    """What one member knows of each row. Where there are several outputs, one follows another."""
+
+    targets: Pointer
+    weights: Pointer  # zero for a row that it does not learn from
+    held_out_weights: Pointer
+    is_weighted: bool  # whether `weights` holds anything but 0 and 1
+    learned: Pointer  # a bit for each row with weight
+    scores: Pointer
+    gradients: Pointer
+    hessians: Pointer
+
+
+class Sample(NamedTuple):
+    """The rows that choose one tree's splits."""
+
+    bits: Pointer
+    factors: Pointer  # by which a row's gradient and hessian count; zero if it is not sampled
+    cells: Pointer  # for each row, as in `Packing`
+    leaf_of: Pointer  # for every row, sampled or not
+    marked: Pointer  # bits: the rows to list next
+    sides: Pointer  # bytes: the side that a category split gives each row
+    listed: Pointer  # the rows of one leaf
+    listed_cells: Pointer
+
+
+class Packing(NamedTuple):
+    """How a gradient, a hessian and a count of rows share one integer, called a cell.
+
+    One addition then sums all three, and a sum is the same in any order.
+    """
+
+    gradient_shift: int
+    hessian_shift: int
+    l2: float  # in the units of the hessian
+    hessian_unit: float
+    step_unit: float  # what a gradient of 1 over a hessian of 1 stands for
+
+
+class Leaves(NamedTuple):
+    """The leaves of the growing tree, each with its best split."""
+
+    total: Pointer  # a cell
+    rows: Pointer  # that it learns from, sampled or not
+    node: Pointer
+    depth: Pointer
+    lowest: Pointer  # the bounds that monotone constraints put on its step
+    highest: Pointer
+    gain: Pointer  # zero if it has no split
+    column: Pointer
+    cut: Pointer  # the last bin that goes left; -1 if only exact values may give a split
+    left: Pointer  # a cell
+    missing_left: Pointer
+    goes_left: Pointer  # for each of BINS, on a category column
+    # On a number column.
+    next_bin: Pointer  # the first after the cut that holds a row
+    before: Pointer  # the sum of the cells in the bins before the cut's own
+    beside: Pointer  # of those in its own and the next
+    missing: Pointer  # of those with no value
+
+
+class Tree(NamedTuple):
+    """The growing tree's nodes, in the order in which they were made."""
+
+    following: Pointer  # the next node in preorder, or 0
+    column: Pointer  # in the table; for a leaf, its number inverted
+    threshold: Pointer
+    missing_left: Pointer
+    goes_left: Pointer  # by the leaf that a category split made, for each of BINS
+
+
+class Scratch(NamedTuple):
+    n_histograms: int  # leaves from this number on share one more
+    histograms: Pointer  # for each leaf and bin, the sum of the column's cells up to that bin
+    counts: Pointer  # one group's cells by bin; all zero between uses
+    ordered: Pointer  # as a histogram, for the categories of one column
+    gains: Pointer
+    columns: Pointer
+    keys: Pointer
+    spare_keys: Pointer
+    sums: Pointer
+    steps: Pointer  # for each leaf
+
+
+class Grower(NamedTuple):
+    """One thread's working memory."""
+
+    sample: Sample
+    leaves: Leaves
+    tree: Tree
+    scratch: Scratch
+
+
+class TreeLists(NamedTuple):
+    """Finished trees: the lists of `Nodes`, and what the leaves hold."""
+
+    sizes: Pointer  # how many nodes, splits, categories and leaves there are
+    column: Pointer
+    threshold: Pointer
+    missing_left: Pointer
+    categories: Pointer
+    rows: Pointer
+    weights: Pointer
+    values: Pointer  # for each leaf and each output of its tree

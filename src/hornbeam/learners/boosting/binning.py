@@ -1,0 +1,90 @@
+"""Replacing a matrix's values by their bins."""
+
+import numpy as np
+
+from hornbeam.core.schema import Floats, Indices
+from hornbeam.core.threads import in_threads
+from hornbeam.kernels.boosting.binning import bin_numbers, fill_words, read_columns
+from hornbeam.kernels.boosting.state import BINS, GROUP, BinnedTable
+from hornbeam.kernels.growing.categories import MANY_CATEGORIES
+from hornbeam.kernels.runtime.lanes import WIDE
+from hornbeam.kernels.runtime.pointers import allocate, locate
+from hornbeam.learners.data import TrainingData
+from hornbeam.learners.trees.ranking import category_counts
+
+_CELLS_PER_THREAD = 100_000  # less work is not worth starting a thread for
+_BLOCK_CELLS = 500_000
+_FEWEST_ROWS = 10  # of a category with a bin of its own, in a column that has many
+
+
+def bin_table(
+    data: TrainingData, origins: Indices, directions: Indices, most_bins: int, threads: int
+) -> BinnedTable:
+    """The rows at `origins`. A column that never varies is left out."""
+    n_rows, n_columns = len(origins), len(data.features)
+    stride = -(-n_rows // WIDE) * WIDE
+    counts = category_counts(data.features)
+    codes = np.zeros((n_columns, stride), np.uint8)
+    edges = np.full((n_columns, BINS), np.inf)
+    n_bins, is_coarse = np.zeros(n_columns, np.int64), np.zeros(n_columns, np.uint8)
+    threads = min(threads, 1 + n_rows * n_columns // _CELLS_PER_THREAD)
+    width = max(1, min(_BLOCK_CELLS // n_rows, -(-n_columns // threads)))
+
+    def bin_block(first: int) -> None:
+        own = slice(first, first + width)
+        values = np.empty((len(counts[own]), n_rows))
+        read_columns(locate(data.matrix), origins, np.arange(n_columns)[own], values)
+        bin_numbers(
+            values, np.sort(values), most_bins, edges[own], codes[own], n_bins[own], is_coarse[own]
+        )
+        for column in first + np.flatnonzero(counts[own]):
+            categories, codes[column, :n_rows] = _bin_categories(
+                values[column - first], counts[column]
+            )
+            edges[column, : len(categories)] = categories
+            n_bins[column], is_coarse[column] = len(categories) + 1, False
+
+    list(in_threads(bin_block, range(0, n_columns, width), threads))
+    varies = np.ptp(codes[:, :n_rows], axis=1) > 0
+    kept = np.flatnonzero(varies) if varies.any() else np.zeros(1, np.int64)
+    n_groups = -(-len(kept) // GROUP)
+    # Groups of about one width, and an even one, are counted quickest.
+    group_starts = np.minimum(
+        -(-np.arange(n_groups + 1) * len(kept) // (2 * n_groups)) * 2, len(kept)
+    )
+    table = BinnedTable(
+        n_rows=n_rows,
+        stride=stride,
+        n_columns=len(kept),
+        codes=(codes if varies.all() else codes[kept]).ravel(),
+        n_groups=n_groups,
+        group_starts=group_starts,
+        words=allocate(n_groups * stride, np.int64),
+        origins=origins,
+        sources=kept,
+        starts=np.r_[0, np.cumsum(n_bins[kept])],
+        is_category=(counts[kept] > 0).astype(np.uint8),
+        is_coarse=is_coarse[kept],
+        directions=directions[kept],
+        edges=edges[kept][np.arange(BINS) < n_bins[kept, None]],
+    )
+    fill_words(table, table.words.view(np.uint8))
+    return table
+
+
+def category_codes(values: Floats, n_categories: int) -> Indices:
+    """A missing value gets the code after the last."""
+    codes: Indices = np.fmin(values, n_categories).astype(np.intp)
+    return codes
+
+
+def _bin_categories(values: Floats, n_categories: int) -> tuple[Indices, Indices]:
+    """The commonest categories, ascending, and each row's bin. The others count as missing."""
+    codes = category_codes(values, n_categories)
+    sizes = np.bincount(codes, minlength=n_categories)[:n_categories]
+    commonest = np.argsort(-sizes, stable=True)[: BINS - 1]
+    fewest = _FEWEST_ROWS if n_categories > MANY_CATEGORIES else 1
+    chosen = np.union1d(commonest[:1], commonest[sizes[commonest] >= fewest])
+    bins = np.full(n_categories + 1, len(chosen), np.uint8)
+    bins[chosen] = np.arange(len(chosen))
+    return chosen, bins[codes]

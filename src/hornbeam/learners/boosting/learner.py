@@ -1,0 +1,74 @@
+"""Gradient boosting as a kind of model."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from hornbeam.learners.base import Learner
+from hornbeam.learners.settings import BoostingSettings
+
+if TYPE_CHECKING:
+    from hornbeam.core.progress import Progress
+    from hornbeam.learners.data import TrainingData
+    from hornbeam.predictors.base import Voters
+    from hornbeam.predictors.boosted import Boosted
+
+AUTO = "auto"  # a setting that is left open
+_MEMBERS = 5
+
+
+class BoostingLearner(Learner[BoostingSettings]):
+    """With early stopping it averages members, each stopped on its own fold; else it has one."""
+
+    name = "boosting"
+    title = "gradient boosting model"
+    settings_type: ClassVar[type] = BoostingSettings
+    own_defaults: ClassVar[Mapping[str, Any]] = dict.fromkeys(
+        (
+            "n_estimators",
+            "learning_rate",
+            "max_leaf_nodes",
+            "max_depth",
+            "min_samples_leaf",
+            "subsample",
+            "max_features",
+            "l2_regularization",
+            "early_stopping",
+        ),
+        AUTO,
+    )
+    link = "softmax"
+
+    def __init__(self, **given: Any) -> None:
+        signs = given.get("monotonic_cst")
+        if isinstance(signs, Iterable) and not isinstance(signs, Mapping | str):
+            given["monotonic_cst"] = dict(enumerate(signs))
+        left_open = [name for name in self.own_defaults if str(given.get(name)) == AUTO]
+        super().__init__(**{name: value for name, value in given.items() if name not in left_open})
+
+    @property
+    def stops_early(self) -> bool:
+        chosen = self.settings["early_stopping"]
+        return str(self.settings["n_estimators"]) == AUTO if str(chosen) == AUTO else bool(chosen)
+
+    @property
+    def n_members(self) -> int:
+        return _MEMBERS if self.stops_early else 1
+
+    def fit(
+        self, data: TrainingData, progress: Progress | None = None, members: range | None = None
+    ) -> Boosted:
+        from hornbeam.learners.boosting.fitting import fit_members
+
+        return fit_members(self, data, members or range(self.n_members), progress)
+
+    def join(self, parts: Iterable[Boosted]) -> Boosted:
+        from hornbeam.predictors.boosted import join_members
+
+        return join_members(list(parts))
+
+    def out_of_bag(self, data: TrainingData) -> Voters | None:
+        from hornbeam.learners.boosting.folds import held_out_voters
+
+        return held_out_voters(data, self.n_members) if self.stops_early else None
