@@ -20,6 +20,7 @@ from hornbeam.learners.data import TrainingData
 from hornbeam.learners.linear.logistic import LogisticLearner
 from hornbeam.learners.trees.forest import ForestLearner, TreeLearner
 from hornbeam.model import Model
+from hornbeam.predictors.output import Calibration
 from hornbeam.steps.base import fit_steps
 from hornbeam.steps.defaults import logistic_steps
 from hornbeam.steps.specs import (
@@ -120,6 +121,14 @@ def people_model(name):
 )
 def test_on_gaps_unseen_categories_and_awkward_names(engine, name):
     agree(engine, people_model(name), people(300, 1, [*TOWNS, "unseen"]))
+
+
+def test_calibrated_votes(engine):
+    model = people_model("soft first seen")
+    calibrated = replace(model, output=replace(model.output, calibration=Calibration(0.02, 2.5)))
+    table = people(300, 1)
+    assert np.abs(calibrated.predict_proba(table) - model.predict_proba(table)).max() > 0.1
+    agree(engine, calibrated, table)
 
 
 def test_on_and_beside_every_threshold(engine):

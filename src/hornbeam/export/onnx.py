@@ -16,19 +16,21 @@ from hornbeam.core.provenance import VERSION
 from hornbeam.core.schema import Column
 from hornbeam.export.expressions import Apply, Expression, Lookup, Read, translate
 from hornbeam.export.pipeline import describe, spellings
-from hornbeam.export.votes import Votes, columns_used, votes_of
+from hornbeam.export.votes import Votes, columns_used, scaling, votes_of
 from hornbeam.model import Model
+from hornbeam.predictors.boosted import Boosted
 from hornbeam.predictors.forest import Forest
 from hornbeam.predictors.linear import Linear
 from hornbeam.predictors.output import Output
+from hornbeam.predictors.structure import Ensemble
 
 _ML = "ai.onnx.ml"
 _OPERATORS = {"+": "Add", "-": "Sub", "*": "Mul", "/": "Div", "floor": "Floor"}
 _AT_MOST, _AMONG = 0, 6  # TreeEnsemble's modes
 # The most that a node of a tree takes in the file.
 _NODE_BYTES = 32
-# How many trees' shares of classes a row holds in memory at once.
-_SHARES_AT_ONCE = 128
+# How many leaf values a row holds in memory at once.
+_VALUES_AT_ONCE = 128
 
 
 class _Graph:
@@ -152,6 +154,10 @@ def _answer(graph: _Graph, output: Output, scores: str, votes: str | None) -> tu
         candidates = graph("Concat", votes, chosen, axis=1)
         earliest = graph("ArgMax", graph("GatherElements", tied, candidates, axis=1), axis=1)
         chosen = graph("GatherElements", candidates, earliest, axis=1)
+    if calibration := output.calibration:
+        floored = graph("Add", probabilities, graph.constant(calibration.floor))
+        odds = graph("Pow", floored, graph.constant(calibration.power))
+        probabilities = graph("Div", odds, graph("ReduceSum", odds, second))
     return graph("Squeeze", chosen, second), probabilities
 
 
@@ -168,30 +174,31 @@ def _linear(graph: _Graph, linear: Linear, model: Model) -> tuple[str, None]:
     return graph("Add", scores, graph("Gather", graph.constant([0]), unusable, name=message)), None
 
 
-def _forest(graph: _Graph, forest: Forest, model: Model) -> tuple[str, str | None]:
+def _trees(graph: _Graph, ensemble: Ensemble, model: Model) -> tuple[str, str | None]:
     """A TreeEnsemble leaf feeds one output only, so each tree outputs the number of its vote."""
-    trees, used, second = votes_of(forest), columns_used(forest), graph.whole([1])
-    shares = np.concatenate([votes.shares for votes in trees])
-    nodes = forest.nodes
-    _require_room(_NODE_BYTES * len(nodes.column) + 8 * len(nodes.categories) + shares.nbytes)
+    trees, used, second = list(votes_of(ensemble)), columns_used(ensemble), graph.whole([1])
+    values = np.concatenate([votes.values for votes in trees])
+    nodes = ensemble.nodes
+    _require_room(_NODE_BYTES * len(nodes.column) + 8 * len(nodes.categories) + values.nbytes)
     matrix = _matrix(graph, model, used)
     numbers = graph("TreeEnsemble", matrix, domain=_ML, **_ensemble(trees, used))
     numbers = graph("Cast", numbers, to=TensorProto.INT64)
 
-    table, total = graph.constant(shares), graph.constant(0)
-    step = max(1, _SHARES_AT_ONCE // forest.n_outputs)
+    table, total = graph.constant(values), graph.constant(0)
+    step = max(1, _VALUES_AT_ONCE // ensemble.n_outputs)
     for start in range(0, len(trees), step):
         some = graph("Slice", numbers, graph.whole([start]), graph.whole([start + step]), second)
         part = graph("ReduceSum", graph("Gather", table, some), second, keepdims=0)
         total = graph("Add", total, part)
-    scores = graph("Div", total, graph.constant(len(trees)))
+    base, divisor = scaling(ensemble)
+    scores = graph("Add", graph("Div", total, graph.constant(divisor)), graph.constant(base))
     if model.output.ties == "class_order":
         return scores, None
     labels = graph.whole(np.concatenate([votes.labels for votes in trees]))
     return scores, graph("Gather", labels, numbers)
 
 
-_SCORES: dict[type, Any] = {Linear: _linear, Forest: _forest}
+_SCORES: dict[type, Any] = {Linear: _linear, Forest: _trees, Boosted: _trees}
 
 
 def _ensemble(trees: list[Votes], used: list[int]) -> dict[str, Any]:

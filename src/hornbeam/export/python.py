@@ -1,15 +1,18 @@
 """A model as one Python module: the text of `python_runtime`, then the model's own part."""
 
 import json
+from dataclasses import astuple
 from importlib.resources import files
 from typing import Any
 
 from hornbeam.export.expressions import Apply, Expression, Lookup, Read, translate
 from hornbeam.export.pipeline import describe, loose_spellings, missing_words
-from hornbeam.export.votes import Votes, votes_of
+from hornbeam.export.votes import Votes, scaling, votes_of
 from hornbeam.model import Model
+from hornbeam.predictors.boosted import Boosted
 from hornbeam.predictors.forest import Forest
 from hornbeam.predictors.linear import Linear
+from hornbeam.predictors.structure import Ensemble
 
 _OPERATORS = {
     "floor": "{0} // 1",
@@ -21,6 +24,7 @@ _OPERATORS = {
 def to_python(model: Model) -> str:
     """Users' text appears only as `repr` writes it, so it can never become code."""
     columns, output = model.schema.columns, model.output
+    calibration = output.calibration and astuple(output.calibration)
     categories = {
         column.name: (
             {name: code for code, name in enumerate(column.categories)},
@@ -45,7 +49,7 @@ def to_python(model: Model) -> str:
         f"    classes={list(model.classes)!r},",
         "    features=_features,",
         *(f"    {line}" for line in _PREDICTORS[type(model.predictor)](model.predictor, model)),
-        f"    output=Output({output.link!r}, {output.tolerance!r}, {output.ties!r}),",
+        f"    output=Output{(output.link, output.tolerance, output.ties, calibration)!r},",
         ")\n",
     ]
     return "\n".join(lines).replace("import math\n", "import json\nimport math\n", 1)
@@ -83,12 +87,13 @@ def _linear(linear: Linear, model: Model) -> list[str]:
     ]
 
 
-def _forest(forest: Forest, model: Model) -> list[str]:
-    trees = (f"    {_loaded(_tree(votes))}," for votes in votes_of(forest))
-    return [f"predictor=Forest({forest.n_outputs}, [", *trees, "]),"]
+def _trees(trees: Ensemble, model: Model) -> list[str]:
+    base, divisor = scaling(trees)
+    lines = (f"    {_loaded(_tree(votes))}," for votes in votes_of(trees))
+    return [f"predictor=Trees({base.tolist()!r}, {divisor}, [", *lines, "]),"]
 
 
-_PREDICTORS: dict[type, Any] = {Linear: _linear, Forest: _forest}
+_PREDICTORS: dict[type, Any] = {Linear: _linear, Forest: _trees, Boosted: _trees}
 
 
 def _tree(votes: Votes) -> list[Any]:
@@ -102,8 +107,8 @@ def _tree(votes: Votes) -> list[Any]:
     return [
         [split if vote < 0 else vote for split, vote in zip(splits, leaves, strict=True)],
         [
-            [label, *(pair for pair in enumerate(shares) if pair[1])]
-            for label, shares in zip(votes.labels.tolist(), votes.shares.tolist(), strict=True)
+            [label, *(pair for pair in enumerate(values) if pair[1])]
+            for label, values in zip(votes.labels.tolist(), votes.values.tolist(), strict=True)
         ],
     ]
 

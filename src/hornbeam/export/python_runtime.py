@@ -21,15 +21,16 @@ class Prediction(NamedTuple):
     probabilities: dict[Any, float]
 
 
-class Forest(NamedTuple):
+class Trees(NamedTuple):
     """A split is [feature, threshold or codes that go left, missing goes left, right child], and
-    its left child follows it. A leaf is the number of its vote: [label, [class, share]...]."""
+    its left child follows it. A leaf is the number of its vote: [label, [output, value]...]."""
 
-    n_classes: int
+    base: list[float]  # for each output
+    divisor: int
     trees: list[Any]  # [nodes, votes] for each
 
     def scores(self, features: Sequence[float]) -> tuple[list[float], list[int]]:
-        totals, labels = [0.0] * self.n_classes, []
+        totals, labels = [0.0] * len(self.base), []
         for nodes, votes in self.trees:
             place = 0
             while not isinstance(node := nodes[place], int):
@@ -40,11 +41,11 @@ class Forest(NamedTuple):
                 else:
                     left = value in test if isinstance(test, list) else value <= test
                 place = place + 1 if left else right
-            label, *shares = votes[node]
+            label, *amounts = votes[node]
             labels.append(label)
-            for each, share in shares:
-                totals[each] += share
-        return [total / len(self.trees) for total in totals], labels
+            for output, amount in amounts:
+                totals[output] += amount
+        return [self.base[k] + total / self.divisor for k, total in enumerate(totals)], labels
 
 
 class Linear(NamedTuple):
@@ -72,16 +73,24 @@ class Output(NamedTuple):
     link: str
     tolerance: float  # probabilities within this share of the highest are tied with it
     ties: str  # with "first_seen", the earliest tree's vote settles a tie
+    calibration: tuple[float, float] | None  # a floor to add to each share, and a power
 
     def answer(self, scores: list[float], votes: list[int]) -> tuple[int, list[float]]:
         if self.link == "softmax":
             highest = max(scores)
-            odds = [math.exp(score - highest) for score in scores]
-            whole = sum(odds)
-            scores = [each / whole for each in odds]
+            scores = _shares([math.exp(score - highest) for score in scores])
         least = max(scores) * (1 - self.tolerance)
         candidates = [*(votes if self.ties == "first_seen" else ()), *range(len(scores))]
-        return next(each for each in candidates if scores[each] >= least), scores
+        chosen = next(each for each in candidates if scores[each] >= least)
+        if self.calibration:
+            floor, power = self.calibration
+            scores = _shares([(score + floor) ** power for score in scores])
+        return chosen, scores
+
+
+def _shares(odds: list[float]) -> list[float]:
+    whole = sum(odds)
+    return [each / whole for each in odds]
 
 
 class Model(NamedTuple):
@@ -90,7 +99,7 @@ class Model(NamedTuple):
     missing: dict[str, list[str]]  # for each other column, the texts that mean no value
     classes: list[Any]
     features: Callable[[dict[str, float]], list[float]]
-    predictor: Any  # a Forest or a Linear
+    predictor: Any  # Trees or Linear
     output: Output
 
 

@@ -7,6 +7,8 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from hornbeam.core.errors import InputError
 from hornbeam.core.limits import MAX_SQL_NESTING, MAX_SQL_NODES
 from hornbeam.core.schema import Label
@@ -26,12 +28,13 @@ from hornbeam.export.sql_query import (
     string,
     too_large,
 )
-from hornbeam.export.votes import Votes, columns_used, votes_of
+from hornbeam.export.votes import Votes, columns_used, scaling, votes_of
 from hornbeam.model import Model
+from hornbeam.predictors.boosted import Boosted
 from hornbeam.predictors.forest import Forest
 from hornbeam.predictors.linear import SCORE_LIMIT, Linear
 from hornbeam.predictors.output import Output
-from hornbeam.predictors.tree import Tree
+from hornbeam.predictors.structure import Ensemble, TreeStructure
 
 _HEADER = """\
 -- A classifier exported by Hornbeam, for SQLite, DuckDB or PostgreSQL.
@@ -118,6 +121,11 @@ def _answer(
     tied = [(_whole(place), combine("{} >= {}", p, least)) for place, p in enumerate(probabilities)]
     arms = [(case(tied, NULL, label), label) for label in votes]
     arms += [(test, place) for place, test in tied]
+    if calibration := output.calibration:
+        floor, power = number(calibration.floor), number(calibration.power)
+        probabilities = _shares(
+            query, [combine("power({} + {}, {})", p, floor, power) for p in probabilities]
+        )
     return query.name(case(arms, NULL), "chosen"), probabilities
 
 
@@ -127,7 +135,11 @@ def _softmax(query: Query, scores: list[Sql]) -> list[Sql]:
     # PostgreSQL takes an underflow for an error.
     power = "CASE WHEN {0} - {1} < -600 THEN 0 ELSE exp({0} - {1}) END"
     odds_of = f"CASE WHEN abs({{0}}) < {{2}} THEN {power} END"
-    odds = [query.name(combine(odds_of, x, highest, number(SCORE_LIMIT))) for x in scores]
+    return _shares(query, [combine(odds_of, x, highest, number(SCORE_LIMIT)) for x in scores])
+
+
+def _shares(query: Query, odds: list[Sql]) -> list[Sql]:
+    odds = list(map(query.name, odds))
     whole = query.name(_sum(query, odds))
     return [query.name(combine("{} / {}", each, whole), "p") for each in odds]
 
@@ -146,36 +158,44 @@ def _linear(query: Query, linear: Linear, model: Model) -> tuple[list[Sql], ...]
     return scores, [], faults
 
 
-def _forest(query: Query, forest: Forest, model: Model) -> tuple[list[Sql], ...]:
-    if (nodes := len(forest.nodes.column)) > MAX_SQL_NODES:
-        fewer = len(forest) * MAX_SQL_NODES // nodes
+def _trees(query: Query, trees: Ensemble, model: Model) -> tuple[list[Sql], ...]:
+    if (nodes := len(trees.nodes.column)) > MAX_SQL_NODES:
+        fewer = len(trees) * MAX_SQL_NODES // nodes
         raise too_large(
             f"it has {nodes:,} nodes, and past {MAX_SQL_NODES:,} a database takes gigabytes to "
             "plan the query" + f" (about {fewer:,} such trees would fit)" * (fewer > 1)
         )
-    features, faults = _features(query, model, columns_used(forest))
-    trees = [(votes, query.name(_tree(votes, features), "tree")) for votes in votes_of(forest)]
-    probabilities = []
-    for place in range(forest.n_outputs):
-        shares = []
-        for votes, vote in trees:
-            arms = [(_whole(i), number(x)) for i, x in enumerate(votes.shares[:, place]) if x]
-            shares.append(combine(DOUBLE, case(arms, Sql("0"), vote)))
-        probabilities.append(
-            query.name(combine(f"({{}}) / {len(trees)}", _sum(query, shares)), "p")
-        )
-    labels = [
-        case([(_whole(i), _whole(label)) for i, label in enumerate(votes.labels)], NULL, vote)
-        for votes, vote in (trees if model.output.ties == "first_seen" else ())
+    features, faults = _features(query, model, columns_used(trees))
+    terms: list[list[Sql]] = [[] for _ in range(trees.n_outputs)]
+    labels, with_labels = [], model.output.ties == "first_seen"
+    for votes in votes_of(trees):
+        outputs = np.flatnonzero(votes.values.any(axis=0)).tolist()
+        # A query holds few named values, so a tree that feeds one score gets no name.
+        if len(outputs) == 1 and not with_labels:
+            leaves = list(map(number, votes.values[:, outputs[0]]))
+            terms[outputs[0]].append(combine(DOUBLE, _tree(votes, features, leaves)))
+            continue
+        numbers = list(map(_whole, range(len(votes.labels))))
+        vote = query.name(_tree(votes, features, numbers), "tree")
+        for place in outputs:
+            arms = [(numbers[i], number(x)) for i, x in enumerate(votes.values[:, place]) if x]
+            terms[place].append(combine(DOUBLE, case(arms, Sql("0"), vote)))
+        if with_labels:
+            labels.append(case(zip(numbers, map(_whole, votes.labels), strict=True), NULL, vote))
+    base, divisor = scaling(trees)
+    totals = (_sum(query, [combine(DOUBLE, Sql("0")), *some]) for some in terms)
+    scores = [
+        query.name(combine(f"({{}}) / {divisor} + {{}}", total, number(start)), "score")
+        for total, start in zip(totals, base, strict=True)
     ]
-    return probabilities, labels, faults
+    return scores, labels, faults
 
 
-_SCORES: dict[type, Any] = {Linear: _linear, Forest: _forest}
+_SCORES: dict[type, Any] = {Linear: _linear, Forest: _trees, Boosted: _trees}
 
 
-def _tree(votes: Votes, features: dict[int, Sql]) -> Sql:
-    """The number of the leaf's vote.
+def _tree(votes: Votes, features: dict[int, Sql], results: list[Sql]) -> Sql:
+    """The result that belongs to the leaf's vote.
 
     A CASE follows one path down, with a WHEN for each side that leaves it. Keeping the bushier
     side on the path nests no deeper than the logarithm of the leaves, however deep the tree.
@@ -197,12 +217,12 @@ def _tree(votes: Votes, features: dict[int, Sql]) -> Sql:
             test = _goes(tree, node, is_left, features[tree.column[node]])
             aside, node = (node + 1, right[node]) if is_left else (right[node], node + 1)
             arms.append((test, subtree(aside)))
-        return case(arms, _whole(vote[node]))
+        return case(arms, results[vote[node]])
 
     return subtree(0)
 
 
-def _goes(tree: Tree, node: int, left: bool, value: Sql) -> Sql:
+def _goes(tree: TreeStructure, node: int, left: bool, value: Sql) -> Sql:
     threshold = tree.threshold[node]
     if tree.is_category_split[node]:
         codes = ", ".join(map(str, tree.categories(node).tolist() or [-1]))

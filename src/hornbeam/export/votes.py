@@ -1,37 +1,53 @@
-"""A forest's leaves as votes. Most leaves are pure, so a tree has few different votes."""
+"""Each tree's leaves as a table of votes. A forest's leaves are mostly pure, so they have few."""
 
+from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from hornbeam.core.schema import Floats, Indices
+from hornbeam.predictors.boosted import Boosted
 from hornbeam.predictors.forest import Forest
-from hornbeam.predictors.tree import Tree
+from hornbeam.predictors.nodes import LEAF
+from hornbeam.predictors.structure import Ensemble, TreeStructure
 
 
 class Votes(NamedTuple):
-    """A row's probabilities are the mean over the trees of the shares of its leaf's vote."""
-
-    tree: Tree
+    tree: TreeStructure
     of_node: Indices  # each leaf's vote; -1 at a split
-    shares: Floats  # votes by classes
+    values: Floats  # votes by outputs
     labels: Indices  # each vote's class, which settles ties under "first_seen"
 
 
-def votes_of(forest: Forest) -> list[Votes]:
-    return [_votes(tree, forest.voting == "hard") for tree in forest]
+def votes_of(trees: Ensemble) -> Iterator[Votes]:
+    counts, outputs, values = trees.leaf_values()
+    labels = np.zeros(len(counts))
+    if isinstance(trees, Forest):
+        labels = trees.votes.label[trees.nodes.column == LEAF].astype(np.float64)
+    starts = np.r_[0, np.cumsum(counts, dtype=np.int64)]
+    for index, (first, end) in enumerate(pairwise(trees.starts.rows.tolist())):
+        tree, entries = (
+            TreeStructure(trees.nodes_of(index, index + 1), trees.categorical),
+            slice(starts[first], starts[end]),
+        )
+        table = np.zeros((end - first, 1 + trees.n_outputs))
+        table[:, 0] = labels[first:end]
+        table[np.repeat(np.arange(end - first), counts[first:end]), 1 + outputs[entries]] = values[
+            entries
+        ]
+        distinct, which = np.unique(table, axis=0, return_inverse=True)
+        of_node = np.full(len(tree), -1)
+        of_node[tree.is_leaf] = which
+        yield Votes(tree, of_node, distinct[:, 1:], distinct[:, 0].astype(np.int64))
 
 
-def columns_used(forest: Forest) -> list[int]:
-    return [column for column in np.unique(forest.nodes.column).tolist() if column >= 0]
+def scaling(trees: Ensemble) -> tuple[Floats, int]:
+    """A row's scores are this base, plus the sum of its votes over this divisor."""
+    return (
+        (trees.base, 1) if isinstance(trees, Boosted) else (np.zeros(trees.n_outputs), len(trees))
+    )
 
 
-def _votes(tree: Tree, hard: bool) -> Votes:
-    labels = tree.label[tree.is_leaf]
-    shares = tree.probabilities[tree.is_leaf]
-    if hard:
-        shares = np.equal(labels[:, None], np.arange(tree.n_classes)).astype(np.float64)
-    distinct, which = np.unique(np.column_stack([labels, shares]), axis=0, return_inverse=True)
-    of_node = np.full(len(tree), -1)
-    of_node[tree.is_leaf] = which
-    return Votes(tree, of_node, distinct[:, 1:], distinct[:, 0].astype(np.int64))
+def columns_used(trees: Ensemble) -> list[int]:
+    return [column for column in np.unique(trees.nodes.column).tolist() if column >= 0]

@@ -13,6 +13,22 @@ Ties: TypeAlias = Literal["class_order", "first_seen"]
 
 
 @dataclass(frozen=True)
+class Calibration:
+    """Turns shares of votes into probabilities in proportion to (share + floor) ** power.
+
+    It keeps the order of a row's classes, so it never changes the likeliest.
+    """
+
+    floor: float
+    power: float
+
+    def apply(self, shares: Floats) -> Floats:
+        odds: Floats = (shares + self.floor) ** self.power
+        odds /= np.add.reduce(odds, axis=1, keepdims=True)
+        return odds
+
+
+@dataclass(frozen=True)
 class Output:
     """The link turns scores into probabilities, and the likeliest class is the answer.
 
@@ -23,6 +39,7 @@ class Output:
     target: Target
     link: Link = "identity"
     ties: Ties = "class_order"
+    calibration: Calibration | None = None  # only after the identity link
 
     @property
     def tolerance(self) -> float:
@@ -35,7 +52,7 @@ class Output:
             scores -= np.maximum.reduce(scores, axis=1, keepdims=True)
             np.exp(scores, out=scores)
             scores /= np.add.reduce(scores, axis=1, keepdims=True)
-        return scores
+        return self.calibration.apply(scores) if self.calibration else scores
 
     def decide(self, probabilities: Floats) -> Indices:
         """Each row's encoded label, the first among equals."""

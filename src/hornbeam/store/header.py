@@ -46,19 +46,38 @@ class LinearEntry(Entry, tag="linear"):
     losses: Array
 
 
-class ForestEntry(Entry, tag="forest"):
-    criterion: Literal["gini", "entropy"]
-    voting: Literal["soft", "hard"]
-    ties: Literal["class_order", "first_seen"]
+class TreesEntry(Entry):
     node_feature: Array
-    node_class: Array
     split_value: Array
     split_missing_left: Array
     left_categories: Array
     leaf_rows: Array
+
+
+class BoostedEntry(TreesEntry, tag="boosted"):
+    leaf_entries: Array
+    entry_output: Array
+    entry_value: Array
+    base: Array
+    leaf_weight: Array
+    member_ends: Array
+    losses: Array
+    held_out_losses: Array
+
+
+class ForestEntry(TreesEntry, tag="forest"):
+    criterion: Literal["gini", "entropy"]
+    voting: Literal["soft", "hard"]
+    ties: Literal["class_order", "first_seen"]
+    node_class: Array
     leaf_votes: Array
     vote_class: Array
     vote_weight: Array
+
+
+class CalibrationEntry(Entry):
+    floor: Annotated[float, msgspec.Meta(ge=1e-9, le=1)]
+    power: Annotated[float, msgspec.Meta(ge=1e-3, le=30)]
 
 
 class ProvenanceEntry(Entry):
@@ -79,5 +98,6 @@ class Header(Entry):
     ]
     columns: Annotated[tuple[ColumnEntry, ...], msgspec.Meta(min_length=1, max_length=MAX_COLUMNS)]
     steps: tuple[StepEntry, ...]
-    predictor: ForestEntry | LinearEntry
+    predictor: ForestEntry | BoostedEntry | LinearEntry
     provenance: ProvenanceEntry
+    calibration: CalibrationEntry | None = None

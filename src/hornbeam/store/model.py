@@ -1,6 +1,7 @@
 """A whole model to and from a header and its data."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import msgspec
@@ -12,23 +13,37 @@ from hornbeam.core.schema import Label, Schema
 from hornbeam.core.target import ClassTarget
 from hornbeam.model import Model
 from hornbeam.predictors.base import Predictor
+from hornbeam.predictors.boosted import Boosted
 from hornbeam.predictors.forest import Forest
 from hornbeam.predictors.linear import Linear
-from hornbeam.predictors.output import Output
+from hornbeam.predictors.output import Calibration, Output
 from hornbeam.store.arrays import ArrayReader, ArrayWriter
+from hornbeam.store.boosted import read_boosted, write_boosted
 from hornbeam.store.checks import damaged, require, require_distinct
 from hornbeam.store.columns import read_column, write_column
 from hornbeam.store.forest import read_forest, write_forest
-from hornbeam.store.header import ForestEntry, Header, LinearEntry, ProvenanceEntry
+from hornbeam.store.header import (
+    BoostedEntry,
+    CalibrationEntry,
+    ForestEntry,
+    Header,
+    LinearEntry,
+    ProvenanceEntry,
+)
 from hornbeam.store.linear import read_linear, write_linear
 from hornbeam.store.steps import read_steps, write_step
 
 _LONGEST_FAULT = 200
 _DEEPEST = 16
-_WRITERS: dict[type, Callable[..., Any]] = {Forest: write_forest, Linear: write_linear}
+_WRITERS: dict[type, Callable[..., Any]] = {
+    Forest: write_forest,
+    Boosted: write_boosted,
+    Linear: write_linear,
+}
 # With the kinds of model that make each.
 _READERS: dict[type, tuple[Callable[..., tuple[Predictor, Output]], tuple[str, ...]]] = {
     ForestEntry: (read_forest, ("tree", "forest")),
+    BoostedEntry: (read_boosted, ("boosting",)),
     LinearEntry: (read_linear, ("logistic",)),
 }
 
@@ -37,7 +52,7 @@ def write_model(model: Model) -> tuple[bytes, memoryview]:
     if type(model.predictor) not in _WRITERS:
         kind = type(model.predictor).__name__
         raise InputError(f"A model file cannot hold a predictor of type {kind}.")
-    arrays = ArrayWriter()
+    arrays, calibration = ArrayWriter(), model.output.calibration
     header = Header(
         target=model.target,
         classes=model.classes,
@@ -45,6 +60,7 @@ def write_model(model: Model) -> tuple[bytes, memoryview]:
         steps=tuple(write_step(step, arrays) for step in model.steps),
         predictor=_WRITERS[type(model.predictor)](model.predictor, model.output, arrays),
         provenance=ProvenanceEntry(**vars(model.provenance)),
+        calibration=CalibrationEntry(**vars(calibration)) if calibration else None,
     )
     try:
         return msgspec.json.encode(header, enc_hook=_plain), memoryview(arrays.data)
@@ -67,6 +83,9 @@ def read_model(text: bytes | memoryview, data: memoryview) -> Model:
     predictor, output = read(
         header.predictor, arrays, features, ClassTarget(header.target, header.classes)
     )
+    if calibration := header.calibration:
+        require(output.link == "identity", "it calibrates scores that are not votes")
+        output = replace(output, calibration=Calibration(calibration.floor, calibration.power))
     provenance = _read_provenance(header.provenance)
     require(provenance.learner in learners, "its learner does not make its kind of predictor")
     return Model(schema, steps, predictor, output, provenance)
