@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from hornbeam.core.display import Displayable
 from hornbeam.core.provenance import Provenance
 from hornbeam.core.schema import Feature, Floats, Indices, Label, Matrix, Schema
+from hornbeam.core.sketch import Sketch
 from hornbeam.predictors.base import Predictor, Voters
 from hornbeam.predictors.forest import Forest
 from hornbeam.predictors.linear import require_finite
@@ -41,6 +42,7 @@ class Model(Displayable):
     predictor: Predictor
     output: Output
     provenance: Provenance
+    sketch: Sketch | None = None  # of the training rows, and of their groups
 
     @property
     def target(self) -> str:

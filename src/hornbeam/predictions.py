@@ -5,6 +5,8 @@ from typing import Any
 
 import polars as pl
 
+from hornbeam.core.schema import Floats, Indices
+from hornbeam.core.target import Target
 from hornbeam.model import Model
 from hornbeam.tables.encoding.encode import encode_frame
 from hornbeam.tables.encoding.unseen import Unseen
@@ -53,11 +55,17 @@ class Predictions:
             encoded, self.n_jobs if len(encoded) > _FEW_ROWS else 1
         )
         self.rows += typed.height
-        shares = zip(model.classes, probabilities.T, strict=True)
-        return [
-            pl.Series("prediction", model.classes).gather(chosen),
-            *(pl.Series(f"probability_{label}", share) for label, share in shares),
-        ]
+        return answer_columns(model.output.target, chosen, probabilities)
+
+
+def answer_columns(
+    target: Target, predicted: Indices, probabilities: "Floats | None"
+) -> list[pl.Series]:
+    shares = () if probabilities is None else zip(target.classes, probabilities.T, strict=True)
+    return [
+        pl.Series("prediction", target.classes).gather(predicted),
+        *(pl.Series(f"probability_{label}", share) for label, share in shares),
+    ]
 
 
 def _beside(carried: list[pl.Series], answers: list[pl.Series]) -> pl.DataFrame:

@@ -24,7 +24,7 @@ def test_keeps_the_model_that_suits_the_table(winner, labels):
 
 
 def test_the_metric_decides_whether_a_rare_class_is_sought():
-    table = {**COLUMNS, "y": X[:, 0] + np.random.default_rng(1).normal(size=2500) > 2.4}
+    table = {**COLUMNS, "y": X[:, 0] + np.random.default_rng(1).normal(size=2500) > 1.9}
     runs = [
         hb.train_and_score(table, "y", metric=name) for name in ("accuracy", "balanced_accuracy")
     ]

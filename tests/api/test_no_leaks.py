@@ -3,7 +3,6 @@ import polars as pl
 import pytest
 
 import hornbeam as hb
-from hornbeam.selection import auto, training
 
 
 def noise(rows, columns=8, seed=0):
@@ -47,7 +46,7 @@ def test_random_labels_score_as_guessing(model):
 @pytest.mark.parametrize("model", ["auto", "forest"])
 def test_groups_keep_copies_of_a_row_from_scoring_each_other(model):
     table = pl.concat([noise(150).with_row_index("person")] * 3)
-    leaky = hb.train_and_score(table, "y", model=model, drop="person").evaluation
+    leaky = hb.train_and_score(table, "y", model=model, drop="person", group_by="none").evaluation
     grouped = hb.train_and_score(table, "y", model=model, group_by="person").evaluation
     assert grouped.test.accuracy < 0.62 < 0.9 < leaky.test.accuracy
     assert "grouped 5-fold" in grouped.method
@@ -60,26 +59,6 @@ def test_time_order_hides_the_future():
     ordered = hb.evaluate(table, "y", model="tree", order_by="day")
     assert ordered.test.accuracy < 0.7 < 0.9 < shuffled.test.accuracy
     assert ordered.test.rows == 500
-
-
-@pytest.mark.parametrize("steps", [[], [hb.MeanImputer()]])
-def test_a_large_table_is_scored_only_on_rows_that_the_choice_never_saw(monkeypatch, steps):
-    seen, choose = [], auto.Auto.choose
-
-    def watched(self, rows, *arguments):
-        seen.extend(rows.weights)
-        return choose(self, rows, *arguments)
-
-    monkeypatch.setattr(auto.Auto, "choose", watched)
-    monkeypatch.setattr(training, "_FEW_ROWS", 100)
-    table = noise(500, 3).with_columns(
-        y=(pl.col("column_0") - 0.5) ** 2 + (pl.col("column_1") - 0.5) ** 2 < 0.15
-    )
-    marks = 1 + np.arange(500) / 1024  # weights that tell the rows apart
-    run = hb.train_and_score(table, "y", weights=marks, steps=steps)
-    assert sorted([*seen, *run.evaluation.answers.weights]) == marks.tolist()
-    assert (run.evaluation.test.rows, run.model.provenance.rows) == (100, 500)
-    assert ("out-of-bag" in run.evaluation.method) == (not steps)
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from sklearn.preprocessing import OneHotEncoder
 from sklearn.svm import SVC
 
 import hornbeam as hb
-from hornbeam.evaluation.comparison import _is_noise
+from hornbeam.evaluation.comparison import is_noise
 
 
 class FirstLabel:
@@ -61,8 +61,8 @@ def test_says_which_differences_are_within_noise(penguins_csv):
 def test_noise_is_a_paired_t_test_widened_for_shared_training_rows():
     verdicts = set()
     for gaps in np.random.default_rng(0).normal(1, 1, (40, 5)).tolist():
-        assert _is_noise(gaps, 0) == (stats.ttest_1samp(gaps, 0).pvalue > 0.05)
-        verdicts.add((_is_noise(gaps, 0), _is_noise(gaps, 0.25)))
+        assert is_noise(gaps, 0) == (stats.ttest_1samp(gaps, 0).pvalue > 0.05)
+        verdicts.add((is_noise(gaps, 0), is_noise(gaps, 0.25)))
     assert verdicts == {(True, True), (False, True), (False, False)}
 
 

@@ -289,7 +289,9 @@ def test_sql_fails_on_a_table_without_a_column(engine):
 
 
 def test_sql_refuses_more_trees_than_a_query_can_hold():
-    model = train(pl.DataFrame({"x": [0, 1]}), [0, 1], ForestLearner(n_estimators=1601))
+    model = train(
+        pl.DataFrame({"x": [0, 1]}), [0, 1], ForestLearner(n_estimators=1601, bootstrap=False)
+    )
     with pytest.raises(InputError, match=r"too large for SQL.*can hold 1,600"):
         render(model, "sql")
 

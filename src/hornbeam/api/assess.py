@@ -12,6 +12,7 @@ from hornbeam.core.progress import Progress
 from hornbeam.evaluation.evaluate import evaluate_model
 from hornbeam.evaluation.importance import Permutations, score_drops, summarise
 from hornbeam.evaluation.metrics import checked_metric
+from hornbeam.evaluation.overlap import without_training_rows
 from hornbeam.evaluation.results import Importances
 from hornbeam.fitting.executors import LOCAL
 from hornbeam.fitting.recipe import Recipe
@@ -22,8 +23,6 @@ from hornbeam.selection.run import TrainingRun
 from hornbeam.selection.scoring import quick_permutations, quick_sweep, score_trained
 from hornbeam.selection.training import fit_task
 from hornbeam.tables.read import read_table
-
-_AS_IT_IS = "the finished model's answers"
 
 
 @list_keywords
@@ -40,20 +39,33 @@ def assess(
 ) -> TrainingRun:
     """A model's scores and importances on a labelled table, ready for `write_report`.
 
-    The model's own training table is instead scored as `train` scored it. `target` names the
+    The model's own training table is instead scored as `train` scored it; of a table that overlaps
+    it, only the new rows are scored.
+
+    `target` names the
     label's column, if the table calls it something else. Any option of `read_table` is taken too.
     """
     task, recipe = _read(model, table, Recipe.of(target=target, n_jobs=n_jobs, **options))
-    rows = task.rows
-    measured = checked_metric(metric or (recipe or Recipe()).metric, rows.target)
-    run = TrainingRun(model, rows, {}, task.unlabelled, None, leaks=find_leaks(rows))
-    permutations = quick_permutations(measured, rows)
+    rows, swept = task.rows, None
     if recipe is None:
-        return replace(run, evaluation=evaluate_model(model, rows, permutations, _AS_IT_IS, n_jobs))
-    trained = fit_task(task, recipe, LOCAL, progress, model)
-    evaluation = score_trained(trained, rows, permutations, LOCAL, progress)
-    swept = quick_sweep(trained.pipeline, rows, measured, LOCAL) if sweep else None
-    return replace(run, evaluation=evaluation, comparison=trained.comparison, sweep=swept)
+        rows, basis = without_training_rows(model, task)
+        evaluation, comparison = (
+            evaluate_model(model, rows, quick_permutations(rows), basis, n_jobs),
+            None,
+        )
+    else:
+        again, selection = fit_task(task, recipe, LOCAL, progress, model)
+        evaluation = score_trained(
+            again, selection, rows, quick_permutations(rows), LOCAL, progress
+        )
+        comparison, measured = (
+            selection.comparison,
+            checked_metric(metric or recipe.metric, rows.target),
+        )
+        swept = quick_sweep(selection.pipeline, rows, measured, LOCAL) if sweep else None
+    return TrainingRun(
+        model, rows, {}, task.unlabelled, evaluation, comparison, find_leaks(rows), swept
+    )
 
 
 @list_keywords
@@ -75,14 +87,19 @@ def permutation_importance(
     model = getattr(model, "model_", model)
     if not isinstance(model, Model):
         raise InputError(f"Expected a trained Hornbeam model, not {type(model).__name__}.")
-    permutations = Permutations(checked_metric(metric, model.output.target), repeats)
+    permutations = Permutations(
+        checked_metric(metric or model.output.target.squared_error, model.output.target), repeats
+    )
     task, recipe = _read(model, table, Recipe.of(target=target, n_jobs=n_jobs, **options))
     rows = task.rows
     if recipe is None:
+        rows = without_training_rows(model, task)[0]
         drops = score_drops(model, rows, permutations, n_jobs)
         return summarise([drops], rows.features, permutations.metric, len(rows))
-    trained = fit_task(task, recipe, LOCAL, None, model)
-    return cast(Importances, score_trained(trained, rows, permutations, LOCAL, None).importances)
+    again, selection = fit_task(task, recipe, LOCAL, None, model)
+    return cast(
+        Importances, score_trained(again, selection, rows, permutations, LOCAL, None).importances
+    )
 
 
 def _read(model: Model, table: Any, given: Recipe) -> tuple[Task, Recipe | None]:
@@ -106,6 +123,7 @@ def _read(model: Model, table: Any, given: Recipe) -> tuple[Task, Recipe | None]
     # A model that an estimator made has no fingerprint.
     if task.rows.fingerprint() != fingerprint and task.rows.digest() != provenance.data_hash:
         return task, None
+    recorded.pop("group_by", None)  # `task_for_model` finds it in the provenance
     if "model" not in recorded:
         recorded |= {"model": provenance.learner, "settings": provenance.settings}
     recipe = recipe_from_dict(

@@ -66,11 +66,7 @@ def evaluate(
     recipe = Recipe.of(target=target, **options)
     task, [candidate] = _prepare(table, recipe, [model], raw)
     rows, splits = task.split(folds, test_size)
-    permutations = (
-        quick_permutations(checked_metric(recipe.metric, rows.target), rows)
-        if importances
-        else None
-    )
+    permutations = quick_permutations(rows) if importances else None
     executor = executor_for(client)
     return evaluate_candidate(
         model_name(model), candidate, rows, splits, permutations, executor, progress
@@ -98,12 +94,18 @@ def compare(
     recipe, named = Recipe.of(target=target, **options), _by_name(models)
     task, candidates = _prepare(table, recipe, list(named.values()), raw, models is None)
     rows, splits = task.split(folds, test_size)
-    metric, executor = checked_metric(recipe.metric, rows.target), executor_for(client)
+    gives_labels_only = any(
+        not is_own(m) and not hasattr(m, "predict_proba") for m in named.values()
+    )
+    metric = checked_metric(
+        recipe.metric or ("accuracy" if gives_labels_only else None), rows.target
+    )
+    executor = executor_for(client)
     results, rows = {}, rows.for_many_fits()
     for place, (name, candidate) in enumerate(zip(named, candidates, strict=True)):
         part = stage(progress, place / len(named), (place + 1) / len(named))
         results[name] = cross_validate(candidate, rows, splits, metric, None, executor, part)
-    return rank(results, splits, metric, rows.splitter.describe(splits))
+    return rank(results, splits, metric, rows.splitter)
 
 
 @list_keywords
@@ -139,7 +141,10 @@ def sweep(
         own = pipeline.learner.settings["class_weight"]
         class_weights = [own] if own or trees is not None else [None, "balanced"]
     rows, splits = task.split(folds, test_size)
-    metric, executor = checked_metric(recipe.metric, rows.target), executor_for(client)
+    metric, executor = (
+        checked_metric(recipe.metric or "accuracy", rows.target),
+        executor_for(client),
+    )
     return sweep_setting(
         pipeline, rows, splits, setting, values, class_weights, metric, executor, progress
     )

@@ -1,6 +1,6 @@
 """The keywords of the public functions, typed so that editors complete and check them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from hornbeam.learners.settings import AllSettings
@@ -20,3 +20,4 @@ class TrainingOptions(ScoringOptions, AllSettings, total=False):
     group_by: str | None
     order_by: str | None
     sample_rows: int | None
+    calibration: Mapping[str, float] | None

@@ -9,7 +9,10 @@ from hornbeam.core.checks import list_keywords
 from hornbeam.core.errors import InputError, option, warn
 from hornbeam.core.folds import Unscorable
 from hornbeam.core.progress import Progress, stage
+from hornbeam.core.wording import listed, quote
+from hornbeam.evaluation.evaluate import better_than_chance
 from hornbeam.evaluation.metrics import checked_metric
+from hornbeam.evaluation.results import NO_BETTER_THAN_GUESSING
 from hornbeam.fitting.executors import LOCAL, Executor
 from hornbeam.fitting.recipe import Recipe
 from hornbeam.model import Model
@@ -17,7 +20,7 @@ from hornbeam.selection.candidates import model_name
 from hornbeam.selection.leakage import MOST_NAMED, find_leaks
 from hornbeam.selection.run import TrainingRun
 from hornbeam.selection.scoring import quick_permutations, quick_sweep, score_trained
-from hornbeam.selection.training import fit_task, read_for_training
+from hornbeam.selection.training import fit_task, pinned, read_for_training
 
 
 @list_keywords
@@ -39,8 +42,9 @@ def train(
         features, drop: the only columns to learn from; columns to leave out.
         steps: preprocessing steps, such as `[MeanImputer()]`.
         weights: a column's name, or a number for each row.
-        metric: what an automatic choice seeks; "accuracy" unless given.
+        metric: what an automatic choice seeks; "log_loss" unless given.
         group_by, order_by: a column whose groups, or whose order, held-out rows must respect.
+            `group_by="none"` stops the search for copied rows and repeated keys.
         sample_rows: with a client and Parquet files, the most rows that one tree learns from.
         seed, n_jobs, any setting of the model (`max_depth=3`), any option of `read_table`.
     """
@@ -48,10 +52,18 @@ def train(
     if (whole := _in_one_piece(table, recipe, client)) is None:
         return _run_on_samples(table, recipe, client, progress).model
     task = read_for_training(whole, recipe)
+    if task.useless:
+        reasons = [f"{quote(name)} ({why})" for name, why in task.useless.items()]
+        warn(
+            f"Left out {listed(reasons)}. To use such a column, name it with {option('features')}."
+        )
     if model_name(model) == "auto":
         for leak in find_leaks(task.rows)[:MOST_NAMED]:
             warn(str(leak))
-    return fit_task(task, recipe, executor_for(client), progress).model
+    trained, selection = fit_task(task, recipe, executor_for(client), progress)
+    if selection.answers and not better_than_chance(selection.answers, task.rows.splitter):
+        warn(NO_BETTER_THAN_GUESSING)
+    return trained
 
 
 def executor_for(client: Any) -> Executor:
@@ -90,22 +102,25 @@ def run_recipe(
         return _run_on_samples(table, recipe, client, progress)
     task, executor = read_for_training(whole, recipe), executor_for(client)
     rows, metric = task.rows, checked_metric(recipe.metric, task.rows.target)
-    trained = fit_task(task, recipe, executor, stage(progress, 0, 0.7))
+    model, selection = fit_task(task, recipe, executor, stage(progress, 0, 0.7))
     evaluation = None
     try:
-        permutations = quick_permutations(metric, rows)
-        evaluation = score_trained(trained, rows, permutations, executor, stage(progress, 0.7, 1))
+        permutations = quick_permutations(rows)
+        evaluation = score_trained(
+            model, selection, rows, permutations, executor, stage(progress, 0.7, 1)
+        )
     except Unscorable as error:
         warn(f"The model is not scored. {error}")
     return TrainingRun(
-        trained.model,
+        model,
         rows,
         task.left_out,
         task.unlabelled,
         evaluation,
-        trained.comparison,
+        selection.comparison,
         find_leaks(rows),
-        quick_sweep(trained.pipeline, rows, metric, executor) if sweep and evaluation else None,
+        quick_sweep(selection.pipeline, rows, metric, executor) if sweep and evaluation else None,
+        pinned(recipe, task, selection.pipeline),
     )
 
 

@@ -8,6 +8,7 @@ from hornbeam.cli.options import JsonFlag
 from hornbeam.cli.output import print_json, progress, say
 from hornbeam.cli.recipe_flags import (
     Folds,
+    HeldOut,
     ModelName,
     Scheduler,
     TestSize,
@@ -15,6 +16,7 @@ from hornbeam.cli.recipe_flags import (
     takes_recipe,
 )
 from hornbeam.core.errors import InputError
+from hornbeam.core.files import check_output
 from hornbeam.fitting.recipe import Recipe
 
 
@@ -27,6 +29,7 @@ def evaluate(
     model: ModelName = None,
     folds: Folds = None,
     test_size: TestSize = None,
+    held_out: HeldOut = None,
     scheduler: Scheduler = None,
     json: JsonFlag = False,
     *,
@@ -36,8 +39,12 @@ def evaluate(
     if len(files) > 2 or (len(files) == 2 and model is not None):
         raise InputError("Give a saved model and a table, or a table and --model.")
 
+    if held_out is not None:
+        check_output(held_out, files)
+
     from hornbeam import store
     from hornbeam.api import experiments
+    from hornbeam.tables.write import write_table
 
     options: dict[str, Any] = vars(recipe) | {"model": model or recipe.model}
     if len(files) == 2:
@@ -53,7 +60,9 @@ def evaluate(
             progress=advance,
             **options,
         )
+    if held_out is not None:
+        write_table(result.held_out, held_out)
     if json:
         print_json(result.to_dict())
     else:
-        say(f"Model: {result.model}\n\n{result}")
+        say(f"{result}\n\nModel: {result.model}")

@@ -20,6 +20,7 @@ Scheduler = Annotated[str | None, flag("--scheduler ADDRESS", "Fit on this Dask 
 Folds = Annotated[int | None, flag("--folds N", "Cross-validation folds. Default: 5.")]
 TestSize = Annotated[float | None, flag("--test-size SHARE", "Score on one split, such as 0.2.")]
 MODEL_NAMES = listed([name.replace("_", "-") for name in MODELS], joint="or")
+HeldOut = Annotated[str | None, flag("--held-out FILE", "Write each scored row's answer here.")]
 ModelName = Annotated[str | None, flag("--model -m NAME", f"{MODEL_NAMES}. Default: auto.")]
 
 _CHOICES = {
@@ -28,9 +29,13 @@ _CHOICES = {
     "drop": optional(list[str], "--drop COLUMNS", "Leave these columns out."),
     "weights": optional(str, "--weights COLUMN", "The column that holds each row's weight."),
     "metric": optional(
-        str, "--metric NAME", "accuracy (default), balanced-accuracy, f1, roc-auc or log-loss."
+        str,
+        "--metric NAME",
+        "log-loss (default), accuracy, balanced-accuracy, f1, roc-auc or brier.",
     ),
-    "group_by": optional(str, "--group-by COLUMN", "Hold out whole groups, such as patients."),
+    "group_by": optional(
+        str, "--group-by COLUMN", "Hold out whole groups, such as patients; or none."
+    ),
     "order_by": optional(str, "--order-by COLUMN", "Hold out rows later than those learned from."),
     "seed": optional(int, "--seed N", "For all that is random. Default: 0."),
     "n_jobs": optional(int, "--threads N", "Default: all cores."),

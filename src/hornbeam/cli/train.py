@@ -8,7 +8,7 @@ from typing import Annotated
 from hornbeam.api.recipe_files import write_recipe
 from hornbeam.cli.options import JsonFlag, TableArgument, flag
 from hornbeam.cli.output import notice, print_json, progress, say
-from hornbeam.cli.recipe_flags import ModelName, Scheduler, connected, takes_recipe
+from hornbeam.cli.recipe_flags import HeldOut, ModelName, Scheduler, connected, takes_recipe
 from hornbeam.core.errors import InputError
 from hornbeam.core.files import check_output
 from hornbeam.fitting.recipe import Recipe
@@ -23,6 +23,10 @@ def train(
     save_recipe: Annotated[
         str | None, flag("--save-recipe FILE", "Write this run's choices as TOML.")
     ] = None,
+    pin: Annotated[
+        bool, flag("--pin", "Save the model and settings that were chosen in the recipe.")
+    ] = False,
+    held_out: HeldOut = None,
     scheduler: Scheduler = None,
     sample_rows: Annotated[
         int | None,
@@ -35,13 +39,16 @@ def train(
 ) -> None:
     """Train a model, and score it on rows that it did not learn from."""
     parts = Path(table).expanduser().rglob("*")  # of a folder; a file has none
-    _check_outputs([output, report, save_recipe], [table, recipe_file, *map(str, parts)])
+    _check_outputs([output, report, save_recipe, held_out], [table, recipe_file, *map(str, parts)])
+    if pin and save_recipe is None:
+        raise InputError("--pin changes what --save-recipe writes. Give that too.")
     recipe = replace(recipe, model=model or recipe.model)
     if sample_rows is not None:
         recipe = replace(recipe, sample_rows=sample_rows)
 
     from hornbeam.api.train import run_recipe
     from hornbeam.selection.leakage import MOST_NAMED
+    from hornbeam.tables.write import write_table
 
     with connected(scheduler) as client, progress("Training") as advance:
         run = run_recipe(table, recipe, report is not None, client, advance)
@@ -49,7 +56,9 @@ def train(
     if output is not None:
         run.model.save(output)
     if save_recipe is not None:
-        write_recipe(recipe, save_recipe)
+        write_recipe(run.recipe if pin and run.recipe else recipe, save_recipe)
+    if held_out is not None and run.evaluation:
+        write_table(run.evaluation.held_out, held_out)
     if report is not None:
         from hornbeam.render.report import write_report
 

@@ -16,13 +16,13 @@ from hornbeam.core.errors import InputError, option, warn
 from hornbeam.core.files import FilePath
 from hornbeam.core.limits import MAX_MODEL_BYTES
 from hornbeam.core.progress import Progress, reporting
+from hornbeam.core.sketch import Sketch
 from hornbeam.core.target import ClassTarget, Target
 from hornbeam.evaluation.evaluate import evaluate_model
-from hornbeam.evaluation.metrics import checked_metric
+from hornbeam.fitting.dataset import Dataset
 from hornbeam.fitting.pipeline import Pipeline
 from hornbeam.fitting.recipe import Recipe
 from hornbeam.learners.base import Learner
-from hornbeam.learners.data import TrainingData
 from hornbeam.model import Model
 from hornbeam.predictors.base import Predictor
 from hornbeam.selection.candidates import check_recipe, model_name, own_candidate
@@ -51,6 +51,7 @@ class SampledFit:
     partitions: list[Partition]
     encoding: Encoding
     learner: Learner[Any]
+    sketch: Sketch  # empty
 
 
 def whole_table(source: FilePath, recipe: Recipe, executor: DaskExecutor) -> pl.DataFrame | None:
@@ -91,8 +92,19 @@ def train_on_samples(
         f"The table's {total:,} rows are more than a worker's sample, so each tree learns from "
         f"about {total * (edges[1] - edges[0]):,.0f} of them, drawn at random."
     )
-    outcomes = executor.map(_grow, SampledFit(partitions, encoding, learner.having(n_jobs=1)), jobs)
-    parts, digests, sizes = zip(*reporting(outcomes, len(jobs), progress), strict=True)
+    sketch = Sketch.empty(min(total, len(jobs) * sample_rows))
+    outcomes = executor.map(
+        _grow, SampledFit(partitions, encoding, learner.having(n_jobs=1), sketch), jobs
+    )
+    grown = []
+    for *outcome, bits in reporting(outcomes, len(jobs), progress):
+        grown.append(outcome)
+        sketch = replace(sketch, bits=sketch.bits | bits)
+    parts, digests, sizes = zip(*grown, strict=True)
+    if len(found.sample):  # no tree learned from these, so they show how often new rows match
+        sketch = replace(
+            sketch, repeat_share=float(sketch.may_hold(found.sample.row_hashes()).mean())
+        )
 
     provenance = replace(
         learner.provenance(found.sample),
@@ -101,13 +113,17 @@ def train_on_samples(
         recipe={"sample_rows": sample_rows},
     )
     model = Model(
-        encoding.schema, (), learner.join(parts), learner.output(encoding.target), provenance
+        encoding.schema,
+        (),
+        learner.join(parts),
+        learner.output(encoding.target),
+        provenance,
+        sketch,
     )
     evaluation = None
     if len(rows := found.sample):
-        permutations = quick_permutations(checked_metric(recipe.metric, rows.target), rows)
-        method = "a random sample that no tree learned from"
-        evaluation = evaluate_model(model, rows, permutations, method, recipe.n_jobs)
+        basis = "They are a random sample that was set aside, and that no tree learned from."
+        evaluation = evaluate_model(model, rows, quick_permutations(rows), basis, recipe.n_jobs)
     return TrainingRun(
         model,
         found.sample,
@@ -115,6 +131,7 @@ def train_on_samples(
         found.unlabelled,
         evaluation,
         leaks=find_leaks(found.sample),
+        recipe=replace(recipe, sample_rows=sample_rows),
     )
 
 
@@ -156,13 +173,14 @@ def _learner(recipe: Recipe, target: Target) -> Learner[Any]:
     return cast(Pipeline, own_candidate(recipe.model, recipe, target)).learner
 
 
-def _grow(fit: SampledFit, job: Job) -> tuple[Predictor, str, int]:
-    """The job's trees, and the hash and size of their sample."""
+def _grow(fit: SampledFit, job: Job) -> tuple[Predictor, str, int, Any]:
+    """The job's trees, and the hash, size and sketch of their sample."""
     data = _draw(fit, *job.random_keys)
-    return fit.learner.fit(data, members=job.trees), data.digest(), len(data.labels)
+    bits = fit.sketch.adding(data.row_hashes()).bits
+    return fit.learner.fit(data, members=job.trees), data.digest(), len(data), bits
 
 
-def _draw(fit: SampledFit, least: float, most: float) -> TrainingData:
+def _draw(fit: SampledFit, least: float, most: float) -> Dataset:
     """Reading every partition again costs time, but no worker holds what another would miss."""
     encoding, parts = fit.encoding, []
     for partition in fit.partitions:
@@ -172,4 +190,6 @@ def _draw(fit: SampledFit, least: float, most: float) -> TrainingData:
                 encoding.encode(frame.filter((least <= random_keys) & (random_keys < most)))
             )
     matrix, labels = map(np.concatenate, zip(*parts, strict=True))
-    return TrainingData(matrix, encoding.schema.features, labels, encoding.target)
+    return Dataset(
+        matrix, encoding.schema.features, labels, encoding.target, schema=encoding.schema
+    )

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -12,6 +12,7 @@ from hornbeam.core.errors import InputError
 from hornbeam.core.schema import Flags, Indices
 
 DEFAULT_FOLDS = 5
+_GROUPS_PLACED_ONE_BY_ONE = 2000
 
 
 class Unscorable(InputError):
@@ -42,6 +43,7 @@ class Splitter:
     seed: int = 0
     groups: "Indices | None" = None
     times: "Indices | None" = None
+    grouping: str = "Rows of one group"  # what `groups` keep together, as a sentence's subject
 
     def __post_init__(self) -> None:
         require("folds", self.folds, is_whole(self.folds, 2), "a whole number of 2 or more")
@@ -63,7 +65,7 @@ class Splitter:
     def take(self, rows: Indices) -> "Splitter":
         """Cross-validation of the same kind within some of the rows."""
         groups, times = (None if by is None else by[rows] for by in (self.groups, self.times))
-        return Splitter(self.folds, None, self.seed, groups, times)
+        return replace(self, test_size=None, groups=groups, times=times)
 
     def split(self, strata: Indices) -> list[Fold]:
         if self.times is not None:
@@ -88,6 +90,13 @@ class Splitter:
         if len(folds) == 1:
             return f"a {kind}train/test split"
         return f"{kind}{len(folds)}-fold cross-validation"
+
+    def explain(self) -> str:
+        """How rows are kept apart from those that a model learns from, for the user."""
+        if self.times is not None:
+            return "Each row was answered by a model that learned only from earlier rows."
+        together = "" if self.groups is None else f" {self.grouping} were held out together."
+        return f"Each row was answered by a model that had not learned from it.{together}"
 
     def _tests(self, strata: Indices) -> list[Flags]:
         random = np.random.default_rng(self.seed)
@@ -164,16 +173,21 @@ def _deal_groups(
     _, first, group, sizes = np.unique(
         groups[order], return_index=True, return_inverse=True, return_counts=True
     )
-    group_strata = strata[order][first].tolist()  # that of a random row speaks for the group
-    by_stratum = {stratum: [0.0] * len(shares) for stratum in group_strata}
+    group_strata = strata[order][first]  # that of a random row speaks for the group
+    largest, others = np.split(np.lexsort((first, -sizes)), [_GROUPS_PLACED_ONE_BY_ONE])
+    by_stratum = {stratum: [0.0] * len(shares) for stratum in group_strata[largest].tolist()}
     in_all = [0.0] * len(shares)
     part_of_group = np.empty(len(sizes), np.intp)
-    for index in np.lexsort((first, -sizes)).tolist():
+    for index in largest.tolist():
         filled = by_stratum[group_strata[index]]
         part = part_of_group[index] = min(zip(filled, in_all, range(len(shares)), strict=True))[2]
         growth = int(sizes[index]) / shares[part]
         filled[part] += growth
         in_all[part] += growth
+    # The rest are small. Steps of the golden ratio spread each stratum's evenly over the shares.
+    others = others[np.argsort(group_strata[others], kind="stable")]
+    steps = np.arange(len(others)) * 0.6180339887498949 % 1
+    part_of_group[others] = np.searchsorted(np.cumsum(shares)[:-1], steps)
     parts = np.empty(len(groups), np.intp)
     parts[order] = part_of_group[group]
     return parts

@@ -17,8 +17,10 @@ class ClassTarget:
 
     name: str
     classes: tuple[Label, ...]  # sorted
-    # The first is the default.
-    metrics: ClassVar = ("accuracy", "balanced_accuracy", "f1", "roc_auc", "log_loss")
+    # The first is the loss, by which models are chosen unless the user names another.
+    metrics: ClassVar = ("log_loss", "accuracy", "balanced_accuracy", "f1", "roc_auc", "brier")
+    # A loss that moves with every probability, and that no single row can swamp.
+    squared_error: ClassVar = "brier"
 
     def encode(self, values: Any) -> Indices:
         """Values that are the classes themselves, as another library's classifier gives."""

@@ -2,6 +2,8 @@
 
 from typing import TypeAlias
 
+import numpy as np
+
 from hornbeam.core.folds import Unscorable
 from hornbeam.core.schema import Floats, Indices
 from hornbeam.evaluation.results import Answers
@@ -29,4 +31,6 @@ def answers_of(
 
 
 def beside_labels(rows: Dataset, predicted: Indices, probabilities: "Floats | None") -> Answers:
-    return Answers(rows.target, rows.labels, predicted, probabilities, rows.weights)
+    if probabilities is not None and (new := len(rows.classes) - probabilities.shape[1]):
+        probabilities = np.pad(probabilities, ((0, 0), (0, new)))  # classes that training never saw
+    return Answers(rows.target, rows.labels, predicted, probabilities, rows.weights, rows.positions)

@@ -12,13 +12,10 @@ from hornbeam.evaluation.metrics import METRICS, defined, mean_and_spread
 from hornbeam.evaluation.results import Answers
 from hornbeam.fitting.dataset import Dataset
 from hornbeam.fitting.executors import LOCAL, Executor
-from hornbeam.fitting.pipeline import Candidate, Pipeline
+from hornbeam.fitting.pipeline import Candidate
 from hornbeam.predictors.base import Voters
 
 Outcome = TypeVar("Outcome")
-
-# With fewer trees, too few of them leave out any one row to speak for the whole forest.
-_FEWEST_TREES_FOR_OUT_OF_BAG = 50
 
 
 class FoldResult(NamedTuple):
@@ -92,19 +89,6 @@ def on_folds(
 def _on_fold(rows: Dataset, job: tuple[Callable[..., Outcome], Candidate, Fold, Any]) -> Outcome:
     work, candidate, fold, arguments = job
     return work(candidate, *rows.divide(fold), *arguments)
-
-
-def out_of_bag_voters(pipeline: Pipeline, rows: Dataset) -> Voters | None:
-    """None where out-of-bag answers would leak, or would not speak for the whole model.
-
-    Steps learn from every row. With groups or a time order, a row's group or its future may be in
-    the bootstrap sample.
-    """
-    is_large = pipeline.learner.n_members >= _FEWEST_TREES_FOR_OUT_OF_BAG
-    if not is_large or pipeline.specs or not rows.splitter.rows_are_independent:
-        return None
-    voters = pipeline.learner.out_of_bag(rows)
-    return voters if voters and voters.cover(len(rows)) else None
 
 
 def mean_train_score(results: Sequence[FoldResult]) -> float | None:

@@ -36,6 +36,9 @@ class Permutations:
     def __post_init__(self) -> None:
         require("repeats", self.repeats, is_whole(self.repeats, 1), "a whole number of 1 or more")
 
+    def for_each_of(self, folds: int) -> "Permutations":
+        return replace(self, most_rows=max(self.most_rows // folds, 100))
+
 
 def score_drops(
     fitted: Fitted,

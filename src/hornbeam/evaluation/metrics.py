@@ -15,6 +15,7 @@ from hornbeam.evaluation.results import Answers, ClassScores, Scores
 from hornbeam.predictors.output import Output
 
 _LEAST_PROBABILITY = np.finfo(np.float64).eps
+_CLEARLY = 2.5  # standard errors
 
 
 def accuracy(answers: Answers) -> float:
@@ -32,6 +33,9 @@ def f1(answers: Answers) -> float:
 
 
 def roc_auc(answers: Answers) -> float:
+    """Within each period. Across them, a drifting base rate would pass for skill."""
+    if answers.periods is not None:
+        return _mean_of_defined(np.array(list(map(roc_auc, answers.by_period()))))
     weights = np.ones(len(answers.labels)) if answers.weights is None else answers.weights
     present = np.flatnonzero(np.bincount(answers.labels, weights))
     if answers.probabilities is None or len(present) < 2:
@@ -58,6 +62,15 @@ def log_loss(answers: Answers) -> float:
     return _mean(-np.log(np.maximum(of_truth, _LEAST_PROBABILITY)), answers)
 
 
+def brier(answers: Answers) -> float:
+    """The mean squared error of the probabilities; with two classes, of one of them."""
+    if (probabilities := answers.probabilities) is None:
+        return math.nan
+    of_truth = probabilities[np.arange(len(answers.labels)), answers.labels]
+    errors = np.einsum("ij,ij->i", probabilities, probabilities) - 2 * of_truth + 1
+    return _mean(errors, answers) / (2 if len(answers.classes) == 2 else 1)
+
+
 @dataclass(frozen=True)
 class Metric:
     measure: Callable[[Answers], float]  # NaN where it is undefined
@@ -76,6 +89,7 @@ METRICS = {
     "f1": Metric(f1, "mean F1"),
     "roc_auc": Metric(roc_auc, "ROC AUC", needs_probabilities=True),
     "log_loss": Metric(log_loss, "log loss", needs_probabilities=True, is_loss=True),
+    "brier": Metric(brier, "Brier score", needs_probabilities=True, is_loss=True),
 }
 
 
@@ -98,9 +112,28 @@ def merit(metric: str, score: float) -> float:
 
 def guesses(answers: Answers) -> Answers:
     """What a model that sees no column would answer for the same rows."""
+    if answers.periods is not None:
+        return Answers.join(list(map(guesses, answers.by_period())))
     baseline = answers.target.baseline(answers.labels, answers.weights)
     shares = np.broadcast_to(baseline, (len(answers.labels), len(baseline)))
     return replace(answers, predicted=Output(answers.target).decide(shares), probabilities=shares)
+
+
+def beats_guessing(answers: Answers, independent_share: float) -> bool:
+    """Whether each class's rows rank above the others' by clearly more than chance.
+
+    Accuracy would not tell: a model may rank a rare class well and still never answer it.
+    `independent_share` is the number of groups over the number of rows.
+    """
+    if answers.probabilities is None:
+        answers = replace(answers, probabilities=np.eye(len(answers.classes))[answers.predicted])
+    variances = []
+    for period in answers.by_period():
+        shares = np.bincount(period.labels) / len(period.labels)
+        if count := len(shares := shares[(shares > 0) & (shares < 1)]):
+            each = 1 / (12 * len(period.labels) * independent_share * shares * (1 - shares))
+            variances.append(each.sum() / (count * (count - 1)))
+    return (roc_auc(answers) - 0.5) * len(variances) > _CLEARLY * math.sqrt(sum(variances))
 
 
 def class_scores(answers: Answers) -> tuple[ClassScores, ...]:
@@ -122,6 +155,7 @@ def score(answers: Answers) -> Scores:
         f1=f1(answers),
         roc_auc=defined(roc_auc(answers)),
         log_loss=defined(log_loss(answers)),
+        brier=defined(brier(answers)),
         majority_accuracy=accuracy(guesses(answers)),
         per_class=class_scores(answers),
         confusion=tuple(map(tuple, confusion.tolist())),

@@ -1,7 +1,8 @@
 """What evaluation finds, as frozen plain data with a JSON form."""
 
-from dataclasses import dataclass, field
-from typing import Any, Literal
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields, replace
+from typing import TYPE_CHECKING, Any, Literal, cast
 
 import numpy as np
 
@@ -9,6 +10,11 @@ from hornbeam.core.display import Displayable
 from hornbeam.core.json_values import as_json
 from hornbeam.core.schema import Floats, Indices, Label
 from hornbeam.core.target import Target
+
+if TYPE_CHECKING:
+    import polars as pl
+
+NO_BETTER_THAN_GUESSING = "On held-out rows, this model is not clearly better than guessing."
 
 
 class Result(Displayable):
@@ -20,30 +26,40 @@ class Result(Displayable):
 
 @dataclass(frozen=True, eq=False)
 class Answers:
-    """What a classifier said about some rows, beside the truth."""
+    """What a model said about some rows, beside the truth."""
 
     target: Target
     labels: Indices  # as the target encodes them, like `predicted`
     predicted: Indices
     probabilities: "Floats | None"  # None from a classifier that gives none
     weights: "Floats | None" = None
+    rows: "Indices | None" = None  # positions in the user's table
+    periods: "Indices | None" = None  # where rows were held out in time order, each row's fold
 
     @property
     def classes(self) -> tuple[Label, ...]:
         return self.target.classes
 
     def take(self, rows: Any) -> "Answers":
-        arrays = (self.labels, self.predicted, self.probabilities, self.weights)
-        taken: list[Any] = [None if array is None else array[rows] for array in arrays]
+        taken: list[Any] = [None if array is None else array[rows] for array in self._arrays]
         return Answers(self.target, *taken)
 
     @staticmethod
-    def join(parts: "list[Answers]") -> "Answers":
-        arrays = zip(
-            *((p.labels, p.predicted, p.probabilities, p.weights) for p in parts), strict=True
-        )
+    def join(parts: "Sequence[Answers]") -> "Answers":
+        arrays = zip(*(part._arrays for part in parts), strict=True)
         joined: list[Any] = [None if some[0] is None else np.concatenate(some) for some in arrays]
         return Answers(parts[0].target, *joined)
+
+    def by_period(self) -> "list[Answers]":
+        if self.periods is None:
+            return [self]
+        return [
+            replace(self.take(self.periods == at), periods=None) for at in np.unique(self.periods)
+        ]
+
+    @property
+    def _arrays(self) -> list[Any]:
+        return [getattr(self, field.name) for field in fields(self)[1:]]
 
 
 @dataclass(frozen=True)
@@ -67,6 +83,7 @@ class Scores(Result):
     f1: float  # the mean over the classes
     roc_auc: float | None  # the mean of each class against the rest
     log_loss: float | None
+    brier: float | None
     majority_accuracy: float  # of always guessing the commonest class of these rows
     per_class: tuple[ClassScores, ...]
     confusion: tuple[tuple[int, ...], ...]  # a row for each true class
@@ -92,10 +109,30 @@ class Evaluation(Result):
 
     model: str
     method: str  # how rows were held out, such as "5-fold cross-validation"
+    basis: str  # the same in plain words
     test: Scores
+    periods: tuple[Scores, ...]  # where rows were held out in time order, each fold's scores
+    beats_guessing: bool  # by more than noise
     train_accuracy: float | None  # None where the training rows are unknown
     importances: Importances | None
     answers: Answers = field(repr=False, compare=False)  # for the held-out rows
+
+    @property
+    def held_out(self) -> "pl.DataFrame":
+        """Each scored row's number in the table (from 1), its `actual` label and its answer."""
+        import polars as pl
+
+        from hornbeam.predictions import answer_columns
+
+        answers = self.answers.take(np.argsort(cast(Indices, self.answers.rows), kind="stable"))
+        numbers = {"row": answers.rows, "period": answers.periods}
+        columns = [
+            pl.Series(name, at + 1, pl.Int64) for name, at in numbers.items() if at is not None
+        ]
+        columns.append(pl.Series("actual", answers.target.decode(answers.labels)))
+        return pl.DataFrame(
+            columns + answer_columns(answers.target, answers.predicted, answers.probabilities)
+        )
 
 
 @dataclass(frozen=True)
@@ -114,9 +151,12 @@ class Standing(Result):
 class Comparison(Result):
     metric: str
     method: str
+    basis: str
     rows: int
     baseline: float  # the score of guessing from the class shares alone
     standings: tuple[Standing, ...]  # the best first
+    kept: str | None = None  # what an automatic choice kept, and why if that is not the best
+    why: str = ""
 
     @property
     def best(self) -> Standing:

@@ -1,4 +1,4 @@
-"""Scoring many depths, forest sizes or pruning strengths from one fit a fold."""
+"""Scoring many depths or forest sizes from one fit a fold."""
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
@@ -45,9 +45,11 @@ def sweep_setting(
     for place, weight in enumerate(class_weights):
         weighted = pipeline.having(class_weight=weight)
         part = stage(progress, place / len(class_weights), (place + 1) / len(class_weights))
-        results = try_values(weighted, rows, folds, setting, values, metric, True, executor, part)
+        by_fold = on_folds(
+            _try_on_fold, weighted, rows, folds, (setting, values, metric), executor, part
+        )
         weighting = "custom" if isinstance(weight, Mapping) else weight or "none"
-        for value, some in zip(values, results, strict=True):
+        for value, some in zip(values, zip(*by_fold, strict=True), strict=True):
             tests = [result.test for result in some]
             train = mean_train_score(some)
             test, spread, _ = measure(tests, metric)
@@ -61,23 +63,6 @@ def sweep_setting(
     return Sweep(name, setting, metric, rows.splitter.describe(folds), tuple(points), best)
 
 
-def try_values(
-    pipeline: Pipeline,
-    rows: Dataset,
-    folds: Sequence[Fold],
-    setting: str,
-    values: Sequence[Any],
-    metric: str,
-    with_train: bool,
-    executor: Executor = LOCAL,
-    progress: Progress | None = None,
-) -> list[Sequence[FoldResult]]:
-    """For each of the ascending values, a trial on each fold with just what `metric` needs."""
-    arguments = setting, values, metric, with_train
-    by_fold = on_folds(_try_on_fold, pipeline, rows, folds, arguments, executor, progress)
-    return list(zip(*by_fold, strict=True))
-
-
 def _try_on_fold(
     pipeline: Pipeline,
     train: Dataset,
@@ -85,18 +70,20 @@ def _try_on_fold(
     setting: str,
     values: Sequence[Any],
     metric: str,
-    with_train: bool,
 ) -> list[FoldResult]:
-    largest = pipeline.having(**{setting: values[0 if setting == "ccp_alpha" else -1]}).fit(train)
+    largest = pipeline.having(**{setting: values[-1]}).fit(train)
     results = []
     for forest in _variants(cast(Forest, largest.predictor), pipeline, train, setting, values):
-        model, sides = replace(largest, predictor=forest), (test, train)[: 1 + with_train]
-        tested, *trained = (answers_of(model, side, pipeline.n_jobs) for side in sides)
+        model = replace(largest, predictor=forest)
+        tested, trained = (answers_of(model, side, pipeline.n_jobs) for side in (test, train))
         probabilities = tested.probabilities if METRICS[metric].needs_probabilities else None
         lean = replace(
-            tested, predicted=tested.predicted.astype(np.int16), probabilities=probabilities
+            tested,
+            predicted=tested.predicted.astype(np.int16),
+            probabilities=probabilities,
+            rows=None,
         )
-        results.append(FoldResult(lean, METRICS[metric](trained[0]) if trained else None))
+        results.append(FoldResult(lean, METRICS[metric](trained)))
     return results
 
 
@@ -108,8 +95,6 @@ def _variants(
     for value in values:
         if setting == "n_estimators":
             yield largest.first(value)
-        elif setting == "ccp_alpha":
-            yield largest.pruned(value)
         elif value == values[-1]:
             yield largest
         elif must_refit:

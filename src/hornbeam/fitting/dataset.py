@@ -7,12 +7,11 @@ import numpy as np
 
 from hornbeam.core.folds import Fold
 from hornbeam.core.schema import Indices, Schema
+from hornbeam.core.sketch import scramble
 from hornbeam.learners.data import TrainingData
 
 if TYPE_CHECKING:
     import polars as pl
-
-_ODD_MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -20,21 +19,33 @@ class Dataset(TrainingData):
     """A table as its schema encodes it, before any step."""
 
     schema: Schema
+    positions: "Indices | None" = None  # of the rows in the user's table
     table: "pl.DataFrame | None" = None  # the same rows unencoded, where a classifier wants them
 
     def take(self, rows: Indices) -> Self:
         table = None if self.table is None else self.table[rows]
-        return replace(super().take(rows), table=table)
+        positions = None if self.positions is None else self.positions[rows]
+        return replace(super().take(rows), positions=positions, table=table)
 
-    def fingerprint(self) -> str:
-        """A hash of the values and labels that does not depend on the order of the rows."""
+    def without(self, column: str) -> Self:
+        schema = replace(
+            self.schema, columns=tuple(c for c in self.schema.columns if c.name != column)
+        )
+        kept = [feature.source != column for feature in self.features]
+        return replace(self, matrix=self.matrix.T[kept].T, features=schema.features, schema=schema)
+
+    def row_hashes(self) -> Indices:
+        """Of each row's values and label."""
         hashes = self.labels.astype(np.uint64)
         for column in self.matrix.T:
             hashes ^= column.view(np.uint64)
-            hashes ^= hashes >> np.uint64(32)
-            hashes *= _ODD_MIXER
+            scramble(hashes)
         hashes ^= hashes >> np.uint64(32)
-        return f"{int(hashes.sum()):016x}"
+        return hashes
+
+    def fingerprint(self) -> str:
+        """A hash of the values and labels that does not depend on the order of the rows."""
+        return f"{int(self.row_hashes().sum()):016x}"
 
     def divide(self, fold: Fold) -> tuple[Self, Self]:
         """The two sides, encoded as if only the training side had ever been read.

@@ -12,6 +12,7 @@ from hornbeam.fitting.external import ExternalClassifier
 from hornbeam.learners.base import Learner
 from hornbeam.learners.data import TrainingData
 from hornbeam.model import Model
+from hornbeam.predictors.output import Calibration
 from hornbeam.steps.base import StepSpec, fit_steps
 
 
@@ -33,6 +34,7 @@ class Pipeline:
     learner: Learner[Any]
     specs: tuple[StepSpec, ...] = ()
     with_default_steps: bool = False  # whether the steps that the learner needs follow `specs`
+    calibration: Calibration | None = None
 
     def fit(
         self,
@@ -50,7 +52,8 @@ class Pipeline:
             if steps
             else rows
         )
-        predictor, output = executor.fit(learner, data, progress), learner.output(rows.target)
+        predictor = executor.fit(learner, data, progress)
+        output = replace(learner.output(rows.target), calibration=self.calibration)
         return Model(rows.schema, steps, predictor, output, provenance or learner.provenance(rows))
 
     @property

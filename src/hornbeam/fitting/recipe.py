@@ -25,6 +25,7 @@ class Recipe:
     n_jobs: int | None = None
     sample_rows: int | None = None  # for Parquet files on a cluster; None suits the workers
     settings: Mapping[str, Any] = field(default_factory=dict)  # named in SETTINGS
+    calibration: Mapping[str, float] | None = None  # a `Calibration`, as `auto` found it
     steps: Sequence[Any] = ()  # transformers or their specs
     reading: ReadOptions = field(default_factory=ReadOptions)
 

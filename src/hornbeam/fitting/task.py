@@ -1,6 +1,6 @@
 """A user's table as labelled, encoded rows."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -10,8 +10,17 @@ from hornbeam.core.errors import InputError, option, warn
 from hornbeam.core.folds import Fold, GivenFolds, Splitter, given_folds
 from hornbeam.core.forks import survives_fork
 from hornbeam.core.schema import Flags, Floats, Indices, Schema
-from hornbeam.core.wording import quote
+from hornbeam.core.wording import listed, quote
+from hornbeam.fitting.copies import find_copies
 from hornbeam.fitting.dataset import Dataset
+from hornbeam.fitting.groups import (
+    NO_GROUPS,
+    group_column,
+    holding_together,
+    ranks_of,
+    value_hashes,
+)
+from hornbeam.fitting.keys import Key, find_key, is_named_like_identifier
 from hornbeam.fitting.reading import read_training_table, typed_column
 from hornbeam.fitting.recipe import Recipe
 from hornbeam.learners.weights import checked_weights
@@ -19,14 +28,24 @@ from hornbeam.model import Model
 from hornbeam.tables.encoding.encode import encode_frame
 from hornbeam.tables.encoding.labels import Labels, infer_labels, match_labels
 from hornbeam.tables.names import find_column, find_columns, match_columns
-from hornbeam.tables.values.series import datetimes_of, kind_of, numbers_of
+from hornbeam.tables.values.series import kind_of, numbers_of
 
 
 @dataclass(frozen=True, eq=False)
 class Task:
     rows: Dataset
-    left_out: dict[str, str]  # column: why
     labelled: Flags  # for each row of the table
+    useless: dict[str, str] = field(default_factory=dict)  # left out unasked; column: why
+    set_aside: dict[str, str] = field(
+        default_factory=dict
+    )  # the same, as the user asked or was told
+    group_by: str | None = None  # as given, or the key that was found
+    group_hashes: "Indices | None" = None  # of each row's value in that column
+    has_copies: bool = False
+
+    @property
+    def left_out(self) -> dict[str, str]:
+        return self.useless | self.set_aside
 
     @property
     def unlabelled(self) -> int:
@@ -57,12 +76,13 @@ def read_task(table: Any, recipe: Recipe, keep_table: bool = False) -> Task:
     weights = recipe.weights if isinstance(recipe.weights, str) else None
     named = [
         str(name)
-        for name in (recipe.target, weights, recipe.group_by, recipe.order_by)
+        for name in (recipe.target, weights, group_column(recipe), recipe.order_by)
         if name is not None
     ]
     columns = None if recipe.features is None else [*recipe.features, *named]
-    # A dropped column may still be needed for the weights or the folds.
-    needed = list(match_columns(recipe.drop, named))
+    # A dropped column may still be needed for the weights or the folds, or may be a key.
+    identifiers = list(filter(is_named_like_identifier, recipe.drop))
+    needed = list(match_columns(recipe.drop, [*named, *identifiers]))
     unread = [name for name in recipe.drop if name not in needed]
     read = read_training_table(table, recipe, columns, unread)
     frame = read.frame
@@ -72,16 +92,57 @@ def read_task(table: Any, recipe: Recipe, keep_table: bool = False) -> Task:
     labels = infer_labels(frame[target])
     kept = _labelled_rows(frame, labels, target)
 
-    roles = {"weights": weights, "groups": recipe.group_by}
+    roles = {"weights": weights, "groups": group_column(recipe)}
     aside = {find_column(name, frame.columns): role for role, name in roles.items() if name}
     if recipe.features is not None:
         aside = {name: role for name, role in aside.items() if name not in recipe.features}
     schema, useless = read.choose_columns(kept, target, [*aside, *needed])
-    rows = _encode(schema, kept, labels, recipe)
-    if keep_table:
-        rows = replace(rows, table=kept[find_columns(schema.names, kept.columns)])
-    left_out = useless | aside | dict.fromkeys(recipe.drop, "dropped")
-    return Task(rows, left_out, labels.labelled)
+    rows, group_by = _encode(schema, kept, labels, recipe), recipe.group_by
+    aside |= dict.fromkeys(recipe.drop, "dropped")
+    copies = None if group_by == NO_GROUPS else find_copies(rows)
+    if group_by is None:
+        names = [*schema.names, *(name for name, why in useless.items() if why == "identifier")]
+        names += find_columns(identifiers, kept.columns)
+        originals = np.arange(len(rows)) if copies is None else np.unique(copies, True)[1]
+        if key := find_key(kept, names, rows.labels, originals):
+            group_by, is_chosen = (
+                key.column,
+                bool(match_columns([key.column], recipe.features or ())),
+            )
+            leaves = key.is_identifier and not is_chosen and schema.names != (group_by,)
+            if leaves and group_by in schema.names:
+                rows, aside = (
+                    rows.without(group_by),
+                    aside | {group_by: "a key with one label each"},
+                )
+            _announce(key, leaves, rows)
+    task = _grouped(Task(rows, labels.labelled, useless, aside, group_by), kept, copies)
+    table = kept[find_columns(rows.schema.names, kept.columns)] if keep_table else None
+    return replace(task, rows=replace(task.rows, table=table))
+
+
+def _announce(key: Key, is_left_out: bool, rows: Dataset) -> None:
+    done = ["the column is no feature"] * is_left_out
+    done += ["such rows are held out together"] * (rows.splitter.times is None)
+    if done:
+        warn(
+            f"Rows with the same {quote(key.column)} have the same label, which a model would "
+            f"learn by heart. So {listed(done)}. If new rows will have the same values in that "
+            f"column, undo this with {option('group_by', NO_GROUPS)}."
+        )
+
+
+def _grouped(task: Task, frame: pl.DataFrame, copies: "Indices | None") -> Task:
+    rows, hashes = task.rows, None
+    if task.group_by not in (None, NO_GROUPS) and rows.splitter.times is None:
+        hashes = value_hashes(frame[find_column(str(task.group_by), frame.columns)])
+        groups = np.unique(hashes, return_inverse=True)[1] if rows.splitter.groups is None else None
+        grouping = f"Rows with the same {quote(task.group_by)}"
+        rows = holding_together(
+            replace(rows, splitter=replace(rows.splitter, grouping=grouping)), groups, grouping
+        )
+    rows = holding_together(rows, copies, "Copies of a row")
+    return replace(task, rows=rows, group_hashes=hashes, has_copies=copies is not None)
 
 
 def task_for_model(frame: pl.DataFrame, model: Model, recipe: Recipe) -> Task:
@@ -89,12 +150,22 @@ def task_for_model(frame: pl.DataFrame, model: Model, recipe: Recipe) -> Task:
     target = find_column(recipe.target or model.target, frame.columns, "target column")
     is_text = isinstance(model.classes[0], str)
     labels = match_labels(
-        frame[target] if is_text else typed_column(frame[target], recipe), model.output.target
+        frame[target] if is_text else typed_column(frame[target], recipe),
+        model.output.target,
+        extend=True,
     )
     if not len(labels.codes):
         raise InputError(f"The target {quote(target)} has no values, so nothing can be scored.")
-    rows = _encode(model.schema, _labelled_rows(frame, labels, target), labels, recipe)
-    return Task(rows, {}, labels.labelled)
+    kept = _labelled_rows(frame, labels, target)
+    rows = _encode(model.schema, kept, labels, recipe)
+    group_by = model.provenance.recipe.get("group_by")
+    # New rows need not have the column by which the training rows were grouped.
+    if not isinstance(group_by, str) or (
+        group_by != NO_GROUPS and not match_columns([group_by], frame.columns)
+    ):
+        group_by = None
+    copies = None if group_by == NO_GROUPS else find_copies(rows)
+    return _grouped(Task(rows, labels.labelled, group_by=group_by), kept, copies)
 
 
 def _labelled_rows(frame: pl.DataFrame, labels: Labels, target: str) -> pl.DataFrame:
@@ -118,17 +189,28 @@ def _numbers(column: pl.Series) -> Floats:
 
 
 def _encode(schema: Schema, frame: pl.DataFrame, labels: Labels, recipe: Recipe) -> Dataset:
-    groups = None if recipe.group_by is None else _ranks(frame, recipe.group_by, "group")
-    times = None if recipe.order_by is None else _ranks(frame, recipe.order_by, "time")
+    group_by = group_column(recipe)
+    groups = None if group_by is None else ranks_of(frame, group_by, "group")
+    times = None if recipe.order_by is None else ranks_of(frame, recipe.order_by, "time")
     return Dataset(
         encode_frame(schema, frame),
         schema.features,
         labels.codes,
         labels.target,
-        _weights(frame, recipe, labels.labelled),
+        _rescaled(_weights(frame, recipe, labels.labelled)),
         schema=schema,
+        positions=np.flatnonzero(labels.labelled),
         splitter=Splitter(seed=recipe.seed or 0, groups=groups, times=times),
     )
+
+
+def _rescaled(weights: "Floats | None") -> "Floats | None":
+    """Whole weights count rows. Others have no unit, which must not decide what a penalty does."""
+    if weights is None or not (weights % 1).any():
+        return weights
+    weights = weights / weights.max()
+    rescaled: Floats = weights / weights[weights > 0].mean()
+    return rescaled
 
 
 def _weights(frame: pl.DataFrame, recipe: Recipe, labelled: Flags) -> "Floats | None":
@@ -150,20 +232,3 @@ def _weights(frame: pl.DataFrame, recipe: Recipe, labelled: Flags) -> "Floats | 
             f"{np.flatnonzero(labelled)[bad[0]] + 1}; weights must be finite and not negative."
         )
     return checked_weights(values, len(values), f"column {quote(column.name)}")
-
-
-@survives_fork
-def _ranks(frame: pl.DataFrame, name: str, role: str) -> Indices:
-    column = frame[find_column(name, frame.columns, f"{role} column")]
-    if role == "time" and kind_of(column) not in ("number", "date"):
-        raise InputError(
-            f"Cannot order rows by {quote(column.name)}, which holds neither numbers nor dates."
-        )
-    column = datetimes_of(column) if kind_of(column) == "date" else column
-    column = column.fill_nan(None) if column.dtype.is_float() else column
-    if missing := column.null_count():
-        raise InputError(
-            f"The {role} column {quote(column.name)} has no value in {missing:,} rows, so they "
-            "cannot be placed in a fold. Fill them or remove them."
-        )
-    return column.rank("dense").to_numpy().astype(np.intp)

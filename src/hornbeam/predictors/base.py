@@ -26,9 +26,9 @@ class Voters:
     def take(self, rows: Indices) -> "Voters":
         return Voters.of(self.mask(rows))
 
-    def cover(self, n_rows: int) -> bool:
-        """Whether each row has a voter."""
-        return int(np.bitwise_count(np.bitwise_or.reduce(self.bits)).sum()) == n_rows
+    def cover(self, rows: Indices) -> bool:
+        """Whether each of those rows has a voter."""
+        return bool(Voters(np.bitwise_or.reduce(self.bits, keepdims=True)).mask(rows).all())
 
 
 class Predictor(Protocol):

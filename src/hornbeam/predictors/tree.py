@@ -81,9 +81,13 @@ class Tree(TreeStructure):
 
         return weakest_links(self.right, self.gain)
 
+    def is_pruned(self, alpha: float) -> Flags:
+        """The splits that `ccp_alpha=alpha` removes. Like scikit-learn, 0 removes none."""
+        return (self.collapse_alpha <= alpha * (1 + 2.0**-44)) & (alpha > 0)
+
     def pruned(self, alpha: float) -> "Tree":
-        """Minimal cost-complexity pruning. Like scikit-learn, an alpha of 0 prunes nothing."""
-        return self.collapsed(self.collapse_alpha <= alpha * (1 + 2.0**-44)) if alpha else self
+        """Minimal cost-complexity pruning."""
+        return self.collapsed(self.is_pruned(alpha)) if alpha else self
 
     def collapsed(self, flagged: Flags) -> "Tree":
         """The tree with each flagged node made a leaf."""

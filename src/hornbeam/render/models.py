@@ -11,7 +11,7 @@ from hornbeam.explain.outline import Outline
 from hornbeam.explain.wording import value_text
 from hornbeam.learners.kinds import LEARNERS
 from hornbeam.model import Model
-from hornbeam.predictors.forest import Forest
+from hornbeam.predictors.structure import Ensemble, TreeStructure
 from hornbeam.steps.fitted import Dummies, Fill, GroupFill, Rescale
 
 TITLES = {name: kind.title for name, kind in LEARNERS.items()}
@@ -49,12 +49,17 @@ def headline(model: Model) -> str:
 
 
 def model_text(model: Model) -> str:
-    """Its kind, and the settings that are not that kind's defaults."""
-    kind, settings = LEARNERS[model.provenance.learner], model.provenance.settings
+    """Its kind and size, and the settings that are not that kind's defaults."""
+    kind, settings, size = LEARNERS[model.provenance.learner], model.provenance.settings, ""
+    if isinstance(trees := model.predictor, Ensemble):
+        size = f" of {counted(len(trees), 'tree')}"
+        if len(trees) == 1:
+            depth = len(TreeStructure(trees.nodes, trees.categorical).levels) - 1
+            size = f" of {counted(len(trees.nodes.rows), 'leaf', 'leaves')} and depth {depth}"
     usual = kind.defaults() | {"n_estimators": settings.get("n_estimators")}
     unusual = settings_text({name: x for name, x in settings.items() if x != usual.get(name)})
-    size = f" of {counted(trees, 'tree')}" if (trees := settings.get("n_estimators")) else ""
-    return f"a {kind.title}{size}" + f" ({unusual})" * bool(unusual)
+    calibrated = "calibrated " * bool(model.output.calibration)
+    return f"a {calibrated}{kind.title}{size}" + f" ({unusual})" * bool(unusual)
 
 
 def settings_text(settings: Mapping[str, object]) -> str:
@@ -63,11 +68,14 @@ def settings_text(settings: Mapping[str, object]) -> str:
 
 def shape_of(model: Model) -> Shape | None:
     """None for a model without trees."""
-    if not isinstance(forest := model.predictor, Forest):
+    if not isinstance(trees := model.predictor, Ensemble):
         return None
-    sizes = np.array([((len(tree) + 1) // 2, len(tree.levels) - 1) for tree in forest])
+    each = (
+        TreeStructure(trees.nodes_of(at, at + 1), trees.categorical) for at in range(len(trees))
+    )
+    sizes = np.array([((len(tree) + 1) // 2, len(tree.levels) - 1) for tree in each])
     ranges = (SizeRange(int(x.min()), round(np.median(x)), int(x.max())) for x in sizes.T)
-    return Shape(len(forest), *ranges)
+    return Shape(len(trees), *ranges)
 
 
 def step_notes(model: Model) -> list[str]:

@@ -6,6 +6,7 @@ from typing import Any
 from hornbeam.core.wording import capitalised, counted, format_table, listed, plain, printable
 from hornbeam.evaluation.metrics import METRICS
 from hornbeam.evaluation.results import (
+    NO_BETTER_THAN_GUESSING,
     ClassScores,
     Comparison,
     Evaluation,
@@ -42,7 +43,14 @@ def run_text(run: TrainingRun) -> str:
         lines.append(f"Left out {len(reasons):,}: {listed(reasons, _MOST_NAMES)}")
     if run.unlabelled_rows:
         lines.append(f"Left out {counted(run.unlabelled_rows, 'row')} without a label.")
-    parts = ["\n".join(map(printable, lines)), run.comparison, run.evaluation, run.sweep]
+    if run.evaluation and not run.evaluation.beats_guessing:
+        lines.insert(0, NO_BETTER_THAN_GUESSING)
+    parts = [
+        "\n".join(map(printable, lines)),
+        run.comparison,
+        run.evaluation and _held_out_text(run.evaluation),
+        run.sweep,
+    ]
     return "\n\n".join(str(part) for part in parts if part)
 
 
@@ -60,8 +68,20 @@ def explanation_text(row: Explanation, most: int = 10) -> str:
 
 @as_text.register
 def evaluation_text(result: Evaluation) -> str:
-    heading = plain(f"Scores on {result.test.rows:,} rows, from {result.method}:")
+    return f"{NO_BETTER_THAN_GUESSING}\n\n" * (not result.beats_guessing) + _held_out_text(result)
+
+
+def _held_out_text(result: Evaluation) -> str:
+    heading = plain(f"Scores on {result.test.rows:,} rows, from {result.method}.\n{result.basis}")
     parts = [f"{heading}\n{scores_text(result.test, result.train_accuracy)}"]
+    if result.periods:
+        names = ("accuracy", "majority_accuracy", "roc_auc", "log_loss")
+        header = ["period", "rows", "accuracy", "guessing", "ROC AUC", "log loss"]
+        lines = [
+            [number, f"{scores.rows:,}", *(getattr(scores, name) for name in names)]
+            for number, scores in enumerate(result.periods, 1)
+        ]
+        parts.append(f"Each period, the earliest first:\n{format_table(header, lines)}")
     if result.importances:
         parts.append(importances_text(result.importances))
     return "\n\n".join(parts)
@@ -70,8 +90,9 @@ def evaluation_text(result: Evaluation) -> str:
 @as_text.register
 def scores_text(scores: Scores, train_accuracy: float | None = None) -> str:
     majority = f"always guessing the majority: {scores.majority_accuracy:.3f}"
-    lines = [(metric.title, getattr(scores, name), "") for name, metric in METRICS.items()]
-    lines[0] = ("accuracy", scores.accuracy, f"({majority})")
+    notes = {"accuracy": f"({majority})"}
+    names = [name for name in METRICS if hasattr(scores, name)]
+    lines = [(METRICS[name].title, getattr(scores, name), notes.get(name, "")) for name in names]
     if train_accuracy is not None:
         lines.append(("training accuracy", train_accuracy, "(on rows that it learned from)"))
     by_class = format_table(
@@ -85,9 +106,10 @@ def scores_text(scores: Scores, train_accuracy: float | None = None) -> str:
 def importances_text(result: Importances) -> str:
     shown, others = result.columns[:_MOST_COLUMNS], len(result.columns) - _MOST_COLUMNS
     change = "Rise" if METRICS[result.metric].is_loss else "Drop"
-    table = format_table([], [(c.column, _with_spread(c.mean, c.spread)) for c in shown])
+    table = format_table([], [(c.column, _with_spread(c.mean, c.spread, 4)) for c in shown])
     more = f"\nand {others:,} more" if others > 0 else ""
-    return f"{change} in {METRICS[result.metric].title} when a column is shuffled:\n{table}{more}"
+    heading = f"{change} in {METRICS[result.metric].title} when a column is shuffled"
+    return f"{heading}, on {result.rows:,} held-out rows:\n{table}{more}"
 
 
 @as_text.register
@@ -97,13 +119,16 @@ def comparison_text(result: Comparison) -> str:
         close = "within noise of the best" if one.within_noise else "worse"
         verdict = "best" if one is result.best else close
         lines.append([one.name, one.train, _with_spread(one.mean, one.spread), verdict])
-    header: list[Any] = ["model", "training", "test", ""]
+    header: list[Any] = ["model", "training rows", "held-out rows", ""]
     if result.best.train is None:
         for line in (header, *lines):
             del line[1]
-    heading = f"{_title(result.metric)} on {result.rows:,} rows, from {result.method}:"
-    guessing = f"Guessing from the class shares alone scores {result.baseline:.3f}."
-    return f"{heading}\n{format_table(header, lines)}\n{guessing}"
+    lower = " (lower is better)" * METRICS[result.metric].is_loss
+    heading = f"{_title(result.metric)}{lower} on {result.rows:,} rows, from {result.method}."
+    notes = [f"Guessing from the class shares alone scores {result.baseline:.3f}."]
+    if result.why:
+        notes.append(f"Kept {result.kept}, since {result.why}.")
+    return plain("\n".join([heading, result.basis, format_table(header, lines), *notes]))
 
 
 @as_text.register
@@ -126,8 +151,9 @@ def sweep_text(result: Sweep) -> str:
     header = [noun, "class weight", "training", "test"]
     header += [*(f"class {classes[place].label}" for place in rarer), ""]
     points = sorted(result.points, key=lambda point: (point.value is None, point.value or 0))
-    heading = f"{_title(result.metric)} of a {result.model} by {noun}, from {result.method}:"
-    return f"{heading}\n{format_table(header, map(line, points))}"
+    heading = f"{_title(result.metric)} of a {result.model} by {noun}, from {result.method}."
+    basis = "Training scores are on the rows that it learned from, and test scores on the others."
+    return f"{heading}\n{basis}\n{format_table(header, map(line, points))}"
 
 
 def _confusion(scores: Scores) -> str:
@@ -149,8 +175,8 @@ def _found(scores: ClassScores) -> str:
     return f"found {scores.found:,} of {scores.rows:,}"
 
 
-def _with_spread(mean: float, spread: float) -> str:
-    return f"{mean:z.3f} ± {spread:.3f}"
+def _with_spread(mean: float, spread: float, decimals: int = 3) -> str:
+    return f"{mean:z.{decimals}f} ± {spread:.{decimals}f}"
 
 
 def _title(metric: str) -> str:

@@ -1,48 +1,45 @@
 """Choosing among the kinds of model, and among their settings."""
 
-import math
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from hornbeam.core.folds import Fold, TooFewRows
-from hornbeam.core.progress import Progress, reporting, stage
-from hornbeam.evaluation.answers import answers_of
-from hornbeam.evaluation.comparison import measure, rank
-from hornbeam.evaluation.cross_validation import FoldResult, cross_validate, out_of_bag_voters
-from hornbeam.evaluation.metrics import merit
+from hornbeam.core.progress import Progress, stage
+from hornbeam.core.schema import Indices
+from hornbeam.evaluation.comparison import rank
+from hornbeam.evaluation.cross_validation import FoldResult
+from hornbeam.evaluation.metrics import METRICS
 from hornbeam.evaluation.results import Comparison
 from hornbeam.fitting.dataset import Dataset
 from hornbeam.fitting.executors import LOCAL, Executor
 from hornbeam.fitting.pipeline import Pipeline
 from hornbeam.model import Model
-from hornbeam.selection.pruning import best_pruning
+from hornbeam.selection.contest import Contest, Entry
+from hornbeam.selection.judge import Judge, Selection
 
-# The choice looks at a sample of a larger table.
-_MOST_ROWS = 40_000
-_MOST_CELLS = 4_000_000
+# A table of more than twice this size is first screened on a sample of this size.
+_SAMPLE_ROWS = 10_000
+_SAMPLE_CELLS = 1_000_000
+# After screening, a kind of model whose loss is within this share of the winner's is still tried.
+_CLOSE = 0.02
+# A category with fewer rows than this in the sample seems to say less than it does.
+_FEW_ROWS_PER_CATEGORY = 20
 # Up to this size, more trees cost little.
 _ROWS_FOR_MORE_TREES = 100_000
-_CELLS_TO_TRY_MORE_TREES = 100_000
 _MORE_TREES = 300
-_LEAF_SIZES = (4, 10, 25)
-
-
-class _Entry(NamedTuple):
-    pipeline: Pipeline
-    results: Sequence[FoldResult]
 
 
 @dataclass(frozen=True)
 class Auto:
-    pipelines: tuple[Pipeline, ...]  # the first wins a tie; with too few rows, the last is taken
+    pipelines: tuple[Pipeline, ...]  # from the easiest to read to the most flexible
     metric: str
     fixed: frozenset[str] = frozenset()  # settings that the user gave
 
     def fit(self, rows: Dataset) -> Model:
-        return self.choose(rows)[0].fit(rows)
+        selection = self.choose(rows)
+        return selection.model or selection.pipeline.fit(rows)
 
     @property
     def n_jobs(self) -> int | None:
@@ -53,93 +50,116 @@ class Auto:
 
     def choose(
         self, rows: Dataset, executor: Executor = LOCAL, progress: Progress | None = None
-    ) -> tuple[Pipeline, Comparison | None]:
-        """The best pipeline, unfitted, and the comparison that it won."""
-        sample = rows.take(rows.sample(min(_MOST_ROWS, _MOST_CELLS // len(rows.features))))
+    ) -> Selection:
+        size = min(_SAMPLE_ROWS, max(1000, _SAMPLE_CELLS // len(rows.features)))
+        sample = rows if len(rows) <= 2 * size else rows.take(_screening_sample(rows, size))
         try:
-            folds = sample.folds()
+            contest = self._contest(sample, sample.folds(), executor)
         except TooFewRows:
-            return self.pipelines[-1], None
-        contest = _Contest(sample.for_many_fits(), folds, self.metric, executor, self.fixed)
-        is_infinite = bool(np.isinf(sample.matrix).any())
+            return Selection(self.pipelines[-1])
+        is_infinite = bool(np.isinf(rows.matrix).any())
         usable = [one for one in self.pipelines if one.learner.takes_missing or not is_infinite]
-        entries = {
-            one.learner.name: contest.tune(
-                one, stage(progress, at / len(usable), (at + 1) / len(usable))
+        share = 1 if sample is rows else 0.3
+        # The most flexible goes first, so that the others can be given up early.
+        for at, pipeline in enumerate(reversed(usable)):
+            contest.tune(
+                pipeline, stage(progress, share * at / len(usable), share * (at + 1) / len(usable))
             )
-            for at, one in enumerate(usable)
-        }
-        results = {name: entry.results for name, entry in entries.items()}
-        comparison = rank(results, folds, self.metric, sample.splitter.describe(folds))
-        winner = entries[comparison.best.name]
+        if sample is rows:
+            return self._settle(contest)
+        return self._final_round(contest, rows, executor, stage(progress, share, 1))
+
+    def _contest(self, rows: Dataset, folds: Sequence[Fold], executor: Executor) -> Contest:
+        judge = Judge.of(self.metric, rows.target.metrics[0], self.pipelines[0], rows, folds)
+        return Contest(rows, folds, self.metric, judge, executor, self.fixed)
+
+    def _settle(self, contest: Contest) -> Selection:
+        """For a contest that saw every row."""
+        leader = contest.winner(list(contest.leaders().values()))
+        if (larger := self._with_more_trees(leader.pipeline, contest.rows)) is not leader.pipeline:
+            contest.entries = [
+                entry for entry in contest.entries if entry.pipeline is not leader.pipeline
+            ]
+            contest.enter(larger)
+        winner = contest.winner(list(contest.leaders().values()))
+        answers = [
+            contest.winner(contest.entries, at).answers[at] for at in range(len(contest.folds))
+        ]
+        return Selection(winner.pipeline, _comparison(contest, winner), answers, winner.model)
+
+    def _final_round(
+        self, screening: Contest, rows: Dataset, executor: Executor, progress: Progress | None
+    ) -> Selection:
+        """Flexible models gain most from more rows, so the best of them always gets to show it."""
+        leaders = list(screening.leaders().values())
+        best = screening.winner(leaders)
+        finalists = [
+            entry
+            for entry in leaders
+            if entry is best
+            or entry.loss <= (1 + _CLOSE) * best.loss
+            or entry is screening.winner([one for one in leaders if not one.card.is_readable])
+        ]
+        contest = self._contest(rows, rows.folds()[-1:], executor)
+        for at, entry in enumerate(finalists):
+            pipeline, part = (
+                entry.pipeline,
+                stage(progress, at / len(finalists), (at + 1) / len(finalists)),
+            )
+            if entry.name == "tree":  # the right strength of pruning depends on the number of rows
+                contest.tune(
+                    next(one for one in self.pipelines if one.learner.name == "tree"), part
+                )
+            else:
+                contest.enter(
+                    self._with_more_trees(pipeline, rows) if entry is best else pipeline, part
+                )
+        winner = contest.winner(list(contest.leaders().values()))
+        if len(finalists) == 1:
+            return Selection(
+                winner.pipeline, _comparison(screening, best, " of a sample"), (), winner.model
+            )
+        return Selection(winner.pipeline, _comparison(contest, winner), (), winner.model)
+
+    def _with_more_trees(self, pipeline: Pipeline, rows: Dataset) -> Pipeline:
         may_grow = "n_estimators" not in self.fixed and len(rows) <= _ROWS_FOR_MORE_TREES
-        if comparison.best.name == "forest" and may_grow:
-            return winner.pipeline.having(n_estimators=_MORE_TREES), comparison
-        return winner.pipeline, comparison
-
-
-@dataclass(frozen=True, eq=False)
-class _Contest:
-    rows: Dataset
-    folds: Sequence[Fold]
-    metric: str
-    executor: Executor
-    fixed: frozenset[str]
-
-    def tune(self, pipeline: Pipeline, progress: Progress | None) -> _Entry:
-        """A kind of model that has no search of its own is tried as it is."""
-        searches = {"tree": self._best_tree, "forest": self._best_forest}
-        return searches.get(pipeline.learner.name, self._as_it_is)(pipeline, progress)
-
-    def _as_it_is(self, pipeline: Pipeline, progress: Progress | None = None) -> _Entry:
-        return self._best(map(self._try, self._weightings(pipeline)))
-
-    def _best_tree(self, tree: Pipeline, progress: Progress | None) -> _Entry:
-        if "ccp_alpha" in self.fixed:
-            return self._as_it_is(tree)
-        return self._best(
-            _Entry(*best_pruning(one, self.rows, self.folds, self.metric, self.executor, progress))
-            for one in self._weightings(tree)
+        return (
+            pipeline.having(n_estimators=_MORE_TREES)
+            if may_grow and pipeline.learner.name == "forest"
+            else pipeline
         )
 
-    def _best_forest(self, forest: Pipeline, progress: Progress | None) -> _Entry:
-        """Noisy labels call for larger leaves, and clean ones often for more columns a split."""
-        forest = self._unless_fixed(forest, criterion="entropy")
-        if self.rows.matrix.size <= _CELLS_TO_TRY_MORE_TREES:
-            forest = self._unless_fixed(forest, n_estimators=_MORE_TREES)
-        best = self._as_it_is(forest)
-        for size in reporting(_LEAF_SIZES, len(_LEAF_SIZES) + 1, progress):
-            before, best = best, self._better(best, min_samples_leaf=size)
-            if best is before:
-                break
-        columns = len(self.rows.features)
-        more = min((columns + 1) // 2, 4 * math.isqrt(columns))
-        return self._better(best, max_features=more) if more > math.isqrt(columns) else best
 
-    def _better(self, best: _Entry, **setting: object) -> _Entry:
-        rival = self._unless_fixed(best.pipeline, **setting)
-        return best if rival is best.pipeline else self._best([best, self._try(rival)])
+def _screening_sample(rows: Dataset, size: int) -> Indices:
+    """Of whole categories, if a plain sample would hold few rows of each of some column's."""
+    counts = [len(feature.categories or ()) for feature in rows.features]
+    if max(counts) * _FEW_ROWS_PER_CATEGORY <= size:
+        return rows.sample(size)
+    random, values = (
+        np.random.default_rng([rows.splitter.seed, 2]),
+        rows.matrix[:, np.argmax(counts)],
+    )
+    # Each row of a common or missing category draws for itself.
+    codes = np.nan_to_num(values, nan=max(counts)).astype(np.intp)
+    is_rare = np.bincount(codes)[codes] * _FEW_ROWS_PER_CATEGORY * 10 <= size
+    draws = np.where(is_rare, random.random(max(counts) + 1)[codes], random.random(len(rows)))
+    return np.flatnonzero(draws < size / len(rows))
 
-    def _unless_fixed(self, pipeline: Pipeline, **setting: object) -> Pipeline:
-        return pipeline.having(**setting) if self.fixed.isdisjoint(setting) else pipeline
 
-    def _weightings(self, pipeline: Pipeline) -> list[Pipeline]:
-        """Metrics that count each class alike may gain from weighting each class alike."""
-        if self.metric in ("balanced_accuracy", "f1") and "class_weight" not in self.fixed:
-            return [pipeline, pipeline.having(class_weight="balanced")]
-        return [pipeline]
-
-    def _try(self, pipeline: Pipeline) -> _Entry:
-        rows = self.rows
-        if voters := out_of_bag_voters(pipeline, rows):
-            answers = answers_of(pipeline.fit(rows, self.executor), rows, pipeline.n_jobs, voters)
-            return _Entry(pipeline, [FoldResult(answers.take(fold.test)) for fold in self.folds])
-        return _Entry(pipeline, cross_validate(pipeline, rows, self.folds, executor=self.executor))
-
-    def _best(self, entries: Iterable[_Entry]) -> _Entry:
-        return max(entries, key=self._merit)
-
-    def _merit(self, entry: _Entry) -> float:
-        return merit(
-            self.metric, measure([result.test for result in entry.results], self.metric)[0]
+def _comparison(contest: Contest, winner: Entry, scope: str = "") -> Comparison:
+    judge = contest.judge
+    results = {
+        name: [FoldResult(judge.weigh(some)) for some in entry.answers]
+        for name, entry in reversed(contest.leaders().items())
+    }
+    found = rank(results, contest.folds, contest.metric, contest.rows.splitter)
+    why = ""
+    if found.best.name != winner.name:
+        is_lowest = winner.loss <= contest.leaders()[found.best.name].loss
+        why = (
+            f"it has a lower {METRICS[judge.loss].title}"
+            if is_lowest
+            else "it is as good and can be read"
         )
+    weighted = ", with the class weights" * (judge.class_factors is not None)
+    return replace(found, method=f"{found.method}{scope}{weighted}", kept=winner.name, why=why)

@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import msgspec
+
 from hornbeam.core.errors import InputError, option_name, suggest
 from hornbeam.core.schema import Label
 from hornbeam.core.target import Target
@@ -12,10 +14,12 @@ from hornbeam.fitting.pipeline import Pipeline
 from hornbeam.fitting.recipe import Recipe
 from hornbeam.learners.base import Learner
 from hornbeam.learners.kinds import MODELS
+from hornbeam.predictors.output import Calibration
 from hornbeam.selection.auto import Auto
 from hornbeam.selection.pruning import PrunedTree
 from hornbeam.steps.base import StepSpec
 from hornbeam.steps.specs import STEP_SPECS
+from hornbeam.store.header import CalibrationEntry
 from hornbeam.tables.values.cells import Categories
 
 OwnCandidate = Pipeline | PrunedTree | Auto
@@ -65,7 +69,10 @@ def own_candidate(
         checked_metric(recipe.metric, target),
     )
     completed = complete or not specs or name == "auto"
-    pipelines = [Pipeline(one, specs, completed) for one in _learners(model, recipe, settings)]
+    calibration = _calibration(recipe, name)
+    pipelines = [
+        Pipeline(one, specs, completed, calibration) for one in _learners(model, recipe, settings)
+    ]
     if name == "auto":
         return Auto(tuple(pipelines), metric, frozenset(settings))
     if name == "pruned_tree" and "ccp_alpha" not in settings:
@@ -85,6 +92,19 @@ def step_specs(recipe: Recipe) -> tuple[StepSpec, ...]:
                 f"not {spec!r}. Only those can be stored in a model file."
             )
     return specs
+
+
+def _calibration(recipe: Recipe, model: str) -> Calibration | None:
+    if recipe.calibration is None:
+        return None
+    if model == "auto" or MODELS[model][0].link != "identity":
+        raise InputError(f"A calibration applies to a tree or a forest, not to a {model} model.")
+    try:
+        return Calibration(
+            **msgspec.structs.asdict(msgspec.convert(recipe.calibration, CalibrationEntry))
+        )
+    except msgspec.ValidationError as error:
+        raise InputError(f"In the calibration: {error}.") from None
 
 
 def _learners(model: Any, recipe: Recipe, settings: Mapping[str, Any]) -> list[Learner[Any]]:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hornbeam.core.folds import deal_rows
+from hornbeam.core.folds import TooFewRows
 from hornbeam.evaluation.importance import features_by_column
 from hornbeam.fitting.dataset import Dataset
 from hornbeam.learners.data import TrainingData
@@ -20,8 +20,10 @@ _FEWEST_MISTAKES = 10
 def find_leaks(rows: Dataset) -> tuple[Leak, ...]:
     """A small tree on each column learns from half of a sample and is tested on the other half."""
     sample = rows.take(rows.sample(_MOST_ROWS))
-    half = deal_rows(sample.strata, 2, np.random.default_rng(rows.splitter.seed))
-    train, test = (sample.take(np.flatnonzero(half == side)) for side in (0, 1))
+    try:
+        train, test = map(sample.take, sample.folds(0.5)[0])
+    except TooFewRows:
+        return ()
     guessed_wrong = len(test) - np.bincount(test.labels, minlength=1).max()
     columns = features_by_column(rows.features)
     if guessed_wrong < _FEWEST_MISTAKES or len(columns) < 2:

@@ -2,19 +2,24 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from hornbeam.core.folds import Fold, TooFewRows
 from hornbeam.core.progress import Progress
-from hornbeam.core.schema import Floats
-from hornbeam.evaluation.cross_validation import FoldResult
-from hornbeam.evaluation.metrics import METRICS, merit
-from hornbeam.evaluation.sweep import try_values
+from hornbeam.core.schema import Floats, Indices
+from hornbeam.evaluation.answers import beside_labels
+from hornbeam.evaluation.cross_validation import on_folds
+from hornbeam.evaluation.results import Answers
 from hornbeam.fitting.dataset import Dataset
 from hornbeam.fitting.executors import LOCAL, Executor
 from hornbeam.fitting.pipeline import Pipeline
 from hornbeam.model import Model
+from hornbeam.predictors.forest import Forest
+from hornbeam.predictors.output import Output
+from hornbeam.predictors.tree import Tree
+from hornbeam.selection.judge import Judge, Selection
 
 _STRONGEST = 0.05
 _STRENGTHS = 14
@@ -27,15 +32,15 @@ class PrunedTree:
 
     def choose(
         self, rows: Dataset, executor: Executor = LOCAL, progress: Progress | None = None
-    ) -> tuple[Pipeline, None]:
+    ) -> Selection:
         try:
             folds = rows.folds()
         except TooFewRows:
-            return self.tree, None
-        return best_pruning(self.tree, rows, folds, self.metric, executor, progress)[0], None
+            return Selection(self.tree)
+        return best_pruning(self.tree, rows, folds, self.metric, executor, progress)
 
     def fit(self, rows: Dataset) -> Model:
-        return self.choose(rows)[0].fit(rows)
+        return self.choose(rows).pipeline.fit(rows)
 
     @property
     def n_jobs(self) -> int | None:
@@ -46,6 +51,22 @@ class PrunedTree:
         return replace(self, tree=tree), threads
 
 
+class _FoldTree(NamedTuple):
+    """One fold's unpruned tree, which answers for its test rows at any strength of pruning."""
+
+    values: Floats  # nodes by outputs
+    ends: Indices  # strengths by nodes: the node at which pruning stops a row bound for this one
+    leaves: Indices  # for each test row
+    truth: Answers
+    output: Output
+
+    def answers(self, strength: int) -> Answers:
+        probabilities = self.output.probabilities(self.values[self.ends[strength, self.leaves]])
+        return replace(
+            self.truth, predicted=self.output.decide(probabilities), probabilities=probabilities
+        )
+
+
 def best_pruning(
     tree: Pipeline,
     rows: Dataset,
@@ -53,21 +74,32 @@ def best_pruning(
     metric: str,
     executor: Executor = LOCAL,
     progress: Progress | None = None,
-) -> tuple[Pipeline, Sequence[FoldResult]]:
-    """The tree with the best `ccp_alpha`, the strongest among equals, and a trial on each fold.
-
-    Each trial has the strength that the other folds favour, so the search does not flatter it.
-    """
+) -> Selection:
+    """The tree with the best `ccp_alpha`, the strongest among equals."""
+    # One wrong pure leaf makes log loss huge, so the squared error stands in for it.
+    judge = Judge.of(metric, rows.target.squared_error, tree, rows, folds)
     # A split that sets one row apart gains about 1 / rows, so weaker pruning changes little.
     steps = np.geomspace(0.5 / len(rows), _STRONGEST, _STRENGTHS)
-    alphas = sorted({0.0, *(float(f"{alpha:.2g}") for alpha in steps)})
-    results = try_values(tree, rows, folds, "ccp_alpha", alphas, metric, False, executor, progress)
-    scores = [[merit(metric, METRICS[metric](result.test)) for result in some] for some in results]
-    by_fold = np.nan_to_num(scores).T
+    alphas = sorted({0.0, *(float(f"{alpha:.2g}") for alpha in steps)}, reverse=True)
+    grown = on_folds(_grow, tree.having(ccp_alpha=0.0), rows, folds, (alphas,), executor, progress)
+    cards = [judge.card([fold.answers(at) for fold in grown]) for at in range(len(alphas))]
+    answers = [fold.answers(judge.pick(cards, without=at)) for at, fold in enumerate(grown)]
+    return Selection(tree.having(ccp_alpha=alphas[judge.pick(cards)]), None, answers)
 
-    def favourite(totals: Floats) -> int:
-        return int(np.flatnonzero(totals >= totals.max() - 1e-12)[-1])
 
-    totals = by_fold.sum(axis=0)
-    fair = [results[favourite(totals - own)][fold] for fold, own in enumerate(by_fold)]
-    return tree.having(ccp_alpha=alphas[favourite(totals)]), fair
+def _grow(pipeline: Pipeline, train: Dataset, test: Dataset, alphas: list[float]) -> _FoldTree:
+    model = pipeline.fit(train)
+    forest = cast(Forest, model.predictor)
+    tree, leaves = forest.only_tree, forest.leaves(model.prepare(test.matrix), pipeline.n_jobs)
+    ends = np.array([_ends(tree, alpha) for alpha in alphas])
+    return _FoldTree(
+        tree.probabilities, ends, leaves[:, 0], beside_labels(test, test.labels, None), model.output
+    )
+
+
+def _ends(tree: Tree, alpha: float) -> Indices:
+    """In preorder, a pruned subtree directly follows the node that becomes a leaf."""
+    is_pruned = tree.is_pruned(alpha) & ~tree.is_leaf
+    is_below = np.zeros(len(tree), bool)
+    is_below[tree.left[is_pruned]] = is_below[tree.right[is_pruned]] = True
+    return np.maximum.accumulate(np.where(is_below, 0, np.arange(len(tree), dtype=np.int32)))

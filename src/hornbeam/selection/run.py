@@ -6,6 +6,7 @@ from typing import Any
 
 from hornbeam.evaluation.results import Comparison, Evaluation, Result, Sweep
 from hornbeam.fitting.dataset import Dataset
+from hornbeam.fitting.recipe import Recipe
 from hornbeam.model import Model
 
 
@@ -33,6 +34,7 @@ class TrainingRun(Result):
     comparison: Comparison | None = None  # what an automatic choice rested on
     leaks: tuple[Leak, ...] = ()
     sweep: Sweep | None = None  # only on request
+    recipe: Recipe | None = field(default=None, repr=False)  # with the choice pinned
 
     def to_dict(self) -> dict[str, Any]:
         model = self.model

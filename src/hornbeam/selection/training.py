@@ -1,42 +1,29 @@
 """Choosing and fitting the model that a recipe asks for."""
 
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 from hornbeam.core.errors import InputError
-from hornbeam.core.folds import Fold, TooFewRows
 from hornbeam.core.progress import Progress, stage
 from hornbeam.core.provenance import Provenance
 from hornbeam.evaluation.metrics import checked_metric
-from hornbeam.evaluation.results import Comparison
-from hornbeam.fitting.dataset import Dataset
+from hornbeam.evaluation.overlap import sketch_of
 from hornbeam.fitting.executors import Executor
 from hornbeam.fitting.pipeline import Pipeline
 from hornbeam.fitting.recipe import Recipe
 from hornbeam.fitting.task import Task, read_task
 from hornbeam.learners.base import plain_setting
+from hornbeam.learners.settings import SETTINGS
 from hornbeam.model import Model
 from hornbeam.selection.candidates import (
-    OwnCandidate,
     check_recipe,
     is_own,
     model_name,
     own_candidate,
 )
+from hornbeam.selection.judge import Selection
+from hornbeam.steps.base import fit_steps
 from hornbeam.steps.specs import step_to_dict
-
-# Up to this size a choice sees every row, and is scored by making it anew in each fold.
-_FEW_ROWS = 2_000
-_FEW_CELLS = 400_000
-TEST_SIZE = 0.2
-
-
-class Trained(NamedTuple):
-    model: Model
-    candidate: OwnCandidate
-    pipeline: Pipeline  # the candidate, or what it chose
-    comparison: Comparison | None
-    reserve: Fold | None  # its test rows took no part in the choice
 
 
 def read_for_training(table: Any, recipe: Recipe) -> Task:
@@ -55,40 +42,30 @@ def fit_task(
     executor: Executor,
     progress: Progress | None,
     made: Model | None = None,
-) -> Trained:
+) -> tuple[Model, Selection]:
     """`made` spares the last fit, if it is what that fit would give."""
     rows = task.rows
     candidate = own_candidate(recipe.model, recipe, rows.target)
-    comparison = reserve = None
     if isinstance(candidate, Pipeline):
-        pipeline = candidate
+        selection = Selection(candidate)
     else:
-        reserve = _reserve(rows)
-        seen = rows if reserve is None else rows.take(reserve.train)
-        pipeline, comparison = candidate.choose(seen, executor, stage(progress, 0, 0.5))
-        progress = stage(progress, 0.5, 1)
-    provenance = _provenance(rows, recipe, pipeline)
+        selection = candidate.choose(rows, executor, stage(progress, 0, 0.9))
+        progress = stage(progress, 0.9, 1)
+    provenance = _provenance(task, recipe, selection.pipeline)
     if made is None or made.provenance != provenance:
-        made = pipeline.fit(rows, executor, progress, provenance)
-    return Trained(made, candidate, pipeline, comparison, reserve)
+        made = selection.model or selection.pipeline.fit(rows, executor, progress)
+    return replace(made, provenance=provenance, sketch=sketch_of(task)), selection
 
 
-def _reserve(rows: Dataset) -> Fold | None:
-    if len(rows) <= _FEW_ROWS and rows.matrix.size <= _FEW_CELLS:
-        return None
-    try:
-        return rows.folds(TEST_SIZE)[0]
-    except TooFewRows:
-        return None
-
-
-def _provenance(rows: Dataset, recipe: Recipe, pipeline: Pipeline) -> Provenance:
+def _provenance(task: Task, recipe: Recipe, pipeline: Pipeline) -> Provenance:
+    rows = task.rows
     provenance = pipeline.learner.provenance(rows, rows.digest())
     recorded: dict[str, Any] = {
         "fingerprint": rows.fingerprint(),
         "steps": [step_to_dict(spec) for spec in pipeline.specs],
         "weights": recipe.weights if isinstance(recipe.weights, str) else None,
-        "group_by": recipe.group_by,
+        "group_by": task.group_by,
+        "calibration": recipe.calibration and dict(recipe.calibration),
         "order_by": recipe.order_by,
     }
     if (name := model_name(recipe.model)) != provenance.learner:
@@ -99,3 +76,17 @@ def _provenance(rows: Dataset, recipe: Recipe, pipeline: Pipeline) -> Provenance
             "settings": given,
         }
     return replace(provenance, recipe={name: value for name, value in recorded.items() if value})
+
+
+def pinned(recipe: Recipe, task: Task, pipeline: Pipeline) -> Recipe:
+    """A recipe that gives the chosen model again, with no choice left to make."""
+    learner, defaults = pipeline.learner, pipeline.learner.defaults()
+    settings = {k: v for k, v in learner.settings.items() if k in SETTINGS and v != defaults[k]}
+    # Named steps replace the default ones, so those that followed them must be named too.
+    specs, rows = list(pipeline.specs), task.rows
+    if specs and pipeline.with_default_steps:
+        specs += learner.default_steps(fit_steps(specs, rows.matrix, rows.features)[2])
+    calibration = vars(pipeline.calibration) if pipeline.calibration else None
+    return replace(
+        recipe, model=learner.name, settings=settings, steps=specs, calibration=calibration
+    )

@@ -20,6 +20,7 @@ from hornbeam.steps.fitted import Dummies, Fill, GroupFill, Rescale
 Columns: TypeAlias = str | int | Sequence[str | int]
 
 _BLOCK_CELLS = 1 << 21
+_ROUNDING = 2.0**-48
 
 
 @dataclass(frozen=True)
@@ -161,10 +162,14 @@ def _mean_and_deviation(values: Floats) -> tuple[float, float]:
     if not len(values):
         return 0.0, 0.0
     low, high = values.min(), values.max()
-    if low == high:
+    # Scaling would blow up a difference that only rounding made, as between 0.3 and 0.1 + 0.2, or
+    # between 0 and their difference.
+    size = max(-low, high)
+    is_residue = size < _ROUNDING and not (values % _ROUNDING**1.5).any()
+    if high / 2 - low / 2 <= size * _ROUNDING or is_residue:
         return float(low), 0.0
     # Dividing by a power of two is exact, and keeps the sums and squares in range.
-    unit = np.ldexp(0.5, np.frexp(max(-low, high))[1])
+    unit = np.ldexp(0.5, np.frexp(size)[1])
     scaled = values / unit
     return float(scaled.mean() * unit), float(scaled.std() * unit)
 

@@ -80,6 +80,12 @@ class CalibrationEntry(Entry):
     power: Annotated[float, msgspec.Meta(ge=1e-3, le=30)]
 
 
+class SketchEntry(Entry):
+    bits: Array
+    probes: Annotated[int, msgspec.Meta(ge=1, le=8)]
+    repeat_share: Annotated[float, msgspec.Meta(ge=0, le=1)]
+
+
 class ProvenanceEntry(Entry):
     learner: str
     settings: dict[str, Any]
@@ -101,3 +107,4 @@ class Header(Entry):
     predictor: ForestEntry | BoostedEntry | LinearEntry
     provenance: ProvenanceEntry
     calibration: CalibrationEntry | None = None
+    sketch: SketchEntry | None = None

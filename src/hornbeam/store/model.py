@@ -10,6 +10,7 @@ import numpy as np
 from hornbeam.core.errors import InputError
 from hornbeam.core.provenance import Provenance
 from hornbeam.core.schema import Label, Schema
+from hornbeam.core.sketch import Sketch
 from hornbeam.core.target import ClassTarget
 from hornbeam.model import Model
 from hornbeam.predictors.base import Predictor
@@ -29,6 +30,7 @@ from hornbeam.store.header import (
     Header,
     LinearEntry,
     ProvenanceEntry,
+    SketchEntry,
 )
 from hornbeam.store.linear import read_linear, write_linear
 from hornbeam.store.steps import read_steps, write_step
@@ -52,7 +54,7 @@ def write_model(model: Model) -> tuple[bytes, memoryview]:
     if type(model.predictor) not in _WRITERS:
         kind = type(model.predictor).__name__
         raise InputError(f"A model file cannot hold a predictor of type {kind}.")
-    arrays, calibration = ArrayWriter(), model.output.calibration
+    arrays, calibration, sketch = ArrayWriter(), model.output.calibration, model.sketch
     header = Header(
         target=model.target,
         classes=model.classes,
@@ -61,6 +63,9 @@ def write_model(model: Model) -> tuple[bytes, memoryview]:
         predictor=_WRITERS[type(model.predictor)](model.predictor, model.output, arrays),
         provenance=ProvenanceEntry(**vars(model.provenance)),
         calibration=CalibrationEntry(**vars(calibration)) if calibration else None,
+        sketch=SketchEntry(arrays.add(sketch.bits), sketch.probes, sketch.repeat_share)
+        if sketch
+        else None,
     )
     try:
         return msgspec.json.encode(header, enc_hook=_plain), memoryview(arrays.data)
@@ -88,7 +93,14 @@ def read_model(text: bytes | memoryview, data: memoryview) -> Model:
         output = replace(output, calibration=Calibration(calibration.floor, calibration.power))
     provenance = _read_provenance(header.provenance)
     require(provenance.learner in learners, "its learner does not make its kind of predictor")
-    return Model(schema, steps, predictor, output, provenance)
+    return Model(schema, steps, predictor, output, provenance, _read_sketch(header.sketch, arrays))
+
+
+def _read_sketch(entry: SketchEntry | None, arrays: ArrayReader) -> Sketch | None:
+    if entry is None:
+        return None
+    bits = arrays.integers(entry.bits, "bits", max(1, entry.bits.length), 0, 255)
+    return Sketch(arrays.unpack(bits, np.uint8), entry.probes, entry.repeat_share)
 
 
 def _check_classes(classes: tuple[Label, ...]) -> None:

@@ -59,7 +59,7 @@ def _minimise(
     loss, gradient = objective.evaluate(parameters)
     estimate = curvature.measure(sample, parameters)
     history: deque[tuple[Floats, Floats, float]] = deque(maxlen=_MEMORY)
-    losses, age, first, previous = [loss], 0, 0.0, np.inf
+    losses, age, first, previous, done = [loss], 0, 0.0, np.inf, 0.0
     while True:
         direction = _direction(gradient, estimate, history)
         decrement = float(np.vdot(gradient, direction))
@@ -95,7 +95,8 @@ def _minimise(
         losses.append(loss)
         if goal < decrement:
             first = max(first, decrement)
-            progress(float(np.log(first / decrement) / np.log(first / goal)))
+            done = max(done, float(np.log(first / decrement) / np.log(first / goal)))
+            progress(done)
 
 
 def _start(objective: Objective, sampler: Sampler) -> tuple[Floats, Objective, int]:

@@ -19,6 +19,7 @@ from hornbeam.render.report.inside import (
 from hornbeam.render.report.results import (
     comparison_section,
     importance_section,
+    period_section,
     scores_section,
     sweep_section,
 )
@@ -65,8 +66,10 @@ def sections_of(subject: object, drivers: Drivers | None = None) -> list[Section
 
 
 def _tested(evaluation: Evaluation, target: str) -> list[Section | None]:
-    intro = f"On {counted(evaluation.test.rows, 'row')}. Method: {evaluation.method}."
+    rows = counted(evaluation.test.rows, "row")
+    intro = f"On {rows}, from {evaluation.method}. {evaluation.basis}"
     return [
         scores_section(evaluation.test, intro, evaluation.train_accuracy),
+        period_section(evaluation.periods),
         curve_section(evaluation.answers, evaluation.test, target),
     ]

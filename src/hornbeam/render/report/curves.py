@@ -54,6 +54,8 @@ def calibration(scores: Floats, happened: Flags, weights: Floats) -> tuple[Float
 
 
 def curve_section(answers: Answers, scores: Scores, target: str) -> Section | None:
+    # Across periods, a drifting base rate would pass for skill.
+    *earlier, answers = answers.by_period()
     if answers.weights is not None:
         answers = answers.take(answers.weights > 0)
     weights = np.ones(len(answers.labels)) if answers.weights is None else answers.weights
@@ -125,6 +127,7 @@ def curve_section(answers: Answers, scores: Scores, target: str) -> Section | No
             ("Stated probability", happened),
         ),
     ]
+    intro += " The curves are those of the last period." * bool(earlier)
     return Section("How far its probabilities can be trusted", intro, blocks)
 
 

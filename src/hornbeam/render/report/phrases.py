@@ -28,5 +28,5 @@ def difference_text(metric: str, difference: float) -> str:
     return (
         f"{round(100 * difference, 1) + 0:.1f}"
         if METRICS[metric].is_share
-        else f"{round(difference, 3) + 0:.3f}"
+        else f"{difference:z.{4 if metric == 'brier' else 3}f}"
     )

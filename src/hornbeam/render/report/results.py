@@ -1,7 +1,7 @@
 """The parts of the page that show scores, comparisons, sweeps and importances."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -56,6 +56,8 @@ def comparison_section(comparison: Comparison) -> Section:
         intro += f", but its lead over {listed(close[1:])} is within noise."
     else:
         intro += ", by more than noise." if len(names) > 1 else "."
+    if comparison.why:
+        intro += f" The {TITLES[str(comparison.kept)]} was kept, since {comparison.why}."
     chart = Bars(
         name="comparison",
         title=capitalised(METRICS[metric].title) + " (lower is better)" * METRICS[metric].is_loss,
@@ -217,3 +219,18 @@ def _sweep_lines(sweep: Sweep, values: list[int | None]) -> Iterator[Line]:
                 is_test = side == "test"
                 label, colour = capitalised(prefix + rows), class_colour(place)
                 yield Line(label, x, y, colour, dashed=not is_test, dots=is_test)
+
+
+def period_section(periods: Sequence[Scores]) -> Section | None:
+    rows = [
+        [
+            str(number),
+            f"{scores.rows:,}",
+            *(score_text("accuracy", each) for each in (scores.accuracy, scores.majority_accuracy)),
+            *(score_text(metric, getattr(scores, metric)) for metric in ("roc_auc", "log_loss")),
+        ]
+        for number, scores in enumerate(periods, 1)
+    ]
+    header = ["Period", "Rows", "Accuracy", "Guessing", "ROC AUC", "Log loss"]
+    table = Table(name="periods", title="", header=header, rows=rows, wide=True)
+    return Section("Period by period", "The earliest comes first.", [table]) if periods else None

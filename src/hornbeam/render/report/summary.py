@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 from hornbeam.core.wording import counted, listed, percent
-from hornbeam.evaluation.results import Evaluation, Scores
+from hornbeam.evaluation.results import NO_BETTER_THAN_GUESSING, Scores
 from hornbeam.render.report.blocks import Bar, Bars, Block
 from hornbeam.render.report.data import contrast
-from hornbeam.render.report.drivers import Drivers, beats_guessing, likely_range
+from hornbeam.render.report.drivers import Drivers, likely_range
 from hornbeam.render.report.phrases import class_name, name
 from hornbeam.render.style import GREY
 from hornbeam.selection.leakage import MOST_NAMED
@@ -16,10 +16,6 @@ _MOST_DRIVERS = 5
 _WEAK_RECALL = 0.6
 _CLEAR_GAIN = 0.1
 _FEW_ROWS = 100
-_UNKNOWN_ROWS = (
-    "These scores hold only if the table is new to the model. If it learned from any of these "
-    "rows, it will do worse on new ones."
-)
 
 
 @dataclass(frozen=True)
@@ -42,24 +38,28 @@ def summarise(run: TrainingRun, drivers: Drivers) -> Summary:
     right, guess, least, most = (
         percent(share, decimals) for share in (scores.accuracy, scores.majority_accuracy, low, high)
     )
-    if beats_guessing(scores):
+    is_more_often_right = low > scores.majority_accuracy
+    if not run.evaluation.beats_guessing:
+        verdict = NO_BETTER_THAN_GUESSING
+    elif is_more_often_right:
         verdict = f"The model is right {right} of the time, against {guess} for guessing."
     else:
         how = "less often than" if high < scores.majority_accuracy else "not clearly more than"
-        verdict = f"The model is right {right} of the time, {how} guessing ({guess})."
+        verdict = (
+            f"The model tells likelier rows from less likely ones (ROC AUC {scores.roc_auc:.2f}), "
+            f"but is right {right} of the time, {how} guessing ({guess})."
+        )
     sentences = [
-        _basis(run.evaluation),
+        f"That was measured on {counted(scores.rows, 'row')}. {run.evaluation.basis}",
         f"On more rows like these, expect between {least} and {most}.",
         "Guessing means always answering with the commonest class.",
     ]
     chance = 1 / sum(each.rows > 0 for each in scores.per_class)
-    if not beats_guessing(scores) and scores.balanced_accuracy > chance + _CLEAR_GAIN:
+    if not is_more_often_right and scores.balanced_accuracy > chance + _CLEAR_GAIN:
         sentences.append(
             "Guessing never finds a rarer class, though: counting each class alike, the model "
             f"scores {percent(scores.balanced_accuracy)} against {percent(chance)}."
         )
-    if run.evaluation.train_accuracy is None:
-        cautions.insert(0, _UNKNOWN_ROWS)
     rights = [
         Bar("This model", scores.accuracy, percent(scores.accuracy, 1)),
         Bar("Guessing", scores.majority_accuracy, percent(scores.majority_accuracy, 1), GREY),
@@ -72,14 +72,6 @@ def summarise(run: TrainingRun, drivers: Drivers) -> Summary:
     target, strongest = run.model.target, next(iter(drivers.sizes), None)
     example = "" if strongest is None else contrast(run.data, strongest, target)
     return Summary(verdict, sentences, blocks, cautions + _weaknesses(scores, target), example)
-
-
-def _basis(evaluation: Evaluation) -> str:
-    """Which rows the scores come from. Only a run that trained knows its training accuracy."""
-    rows = counted(evaluation.test.rows, "row")
-    if evaluation.train_accuracy is not None:
-        return f"That was measured on {rows}, each kept out of training while it was tested."
-    return f"That was measured on the {rows} of the table given."
 
 
 def _drivers_block(drivers: Drivers) -> Block:
