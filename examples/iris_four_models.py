@@ -13,7 +13,7 @@ models = {
     "depth-2 forest": hb.RandomForestClassifier(max_depth=2),
 }
 
-print(hb.compare(table, "species", models))
+print(hb.compare(table, "species", models, metric="accuracy"))
 for name, model in models.items():
     print(f"\n{name}")
     print(hb.evaluate(table, "species", model=model, importances=True).importances)

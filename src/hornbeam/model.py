@@ -9,11 +9,14 @@ from typing import TYPE_CHECKING, Any, cast
 from numpy.typing import NDArray
 
 from hornbeam.core.display import Displayable
+from hornbeam.core.errors import InputError
 from hornbeam.core.provenance import Provenance
-from hornbeam.core.schema import Feature, Floats, Indices, Label, Matrix, Schema
+from hornbeam.core.schema import Feature, Floats, Label, Matrix, Schema
 from hornbeam.core.sketch import Sketch
+from hornbeam.core.target import Encoded
 from hornbeam.predictors.base import Predictor, Voters
 from hornbeam.predictors.forest import Forest
+from hornbeam.predictors.intervals import Intervals
 from hornbeam.predictors.linear import require_finite
 from hornbeam.predictors.output import Output
 from hornbeam.steps.base import Step, apply_steps
@@ -30,12 +33,22 @@ class Prediction:
     """One record's answer."""
 
     label: Label
-    probabilities: dict[Label, float]
+    probabilities: dict[Label, float]  # empty for a number
+
+    @property
+    def value(self) -> Any:
+        """The predicted number or label."""
+        return self.label
+
+    def __repr__(self) -> str:
+        if not self.probabilities:
+            return f"Prediction(value={self.value!r})"
+        return f"Prediction(label={self.label!r}, probabilities={self.probabilities!r})"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Model(Displayable):
-    """A fitted classifier that reads raw tables, matching columns by name."""
+    """A fitted model that reads raw tables, matching columns by name."""
 
     schema: Schema
     steps: tuple[Step, ...]
@@ -51,7 +64,7 @@ class Model(Displayable):
 
     @property
     def classes(self) -> tuple[Label, ...]:
-        """The labels that it can answer, sorted."""
+        """The labels that it can answer, sorted; none if it predicts a number."""
         return self.output.target.classes
 
     @cached_property
@@ -63,18 +76,34 @@ class Model(Displayable):
         return features
 
     def predict(self, table: Any) -> NDArray[Any]:
-        """Each row's label. `table` is a path, a data frame or a list of records."""
+        """Each row's label or number. `table` is a path, a data frame or a list of records."""
         return self.output.target.decode(self.answer(self.encode(table))[0])
 
     def predict_proba(self, table: Any) -> Floats:
         """Each row's probabilities, in the order of `classes`."""
-        return self.output.probabilities(self.scores(self.encode(table)))
+        if not self.classes:
+            raise InputError(f"The model predicts a number, {self.target!r}, not probabilities.")
+        return self.output.linked(self.scores(self.encode(table)))
+
+    def predict_interval(self, table: Any, coverage: float = 0.9) -> Floats:
+        """Each row's lower and upper bound, which hold that share of the true values."""
+        return self.intervals.around(self.predict(table), coverage)
+
+    @property
+    def intervals(self) -> Intervals:
+        if self.classes:
+            raise InputError(f"Intervals are for numbers, and {self.target!r} has classes.")
+        if self.output.intervals is None:
+            raise InputError(
+                "The model has no intervals, which come from the rows that `train` holds out."
+            )
+        return self.output.intervals
 
     def predict_one(self, record: Mapping[str, Any]) -> Prediction:
         """The answer for one record, which maps each column's name to its value or to None."""
         chosen, probabilities = self.answer(self.records.encode([record]))
         by_class = dict(zip(self.classes, probabilities[0].tolist(), strict=True))
-        return Prediction(self.classes[chosen[0]], by_class)
+        return Prediction(self.output.target.decode_one(chosen[0]), by_class)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model to one file, which `hornbeam.load` reads."""
@@ -165,11 +194,10 @@ class Model(Displayable):
 
     def answer(
         self, encoded: Matrix, n_jobs: int | None = None, voters: Voters | None = None
-    ) -> tuple[Indices, Floats]:
-        """For an encoded matrix: each row's position in `classes`, and its probabilities."""
+    ) -> tuple[Encoded, Floats]:
+        """For an encoded matrix: each row's encoded label, and its probabilities."""
         matrix, output, predictor = self.prepare(encoded), self.output, self.predictor
-        probabilities = output.probabilities(predictor.scores(matrix, n_jobs, voters))
-        predicted = output.decide(probabilities)
+        predicted, probabilities = output.answer(predictor.scores(matrix, n_jobs, voters))
         if output.ties == "first_seen":
             cast(Forest, predictor).break_ties(predicted, probabilities, matrix, voters)
         return predicted, probabilities

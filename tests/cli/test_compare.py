@@ -21,7 +21,7 @@ def test_compares_the_three_kinds_unless_told_which(compare, capsys):
 
 def test_a_depth_sweep_ends_with_unlimited_depth_for_both_class_weights(compare, capsys):
     assert compare("--depths 1-2,5") == 0
-    lines = [line.split()[:2] for line in capsys.readouterr().out.splitlines()[2:]]
+    lines = [line.split()[:2] for line in capsys.readouterr().out.splitlines()[3:]]
     depths = ("1", "2", "5", "unlimited")
     assert lines == [[depth, weight] for depth in depths for weight in ("none", "balanced")]
 

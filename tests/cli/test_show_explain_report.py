@@ -90,18 +90,19 @@ def test_a_report_on_the_training_table_does_not_score_the_rows_it_learned(
     )
     hornbeam("report", saved["forest"], tmp_path / "t.csv", "-o", tmp_path / "r.html")
     html = (tmp_path / "r.html").read_text()
-    assert "kept out of training" in html
+    assert "by a model that" in html
     assert "right 100" not in html
 
 
 def test_a_report_on_another_table_does_not_claim_that_its_rows_were_held_out(
     hornbeam, saved, penguins_csv, tmp_path
 ):
-    (tmp_path / "t.csv").write_text("\n".join(penguins_csv.read_text().splitlines()[:201]))
+    table = pl.read_csv(penguins_csv, null_values="NA").head(200)
+    table.with_columns(pl.col("body_mass_g") + 1).write_csv(tmp_path / "t.csv")
     hornbeam("report", saved["forest"], tmp_path / "t.csv")
     html = saved["forest"].with_suffix(".html").read_text()
     assert "hold only if the table is new to the model" in html
-    assert "kept out of training" not in html
+    assert "by a model that" not in html
 
 
 def test_show_names_only_the_settings_that_a_reader_needs(hornbeam, saved, penguins_csv, tmp_path):

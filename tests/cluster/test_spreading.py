@@ -42,7 +42,7 @@ def test_the_command_line_takes_a_scheduler(client, penguins_csv, tmp_path, save
 def test_each_worker_gets_the_data_once(client):
     def where(shared, job):
         shared.append(job)
-        return os.getpid(), len(shared)
+        return os.getpid(), shared.index(job)
 
     outcomes = list(DaskExecutor(client).map(where, [], range(30)))
     # A second copy would start its count again.

@@ -84,7 +84,7 @@ def test_a_pipeline_that_selects_columns_gets_the_table_itself(penguins_csv):
 
 def test_one_split_still_has_a_spread_and_models_may_share_a_name(penguins_csv):
     trees = [hb.DecisionTreeClassifier(max_depth=depth) for depth in (1, 4)]
-    comparison = hb.compare(penguins_csv, "species", trees, test_size=0.25)
+    comparison = hb.compare(penguins_csv, "species", trees, test_size=0.25, metric="accuracy")
     assert [one.name for one in comparison.standings] == ["tree (2)", "tree"]
     assert comparison.rows == 86
     assert comparison.standings[1].spread > 0

@@ -10,7 +10,7 @@ def test_each_depth_scores_as_a_tree_fitted_to_that_depth(penguins_csv, settings
     for point in found.points:
         weight = None if point.class_weight == "none" else point.class_weight
         tree = hb.DecisionTreeClassifier(max_depth=point.value, class_weight=weight, **settings)
-        alone = hb.compare(penguins_csv, "species", [tree]).best
+        alone = hb.compare(penguins_csv, "species", [tree], metric="accuracy").best
         assert (point.train, point.test, point.spread) == (alone.train, alone.mean, alone.spread)
     assert found.best.test == max(point.test for point in found.points)
 

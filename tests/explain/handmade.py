@@ -8,7 +8,7 @@ import numpy as np
 from hornbeam.core.provenance import Provenance
 from hornbeam.core.schema import Feature, Schema
 from hornbeam.core.target import ClassTarget
-from hornbeam.learners.kinds import LEARNERS
+from hornbeam.learners.kinds import kinds_named
 from hornbeam.model import Model
 from hornbeam.predictors.forest import Forest
 from hornbeam.predictors.nodes import LEAF, ClassVotes, Nodes, join_trees
@@ -72,7 +72,7 @@ def staircase(steps):
 
 def model_of(columns, predictor, classes, steps=(), learner="tree"):
     provenance = Provenance(learner, {}, 0, "", 10, len(columns))
-    output = LEARNERS[learner]().output(ClassTarget("y", tuple(classes)))
+    output = kinds_named(learner, "classification")[0]().output(ClassTarget("y", tuple(classes)))
     return Model(Schema(tuple(columns)), tuple(steps), predictor, output, provenance)
 
 

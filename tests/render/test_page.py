@@ -124,7 +124,7 @@ def test_a_model_no_better_than_guessing_is_not_praised():
     random = np.random.default_rng(0)
     noise = {"x": random.normal(size=400), "y": random.random(400) < 0.2}
     html = hb.train_and_score(noise, target="y", model="logistic")._repr_html_()
-    assert "not clearly more than guessing" in html
+    assert "not clearly better than guessing" in html
     assert "It often misses y = True" in html
 
 
@@ -149,8 +149,7 @@ def test_drivers_are_named_even_where_columns_stand_in_for_one_another():
     table = {f"noise{i}": random.normal(size=200) for i in range(3)}
     table |= {f"copy{i}": labels * 20 + random.normal(size=200) for i in range(12)}
     html = hb.train_and_score(table | {"y": labels}, target="y", model="forest")._repr_html_()
-    assert re.search(r"without any one column, but copy\d+, copy\d+ and copy\d+ move", html)
-    assert "Shuffling any one column made no difference" in html
+    assert re.search(r"leans most on copy\d+, copy\d+ and copy\d+", html)
 
 
 def test_a_model_without_scores_says_so(runs, tmp_path):

@@ -57,10 +57,10 @@ _STEPS = {
 
 def _setting_flag(name: str) -> Any:
     """Its help names the kinds of model that have the setting, and their defaults."""
-    every = {kind: learner.defaults() for kind, learner in LEARNERS.items()}
-    own = {
-        kind: str(defaults[name]).lower() for kind, defaults in every.items() if name in defaults
-    }
+    own: dict[str, str] = {}
+    for kind in LEARNERS:
+        if name in (defaults := kind.defaults()):
+            own.setdefault(kind.name, str(defaults[name]).lower())
     default = min(own.values())
     if len(set(own.values())) > 1:
         default = ", ".join(f"{value} for {kind}" for kind, value in own.items())

@@ -24,3 +24,4 @@ MAX_SQL_NESTING = 13  # CASE within CASE; SQLite's parser follows no more
 MAX_SQL_NODES = 500_000
 MAX_ONNX_BYTES = 2**31 - 2**27  # a protocol buffer holds 2 GiB
 MAX_SWEEP_VALUES = 1_000
+MAX_TARGET = 1e100  # the size of a number to predict; sums of its squares must stay finite

@@ -2,9 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal, TypeAlias
 
 VERSION = "0.1.0"
+
+TaskName: TypeAlias = Literal["classification", "regression"]
 
 
 @dataclass(frozen=True)

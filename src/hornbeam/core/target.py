@@ -7,8 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hornbeam.core.errors import InputError
+from hornbeam.core.provenance import TaskName
 from hornbeam.core.schema import Floats, Indices, Label
 from hornbeam.core.wording import counted
+
+Encoded: TypeAlias = "NDArray[Any]"  # labels, as their target encodes them
+_MOST_STRATA, _STRATUM_ROWS = 10, 20
 
 
 @dataclass(frozen=True)
@@ -17,12 +21,17 @@ class ClassTarget:
 
     name: str
     classes: tuple[Label, ...]  # sorted
+    task: ClassVar[TaskName] = "classification"
     # The first is the loss, by which models are chosen unless the user names another.
     metrics: ClassVar = ("log_loss", "accuracy", "balanced_accuracy", "f1", "roc_auc", "brier")
     # A loss that moves with every probability, and that no single row can swamp.
     squared_error: ClassVar = "brier"
 
-    def encode(self, values: Any) -> Indices:
+    @property
+    def n_outputs(self) -> int:
+        return len(self.classes)
+
+    def encode(self, values: Any) -> Encoded:
         """Values that are the classes themselves, as another library's classifier gives."""
         distinct, which = np.unique(np.ravel(values), return_inverse=True)
         if unknown := [value for value in distinct.tolist() if value not in self.classes]:
@@ -31,6 +40,9 @@ class ClassTarget:
 
     def decode(self, labels: Indices) -> NDArray[Any]:
         return np.array(self.classes)[labels]
+
+    def decode_one(self, label: int) -> Label:
+        return self.classes[label]
 
     def strata(self, labels: Indices) -> Indices:
         """For each row, a code that folds and samples should spread evenly."""
@@ -46,4 +58,40 @@ class ClassTarget:
         return counted(len(self.classes), "class", "classes")
 
 
-Target: TypeAlias = ClassTarget
+@dataclass(frozen=True)
+class NumberTarget:
+    """Numbers. A row's label is its finite value, as a float64."""
+
+    name: str
+    classes: ClassVar[tuple[Label, ...]] = ()
+    task: ClassVar[TaskName] = "regression"
+    metrics: ClassVar = ("rmse", "mae", "r2")
+    squared_error: ClassVar = "rmse"
+    n_outputs: ClassVar = 1
+
+    def encode(self, values: Any) -> Encoded:
+        return np.ravel(values).astype(np.float64)
+
+    def decode(self, labels: Encoded) -> NDArray[Any]:
+        return labels
+
+    def decode_one(self, label: Any) -> Label:
+        return float(label)
+
+    def strata(self, labels: Encoded) -> Indices:
+        """Ranges of values that hold about as many rows each."""
+        count = min(_MOST_STRATA, max(1, len(labels) // _STRATUM_ROWS))
+        if count == 1:
+            return np.zeros(len(labels), np.intp)
+        edges = np.unique(np.quantile(labels, np.arange(1, count) / count, method="lower"))
+        return np.searchsorted(edges[edges < labels.max()], labels)
+
+    def baseline(self, labels: Encoded, weights: "Floats | None") -> Floats:
+        """The best score for a model that sees no column: the mean."""
+        return np.array([np.average(labels, weights=weights)])
+
+    def describe(self) -> str:
+        return "a number"
+
+
+Target: TypeAlias = ClassTarget | NumberTarget

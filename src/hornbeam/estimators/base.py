@@ -1,18 +1,24 @@
-"""What all of Hornbeam's scikit-learn classifiers share."""
+"""What all of Hornbeam's scikit-learn estimators share."""
 
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import check_random_state
 
 from hornbeam.core.checks import list_keywords
 from hornbeam.core.errors import InputError, suggest
 from hornbeam.core.schema import Floats, Matrix
-from hornbeam.core.target import ClassTarget
-from hornbeam.estimators.inputs import as_array, is_frame, learn_classes, learn_schema
+from hornbeam.core.target import ClassTarget, Encoded, NumberTarget, Target
+from hornbeam.estimators.inputs import (
+    as_array,
+    is_frame,
+    learn_classes,
+    learn_numbers,
+    learn_schema,
+)
 from hornbeam.fitting.dataset import Dataset
 from hornbeam.fitting.pipeline import Pipeline
 from hornbeam.learners.base import Learner
@@ -20,8 +26,11 @@ from hornbeam.learners.settings import declared
 from hornbeam.learners.weights import checked_weights
 from hornbeam.model import Model
 
+# With the labels, and the attributes that describe it on a fitted estimator.
+_LearnedTarget = tuple[Target, Encoded, dict[str, Any]]
 
-class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+
+class Estimator(BaseEstimator):  # type: ignore[misc]
     """A subclass gives `learner_type`, and an `__init__` that unpacks that learner's settings.
 
     A fitted one holds the whole `Model` as `model_`.
@@ -55,9 +64,10 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """`X` is an array or a frame, in which text and categorical columns are categories."""
         learner = self.learner()
         schema, matrix = learn_schema(X, self.learner_type.takes_missing)
-        classes, labels = learn_classes(y, len(matrix))
+        target, labels, attributes = self._learn_target(
+            str(getattr(y, "name", None) or "y"), y, len(matrix)
+        )
         weights = None if sample_weight is None else checked_weights(sample_weight, len(matrix))
-        target = ClassTarget(str(getattr(y, "name", None) or "y"), tuple(classes.tolist()))
         data = Dataset(matrix, schema.features, labels, target, weights, schema=schema)
         # A table of numbers is taken as it is, as in scikit-learn.
         has_other_kinds = any(column.kind != "number" for column in schema.columns)
@@ -65,7 +75,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         model = pipeline.fit(data, provenance=learner.provenance(data, data.digest()))
         self._forget()
         self.model_ = model
-        self.classes_ = classes
+        self.__dict__.update(attributes)
         self.n_features_in_ = len(schema.columns)
         if is_frame(X) and all(
             isinstance(name, str) for name in getattr(X, "column_names", X.columns)
@@ -74,21 +84,13 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self._after_fit(learner, data)
         return self
 
-    def predict(self, X: Any) -> NDArray[Any]:
-        chosen = self._model.answer(self._encode(X), self.n_jobs)[0]
-        return self.classes_[chosen]
-
-    def predict_proba(self, X: Any) -> Floats:
-        return self._model.output.probabilities(self._model.scores(self._encode(X), self.n_jobs))
-
-    def predict_log_proba(self, X: Any) -> Floats:
-        with np.errstate(divide="ignore"):
-            return np.log(self.predict_proba(X))
-
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = self.learner_type.takes_missing
         return tags
+
+    def _learn_target(self, name: str, y: Any, n_rows: int) -> _LearnedTarget:
+        raise NotImplementedError
 
     def _after_fit(self, learner: Any, data: Dataset) -> None:
         """Set whatever else a fitted estimator of this kind has."""
@@ -119,3 +121,30 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             if X.dtype == np.float64 and schema.is_numeric:
                 return X  # type: ignore[no-any-return]
         return self.model_.encode(X)
+
+
+class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
+    classes_: NDArray[Any]
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        chosen = self._model.answer(self._encode(X), self.n_jobs)[0]
+        return self.classes_[chosen]
+
+    def predict_proba(self, X: Any) -> Floats:
+        return self._model.output.linked(self._model.scores(self._encode(X), self.n_jobs))
+
+    def predict_log_proba(self, X: Any) -> Floats:
+        with np.errstate(divide="ignore"):
+            return np.log(self.predict_proba(X))
+
+    def _learn_target(self, name: str, y: Any, n_rows: int) -> _LearnedTarget:
+        classes, labels = learn_classes(y, n_rows)
+        return ClassTarget(name, tuple(classes.tolist())), labels, {"classes_": classes}
+
+
+class Regressor(RegressorMixin, Estimator):  # type: ignore[misc]
+    def predict(self, X: Any) -> Floats:
+        return self._model.answer(self._encode(X), self.n_jobs)[0]
+
+    def _learn_target(self, name: str, y: Any, n_rows: int) -> _LearnedTarget:
+        return NumberTarget(name), learn_numbers(y, n_rows), {}

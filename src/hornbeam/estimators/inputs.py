@@ -9,7 +9,8 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, column_or_1d
 
 from hornbeam.core.errors import InputError
-from hornbeam.core.schema import Column, Indices, Matrix, Schema
+from hornbeam.core.limits import MAX_TARGET
+from hornbeam.core.schema import Column, Floats, Indices, Matrix, Schema
 
 _SMALL_LABELS = 1 << 16
 
@@ -53,15 +54,31 @@ def _numbered_schema(missing: bytes) -> Schema:
     return Schema(tuple(columns))
 
 
-def learn_classes(y: Any, n_rows: int) -> tuple[NDArray[Any], Indices]:
-    """The sorted classes, with the labels' own type, and each row's position among them."""
+def _one_column(y: Any, n_rows: int) -> NDArray[Any]:
     if y is None:
-        raise InputError("A classifier requires y to be passed, but the target y is None.")
-    labels = y.to_numpy() if hasattr(y, "to_numpy") else y
+        raise InputError("The estimator requires y to be passed, but the target y is None.")
+    labels: NDArray[Any] = y.to_numpy() if hasattr(y, "to_numpy") else y
     if not (type(labels) is np.ndarray and labels.ndim == 1):
         labels = column_or_1d(labels, warn=True)
     if len(labels) != n_rows:
         raise InputError(f"X and y have inconsistent numbers of samples: {n_rows}, {len(labels)}.")
+    return labels
+
+
+def learn_numbers(y: Any, n_rows: int) -> Floats:
+    labels = _one_column(y, n_rows)
+    try:
+        numbers = np.ascontiguousarray(labels.astype(np.float64, copy=False))
+    except (TypeError, ValueError):
+        raise InputError("A regressor needs numbers in y.") from None
+    if not (np.abs(numbers) <= MAX_TARGET).all():
+        raise InputError(f"y contains NaN, infinity or a number beyond {MAX_TARGET:g}.")
+    return numbers
+
+
+def learn_classes(y: Any, n_rows: int) -> tuple[NDArray[Any], Indices]:
+    """The sorted classes, with the labels' own type, and each row's position among them."""
+    labels = _one_column(y, n_rows)
     if labels.dtype.kind in "biu" and n_rows and 0 <= labels.min() <= labels.max() < _SMALL_LABELS:
         numbers = labels.astype(np.intp, copy=False)
         present = np.bincount(numbers) > 0

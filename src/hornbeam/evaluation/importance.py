@@ -142,8 +142,7 @@ _SHORT_CUTS: dict[type, Any] = {Linear: _shift_scores, Forest: _leave_paths}
 
 
 def _from_scores(output: Output, rows: Dataset, scores: Floats) -> Answers:
-    probabilities = output.probabilities(scores)
-    return beside_labels(rows, output.decide(probabilities), probabilities)
+    return beside_labels(rows, *output.answer(scores))
 
 
 def _shuffled_scores(

@@ -115,8 +115,9 @@ def guesses(answers: Answers) -> Answers:
     if answers.periods is not None:
         return Answers.join(list(map(guesses, answers.by_period())))
     baseline = answers.target.baseline(answers.labels, answers.weights)
-    shares = np.broadcast_to(baseline, (len(answers.labels), len(baseline)))
-    return replace(answers, predicted=Output(answers.target).decide(shares), probabilities=shares)
+    scores = np.broadcast_to(baseline, (len(answers.labels), len(baseline)))
+    predicted, probabilities = Output(answers.target).answer(scores)
+    return replace(answers, predicted=predicted, probabilities=probabilities)
 
 
 def beats_guessing(answers: Answers, independent_share: float) -> bool:

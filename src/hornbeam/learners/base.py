@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar, cast
 
 from hornbeam.core.checks import require, require_known
-from hornbeam.core.provenance import Provenance
+from hornbeam.core.provenance import Provenance, TaskName
 from hornbeam.learners.settings import SETTINGS, CommonSettings, declared
 
 if TYPE_CHECKING:
@@ -29,6 +29,7 @@ class Learner(Generic[Settings]):
 
     name: ClassVar[str]  # what users call it
     title: ClassVar[str]  # what a sentence calls it
+    task: ClassVar[TaskName] = "classification"
     settings_type: ClassVar[type]
     own_defaults: ClassVar[Mapping[str, Any]] = {}  # where they differ from the settings' own
     takes_missing: ClassVar[bool] = True

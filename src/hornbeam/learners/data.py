@@ -9,7 +9,7 @@ import xxhash
 
 from hornbeam.core.folds import Fold, Splitter, stratified_sample
 from hornbeam.core.schema import Feature, Floats, Indices, Label, Matrix
-from hornbeam.core.target import Target
+from hornbeam.core.target import Encoded, Target
 
 _HASHED_CELLS = 1 << 16
 
@@ -32,7 +32,7 @@ class TrainingData:
 
     matrix: Matrix
     features: tuple[Feature, ...]
-    labels: Indices  # as the target encodes them
+    labels: Encoded
     target: Target
     weights: "Floats | None" = None  # as `checked_weights` returns them
     splitter: Splitter = field(default_factory=Splitter)  # how rows may be held out
@@ -90,7 +90,7 @@ class TrainingData:
         block = max(1, _HASHED_CELLS // max(1, len(self.features)))
         for start in range(0, len(self.matrix), block):
             digest.update(np.ascontiguousarray(self.matrix[start : start + block]).data)
-        digest.update(self.labels.astype("<i4").data)
+        digest.update(self.labels.astype("<i4" if self.classes else "<f8").data)
         if self.weights is not None:
             digest.update(np.ascontiguousarray(self.weights).data)
         return f"xxh3-128:{digest.hexdigest()}"

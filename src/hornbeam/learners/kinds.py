@@ -2,18 +2,27 @@
 
 from typing import Any
 
+from hornbeam.core.provenance import TaskName
 from hornbeam.learners.base import Learner
 from hornbeam.learners.boosting.learner import BoostingLearner
 from hornbeam.learners.linear.logistic import LogisticLearner
 from hornbeam.learners.trees.forest import ForestLearner, TreeLearner
 
 # The easiest to read comes first, and so wins a tie.
-LEARNERS: dict[str, type[Learner[Any]]] = {
-    kind.name: kind for kind in (TreeLearner, LogisticLearner, ForestLearner, BoostingLearner)
-}
-# For each name that a user can give, the kinds of model that it may turn out to be.
-MODELS = {
-    "auto": (TreeLearner, LogisticLearner, ForestLearner),
-    **{name: (kind,) for name, kind in LEARNERS.items()},
-    "pruned_tree": (LEARNERS["tree"],),
-}
+LEARNERS: tuple[type[Learner[Any]], ...] = (
+    TreeLearner,
+    LogisticLearner,
+    ForestLearner,
+    BoostingLearner,
+)
+MODELS = ("auto", *dict.fromkeys(kind.name for kind in LEARNERS), "pruned_tree")
+
+
+def kinds_named(model: str, task: TaskName | None = None) -> list[type[Learner[Any]]]:
+    """The kinds that one of `MODELS` may turn out to be, for that task or for any."""
+    names = (
+        {kind.name for kind in LEARNERS} - {"boosting"}
+        if model == "auto"
+        else {model.removeprefix("pruned_")}
+    )
+    return [kind for kind in LEARNERS if kind.name in names and task in (None, kind.task)]

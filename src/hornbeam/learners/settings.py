@@ -73,13 +73,16 @@ _LearningRate = Annotated[float, Setting(1.0, _POSITIVE, "the size of a step")]
 class CommonSettings(TypedDict, total=False):
     random_state: Annotated[Any, Setting(0, _whole(0))]
     n_jobs: Annotated[int | None, Setting(None, _NONE | _THREADS)]
+
+
+class ClassSettings(CommonSettings, total=False):
     class_weight: Annotated[
         ClassWeight,
         Setting(None, _one_of(None, "balanced") | _MAPPING, "balanced, or such as yes=3,no=1"),
     ]
 
 
-class TreeSettings(CommonSettings, total=False):
+class TreeSettings(ClassSettings, total=False):
     criterion: Annotated[
         Literal["gini", "entropy", "log_loss"],
         Setting("gini", _one_of("gini", "entropy", "log_loss"), "gini or entropy"),
@@ -118,7 +121,7 @@ class ForestSettings(TreeSettings, total=False):
     ]
 
 
-class LogisticSettings(CommonSettings, total=False):
+class LogisticSettings(ClassSettings, total=False):
     C: Annotated[float, Setting(1.0, _POSITIVE | _one_of(math.inf), "the inverse of the penalty")]
     solver: Annotated[
         Literal["auto", "gd"],
@@ -130,7 +133,7 @@ class LogisticSettings(CommonSettings, total=False):
     fit_intercept: Annotated[bool, Setting(True, _BOOLEAN, "false fits no intercept")]
 
 
-class BoostingSettings(CommonSettings, total=False):
+class BoostingSettings(ClassSettings, total=False):
     n_estimators: _NEstimators
     learning_rate: _LearningRate
     max_leaf_nodes: _MaxLeafNodes

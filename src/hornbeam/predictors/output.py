@@ -5,10 +5,11 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from hornbeam.core.schema import TIE_TOLERANCE, Floats, Indices
-from hornbeam.core.target import Target
+from hornbeam.core.schema import TIE_TOLERANCE, Floats
+from hornbeam.core.target import Encoded, Target
+from hornbeam.predictors.intervals import Intervals
 
-Link: TypeAlias = Literal["identity", "softmax"]
+Link: TypeAlias = Literal["identity", "softmax", "exp"]
 Ties: TypeAlias = Literal["class_order", "first_seen"]
 
 
@@ -30,7 +31,7 @@ class Calibration:
 
 @dataclass(frozen=True)
 class Output:
-    """The link turns scores into probabilities, and the likeliest class is the answer.
+    """The link turns scores into a number, or into probabilities of which the highest wins.
 
     A tie goes to the first tied class. With `ties="first_seen"` it goes to the label of the
     earliest tree whose leaf chose one of the tied classes, if any did.
@@ -40,21 +41,26 @@ class Output:
     link: Link = "identity"
     ties: Ties = "class_order"
     calibration: Calibration | None = None  # only after the identity link
+    intervals: Intervals | None = None  # only for a number
 
     @property
     def tolerance(self) -> float:
         """Probabilities within this share of the highest are tied with it."""
         return TIE_TOLERANCE if self.link == "identity" else 0.0
 
-    def probabilities(self, scores: Floats) -> Floats:
-        """It overwrites `scores`."""
+    def linked(self, scores: Floats) -> Floats:
+        """Rows by outputs: probabilities, or the one number. It overwrites `scores`."""
         if self.link == "softmax":
             scores -= np.maximum.reduce(scores, axis=1, keepdims=True)
             np.exp(scores, out=scores)
             scores /= np.add.reduce(scores, axis=1, keepdims=True)
+        elif self.link == "exp":
+            np.exp(scores, out=scores)
         return self.calibration.apply(scores) if self.calibration else scores
 
-    def decide(self, probabilities: Floats) -> Indices:
-        """Each row's encoded label, the first among equals."""
-        predicted: Indices = probabilities.argmax(axis=1)
-        return predicted
+    def answer(self, scores: Floats) -> tuple[Encoded, Floats]:
+        """Each row's encoded label, and its probability of each class. A number has no classes."""
+        linked = self.linked(scores)
+        if self.target.classes:
+            return linked.argmax(axis=1), linked
+        return linked[:, 0], linked[:, :0]

@@ -9,12 +9,12 @@ from hornbeam.core.wording import counted, listed, printable
 from hornbeam.explain.origins import own_value, steps_with_inputs
 from hornbeam.explain.outline import Outline
 from hornbeam.explain.wording import value_text
-from hornbeam.learners.kinds import LEARNERS
+from hornbeam.learners.kinds import LEARNERS, kinds_named
 from hornbeam.model import Model
 from hornbeam.predictors.structure import Ensemble, TreeStructure
 from hornbeam.steps.fitted import Dummies, Fill, GroupFill, Rescale
 
-TITLES = {name: kind.title for name, kind in LEARNERS.items()}
+TITLES = {kind.name: kind.title for kind in LEARNERS}
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,8 @@ def headline(model: Model) -> str:
 
 def model_text(model: Model) -> str:
     """Its kind and size, and the settings that are not that kind's defaults."""
-    kind, settings, size = LEARNERS[model.provenance.learner], model.provenance.settings, ""
+    (kind,) = kinds_named(model.provenance.learner, model.output.target.task)
+    settings, size = model.provenance.settings, ""
     if isinstance(trees := model.predictor, Ensemble):
         size = f" of {counted(len(trees), 'tree')}"
         if len(trees) == 1:

@@ -5,7 +5,8 @@ from typing import Any
 
 import msgspec
 
-from hornbeam.core.errors import InputError, option_name, suggest
+from hornbeam.core.errors import InputError, option, option_name, suggest
+from hornbeam.core.provenance import TaskName
 from hornbeam.core.schema import Label
 from hornbeam.core.target import Target
 from hornbeam.core.wording import listed
@@ -13,7 +14,7 @@ from hornbeam.evaluation.metrics import checked_metric
 from hornbeam.fitting.pipeline import Pipeline
 from hornbeam.fitting.recipe import Recipe
 from hornbeam.learners.base import Learner
-from hornbeam.learners.kinds import MODELS
+from hornbeam.learners.kinds import LEARNERS, MODELS, kinds_named
 from hornbeam.predictors.output import Calibration
 from hornbeam.selection.auto import Auto
 from hornbeam.selection.pruning import PrunedTree
@@ -71,7 +72,8 @@ def own_candidate(
     completed = complete or not specs or name == "auto"
     calibration = _calibration(recipe, name)
     pipelines = [
-        Pipeline(one, specs, completed, calibration) for one in _learners(model, recipe, settings)
+        Pipeline(one, specs, completed, calibration)
+        for one in _learners(model, recipe, settings, target.task)
     ]
     if name == "auto":
         return Auto(tuple(pipelines), metric, frozenset(settings))
@@ -97,7 +99,7 @@ def step_specs(recipe: Recipe) -> tuple[StepSpec, ...]:
 def _calibration(recipe: Recipe, model: str) -> Calibration | None:
     if recipe.calibration is None:
         return None
-    if model == "auto" or MODELS[model][0].link != "identity":
+    if model == "auto" or kinds_named(model)[0].link != "identity":
         raise InputError(f"A calibration applies to a tree or a forest, not to a {model} model.")
     try:
         return Calibration(
@@ -107,11 +109,19 @@ def _calibration(recipe: Recipe, model: str) -> Calibration | None:
         raise InputError(f"In the calibration: {error}.") from None
 
 
-def _learners(model: Any, recipe: Recipe, settings: Mapping[str, Any]) -> list[Learner[Any]]:
+def _learners(
+    model: Any, recipe: Recipe, settings: Mapping[str, Any], task: TaskName | None = None
+) -> list[Learner[Any]]:
     if isinstance(model, str):
-        learners = [kind() for kind in MODELS[model_name(model)]]
+        learners = [kind() for kind in kinds_named(model_name(model), task)]
     else:
         learners = [_learner_of(model)]
+    if not learners or task not in (None, learners[0].task):
+        names = listed([kind.name for kind in LEARNERS if kind.task == task], joint="or")
+        raise InputError(
+            f"The task is {task}, which that {model_name(model)} model does not do. "
+            f"Choose {names}, or name the task with {option('task')}."
+        )
     general = {"random_state": recipe.seed, "n_jobs": recipe.n_jobs}
     given = {name: value for name, value in general.items() if value is not None} | dict(settings)
     return [

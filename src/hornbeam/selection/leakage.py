@@ -41,7 +41,7 @@ def find_leaks(rows: Dataset) -> tuple[Leak, ...]:
         tree = learner.fit(
             TrainingData(train.matrix[:, places], features, train.labels, rows.target)
         )
-        predicted = learner.output(rows.target).decide(tree.scores(test.matrix[:, places], 1))
+        predicted = learner.output(rows.target).answer(tree.scores(test.matrix[:, places], 1))[0]
         wrong = int((predicted != test.labels).sum())
         if wrong <= guessed_wrong * _MISTAKES_LEFT:
             found.append(Leak(name, 1 - wrong / len(test)))

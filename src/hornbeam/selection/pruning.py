@@ -61,10 +61,8 @@ class _FoldTree(NamedTuple):
     output: Output
 
     def answers(self, strength: int) -> Answers:
-        probabilities = self.output.probabilities(self.values[self.ends[strength, self.leaves]])
-        return replace(
-            self.truth, predicted=self.output.decide(probabilities), probabilities=probabilities
-        )
+        predicted, probabilities = self.output.answer(self.values[self.ends[strength, self.leaves]])
+        return replace(self.truth, predicted=predicted, probabilities=probabilities)
 
 
 def best_pruning(

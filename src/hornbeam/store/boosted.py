@@ -25,13 +25,15 @@ def write_boosted(boosted: Boosted, output: Output, arrays: ArrayWriter) -> Boos
         member_ends=arrays.add(boosted.member_ends),
         losses=arrays.add(boosted.losses),
         held_out_losses=arrays.add(boosted.held_out_losses),
+        link=output.link,
     )
 
 
 def read_boosted(
     entry: BoostedEntry, arrays: ArrayReader, features: tuple[Feature, ...], target: Target
 ) -> tuple[Boosted, Output]:
-    n_outputs, (nodes, category_counts) = len(target.classes), read_nodes(entry, arrays, features)
+    n_outputs, (nodes, category_counts) = target.n_outputs, read_nodes(entry, arrays, features)
+    require((entry.link == "softmax") == bool(target.classes), "its link is not its target's")
     n_leaves, n_trees = len(nodes.rows), len(nodes.rows) - len(nodes.threshold)
     counts = arrays.integers(entry.leaf_entries, "leaf_entries", n_leaves, 1, n_outputs)
     n_entries = int(counts.sum(dtype=np.int64))
@@ -61,4 +63,4 @@ def read_boosted(
     boosted = Boosted(
         nodes, category_counts, n_outputs, leaves, base, weights, ends, losses, held_out
     )
-    return boosted, Output(target, "softmax")
+    return boosted, Output(target, entry.link)

@@ -29,6 +29,7 @@ def write_forest(forest: Forest, output: Output, arrays: ArrayWriter) -> ForestE
 def read_forest(
     entry: ForestEntry, arrays: ArrayReader, features: tuple[Feature, ...], target: Target
 ) -> tuple[Forest, Output]:
+    require(bool(target.classes), "its trees vote for classes that it does not have")
     n_classes, (nodes, category_counts) = len(target.classes), read_nodes(entry, arrays, features)
     label = arrays.integers(entry.node_class, "node_class", len(nodes.column), 0, n_classes - 1)
     counts = arrays.integers(entry.leaf_votes, "leaf_votes", len(nodes.rows), 1, n_classes)

@@ -63,6 +63,7 @@ class BoostedEntry(TreesEntry, tag="boosted"):
     member_ends: Array
     losses: Array
     held_out_losses: Array
+    link: Literal["identity", "softmax", "exp"]
 
 
 class ForestEntry(TreesEntry, tag="forest"):
@@ -78,6 +79,14 @@ class ForestEntry(TreesEntry, tag="forest"):
 class CalibrationEntry(Entry):
     floor: Annotated[float, msgspec.Meta(ge=1e-9, le=1)]
     power: Annotated[float, msgspec.Meta(ge=1e-3, le=30)]
+
+
+class IntervalsEntry(Entry):
+    knots: Array
+    scales: Array
+    levels: Array
+    errors: Array
+    nonnegative: bool
 
 
 class SketchEntry(Entry):
@@ -100,11 +109,12 @@ class ProvenanceEntry(Entry):
 class Header(Entry):
     target: str
     classes: Annotated[
-        tuple[str | bool | int | float, ...], msgspec.Meta(min_length=1, max_length=MAX_CLASSES)
-    ]
+        tuple[str | bool | int | float, ...], msgspec.Meta(max_length=MAX_CLASSES)
+    ]  # none if the target is a number
     columns: Annotated[tuple[ColumnEntry, ...], msgspec.Meta(min_length=1, max_length=MAX_COLUMNS)]
     steps: tuple[StepEntry, ...]
     predictor: ForestEntry | BoostedEntry | LinearEntry
     provenance: ProvenanceEntry
     calibration: CalibrationEntry | None = None
+    intervals: IntervalsEntry | None = None
     sketch: SketchEntry | None = None

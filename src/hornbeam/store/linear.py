@@ -21,13 +21,13 @@ def write_linear(linear: Linear, output: Output, arrays: ArrayWriter) -> LinearE
 def read_linear(
     entry: LinearEntry, arrays: ArrayReader, features: tuple[Feature, ...], target: Target
 ) -> tuple[Linear, Output]:
-    width, n_classes = len(features), len(target.classes)
-    coefficients = arrays.floats(entry.coefficients, "coefficients", n_classes * width)
+    width, n_outputs = len(features), target.n_outputs
+    coefficients = arrays.floats(entry.coefficients, "coefficients", n_outputs * width)
     linear = Linear(
-        coefficients=coefficients.reshape(n_classes, width),
-        intercepts=arrays.floats(entry.intercepts, "intercepts", n_classes),
+        coefficients=coefficients.reshape(n_outputs, width),
+        intercepts=arrays.floats(entry.intercepts, "intercepts", n_outputs),
         means=arrays.floats(entry.feature_means, "feature_means", width),
         losses=arrays.floats(entry.losses, "losses", entry.losses.length),
     )
     require(linear.is_sound(), "a number in its linear model is not finite")
-    return linear, Output(target, "softmax")
+    return linear, Output(target, "softmax" if target.classes else "identity")

@@ -11,7 +11,7 @@ from hornbeam.core.errors import InputError
 from hornbeam.core.provenance import Provenance
 from hornbeam.core.schema import Label, Schema
 from hornbeam.core.sketch import Sketch
-from hornbeam.core.target import ClassTarget
+from hornbeam.core.target import ClassTarget, NumberTarget, Target
 from hornbeam.model import Model
 from hornbeam.predictors.base import Predictor
 from hornbeam.predictors.boosted import Boosted
@@ -32,6 +32,7 @@ from hornbeam.store.header import (
     ProvenanceEntry,
     SketchEntry,
 )
+from hornbeam.store.intervals import read_intervals, write_intervals
 from hornbeam.store.linear import read_linear, write_linear
 from hornbeam.store.steps import read_steps, write_step
 
@@ -46,7 +47,7 @@ _WRITERS: dict[type, Callable[..., Any]] = {
 _READERS: dict[type, tuple[Callable[..., tuple[Predictor, Output]], tuple[str, ...]]] = {
     ForestEntry: (read_forest, ("tree", "forest")),
     BoostedEntry: (read_boosted, ("boosting",)),
-    LinearEntry: (read_linear, ("logistic",)),
+    LinearEntry: (read_linear, ("logistic", "linear")),
 }
 
 
@@ -55,6 +56,7 @@ def write_model(model: Model) -> tuple[bytes, memoryview]:
         kind = type(model.predictor).__name__
         raise InputError(f"A model file cannot hold a predictor of type {kind}.")
     arrays, calibration, sketch = ArrayWriter(), model.output.calibration, model.sketch
+    intervals = model.output.intervals
     header = Header(
         target=model.target,
         classes=model.classes,
@@ -63,6 +65,7 @@ def write_model(model: Model) -> tuple[bytes, memoryview]:
         predictor=_WRITERS[type(model.predictor)](model.predictor, model.output, arrays),
         provenance=ProvenanceEntry(**vars(model.provenance)),
         calibration=CalibrationEntry(**vars(calibration)) if calibration else None,
+        intervals=write_intervals(intervals, arrays) if intervals else None,
         sketch=SketchEntry(arrays.add(sketch.bits), sketch.probes, sketch.repeat_share)
         if sketch
         else None,
@@ -78,21 +81,29 @@ def read_model(text: bytes | memoryview, data: memoryview) -> Model:
         header = msgspec.json.decode(text, type=Header)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         raise damaged(f"in its header: {str(error)[:_LONGEST_FAULT]!r}") from None
-    _check_classes(header.classes)
+    target = _read_target(header.target, header.classes)
     require_distinct([column.name for column in header.columns], "column names")
     schema = Schema(tuple(map(read_column, header.columns)))
 
     arrays = ArrayReader(data)
     steps, features = read_steps(header.steps, arrays, schema.features)
     read, learners = _READERS[type(header.predictor)]
-    predictor, output = read(
-        header.predictor, arrays, features, ClassTarget(header.target, header.classes)
-    )
+    predictor, output = read(header.predictor, arrays, features, target)
     if calibration := header.calibration:
-        require(output.link == "identity", "it calibrates scores that are not votes")
+        require(
+            output.link == "identity" and bool(target.classes),
+            "it calibrates scores that are not votes",
+        )
         output = replace(output, calibration=Calibration(calibration.floor, calibration.power))
+    if header.intervals:
+        require(not target.classes, "it has intervals for classes")
+        output = replace(output, intervals=read_intervals(header.intervals, arrays))
+    misfit = "linear" if target.classes else "logistic"
     provenance = _read_provenance(header.provenance)
-    require(provenance.learner in learners, "its learner does not make its kind of predictor")
+    require(
+        provenance.learner in learners and provenance.learner != misfit,
+        "its learner does not make its kind of predictor",
+    )
     return Model(schema, steps, predictor, output, provenance, _read_sketch(header.sketch, arrays))
 
 
@@ -103,11 +114,14 @@ def _read_sketch(entry: SketchEntry | None, arrays: ArrayReader) -> Sketch | Non
     return Sketch(arrays.unpack(bits, np.uint8), entry.probes, entry.repeat_share)
 
 
-def _check_classes(classes: tuple[Label, ...]) -> None:
+def _read_target(name: str, classes: tuple[Label, ...]) -> Target:
+    if not classes:
+        return NumberTarget(name)
     require_distinct(classes, "classes")
     require(len(set(map(type, classes))) == 1, "its classes are not all of one type")
     whole = (label for label in classes if isinstance(label, int))
     require(all(-(2**63) <= label < 2**64 for label in whole), "a class does not fit 64 bits")
+    return ClassTarget(name, classes)
 
 
 def _read_provenance(entry: ProvenanceEntry) -> Provenance:

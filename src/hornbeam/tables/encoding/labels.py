@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -80,7 +79,7 @@ def match_labels(column: pl.Series, target: Target, extend: bool = False) -> Lab
                 f"but the model's classes are {listed(classes, show=quote)}."
             )
         added = {_typed_like(classes[0], text.strip()) for text in others}
-        target = replace(target, classes=(*classes, *sorted(added, key=_numbers_first)))
+        target = ClassTarget(target.name, (*classes, *sorted(added, key=_numbers_first)))
         codes = codes.fill_null(_positions(texts, target.classes))
     found = codes.to_numpy()
     labelled = ~np.isnan(found)
