@@ -37,7 +37,7 @@ def test_a_table_with_text_gets_steps_and_coefficients_in_its_own_units(penguins
     estimator = hb.LogisticRegression().fit(table, labels)
     dummies = pd.get_dummies(table, drop_first=True).astype(float)
     assert [feature.name for feature in estimator.model_.features] == list(dummies)
-    scores = dummies @ estimator.coef_.T + estimator.intercept_
+    scores = dummies @ estimator.feature_coef_.T + estimator.intercept_
     np.testing.assert_allclose(estimator.decision_function(table), scores, atol=1e-8)
 
 

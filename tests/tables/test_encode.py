@@ -21,6 +21,7 @@ from hornbeam.tables.encoding.infer import choose_columns, infer_schema
 from hornbeam.tables.encoding.records import RecordEncoder
 from hornbeam.tables.encoding.unseen import Unseen
 from hornbeam.tables.formats.frames import as_frame
+from hornbeam.tables.options import ReadOptions
 
 NAN = math.nan
 SCHEMA = Schema(
@@ -185,7 +186,7 @@ print(encode.encode_table(infer.infer_schema(frames.as_frame(frame)), frame).tol
 def test_values_declared_missing_in_training_stay_missing(encode):
     missing = ["size=-999", "unknown"]
     frame = hb.read_table({"size": [1, -999], "kind": ["a", "unknown"]}, missing=missing)
-    schema = choose_columns(frame, missing=missing).schema
+    schema = choose_columns(frame, options=ReadOptions(missing=missing)).schema
     records = [{"size": size, "kind": "unknown"} for size in (-999, -999.0, "-999.00", "unknown")]
     assert np.isnan(encode(schema, records, unseen := Unseen())).all()
     assert not unseen.counts
@@ -226,8 +227,7 @@ def test_a_declared_decimal_comma_is_not_forgotten_at_prediction(saved, tmp_path
     table = saved("x,y\n" + "900,a\n1.200,b\n" * 5)
     hb.save(hb.train(table, "y", model="tree", decimal=","), tmp_path / "m.hb")
     model = hb.load(tmp_path / "m.hb")
-    with pytest.raises(hb.InputError, match="`decimal="):
-        model.predict(table)
+    assert model.predict(table).tolist() == ["a", "b"] * 5
     assert model.predict(hb.read_table(table, decimal=",")).tolist() == ["a", "b"] * 5
     assert model.predict(saved("x\n1200.5\n")).tolist() == ["b"]
 

@@ -201,8 +201,6 @@ def test_json_lines_may_change_type_and_keys_late(read, small_blocks):
         (b'{"a": 1}\n[2]\n', "Line 2"),
         (rb'{"a": "\ud800"}', "not valid Unicode"),
         (bytes(range(256)) * 9, "neither text nor"),
-        (b"a,b,a\n1,2,3\n", "columns 1 and 3 are both 'a'"),
-        (b"a,b,a\nx,y,z\np,q,r\n", "columns 1 and 3 are both 'a'"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

@@ -55,6 +55,7 @@ TABLES = {
     "millions of columns": lambda: (b"12," * 10**7 + b"1\n") * 2,
     "keys in a record": lambda: records(2, limits.MAX_COLUMNS + 1),
     "keys over many records": lambda: records(limits.MAX_COLUMNS + 1, 1),
+    "a key for each record": lambda: records(15_000, 1),
     "classes": lambda: b"x,y\n" + b"".join(b"%d,c%d\n" % (n, n // 6) for n in range(60_006)),
     "far cell": lambda: workbook(b"A1:XFD1000000"),
     "far cell, undeclared": lambda: workbook(b"A1"),
@@ -67,3 +68,13 @@ def test_a_table_past_a_limit_is_refused_under_a_cap(saved, name):
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     assert done.returncode == 1, done.stderr[-500:]
     assert "limit" in done.stderr.splitlines()[-1]
+
+
+def test_a_stray_space_far_down_a_sheet_takes_no_memory(saved):
+    with xlsxwriter.Workbook(made := io.BytesIO()) as book:
+        sheet = book.add_worksheet()
+        sheet.write_row("A1", ["x", "y"])
+        sheet.write_row("A2", [1, 2])
+        sheet.write("Z1048576", " ")
+    command = [sys.executable, "-c", CAPPED, "inspect", saved(made.getvalue()), "--json"]
+    assert json.loads(subprocess.check_output(command))["rows"] == 1

@@ -1,7 +1,7 @@
 """A record is read as a table of that one row is."""
 
 import warnings
-from datetime import date, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 
 import numpy as np
@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
 import hornbeam as hb
-from hornbeam.core.schema import Column, Schema
+from hornbeam.core.schema import Column, Reading, Schema
 from hornbeam.tables.encoding.encode import encode_table
 from hornbeam.tables.encoding.records import RecordEncoder
 from hornbeam.tables.values.missing import MISSING_NUMBERS
@@ -22,6 +22,15 @@ SCHEMA = Schema(
         Column("b", "number", missing=("-999", "unknown")),
         Column("comma", "number", decimal_comma=True),
         Column("empty", "number", empty=True),
+        Column("german", "number", reading=Reading(decimal=",", percent="fraction")),
+        Column("small", "number", reading=Reading(decimal=".", percent="unknown")),
+        Column("at", "time", parts=("time",), missing=("0:00",)),
+        Column(
+            "local",
+            "date",
+            parts=("instant",),
+            reading=Reading(date_order="mdy", time_zone="Europe/Berlin"),
+        ),
         Column("start", "date", parts=("instant", "hour")),
         Column("end", "date", parts=("instant",), missing=("1900-01-01",)),
         Column("kind", "category", ("007", "1.5", "NA", "male", "true"), missing=("unknown",)),
@@ -66,13 +75,16 @@ DATES = st.one_of(
         "1|01|13|2024|45",
         "/01/|/13/|.02.|-03-| Jan ",
         "02|24|31|2024",
-        "|| 09:30|T23:59:59Z| 1:05 pm",
+        "|| 09:30|T23:59:59Z| 10:00 +0530| 1:05 pm",
     ),
     st.sampled_from([None, date(1900, 1, 1), "1 Jan 1900", datetime(2020, 2, 29, 5), 45000.5]),
+    st.just(datetime(2020, 6, 1, 23, tzinfo=UTC)),
 )
+TIMES = WORDS | joined("0|9|09|12|24|25", ":00|:30|:30:15|:61", "|| pm|AM") | st.times() | st.none()
 KINDS = WORDS | st.sampled_from([7, "7", 1.5, "1,5", " Male.", True, "unknown", "new", None])
 CELLS = {
-    c.name: {"number": NUMBERS, "date": DATES, "category": KINDS}[c.kind] for c in SCHEMA.columns
+    c.name: {"number": NUMBERS, "date": DATES, "time": TIMES, "category": KINDS}[c.kind]
+    for c in SCHEMA.columns
 }
 
 

@@ -1,6 +1,9 @@
 import csv
 import sys
 import zipfile
+from datetime import time, timedelta
+from functools import partial
+from pathlib import Path
 
 import polars as pl
 import pytest
@@ -40,3 +43,34 @@ def test_formulas_stay_text_in_a_workbook(tmp_path):
     assert "=1+1" in sheet
     assert "<f" not in sheet
     assert "hyperlink" not in sheet
+
+
+@pytest.mark.parametrize("suffix", ["csv", "xlsx", "jsonl", "parquet"])
+def test_any_column_can_be_carried_along(tmp_path, suffix):
+    frame = pl.DataFrame(
+        {
+            "id": [1234567890123456789, 5],
+            "list": [[1, 2], [3]],
+            "bytes": [b"\xff\x00", b"\xab"],
+            "span": [timedelta(seconds=1.5), timedelta(minutes=1)],
+            "time": [time(9, 30), time(18)],
+            "object": pl.Series([{"a": "é"}, "word"], dtype=pl.Object),
+        }
+    )
+    write_table(frame, path := tmp_path / f"out.{suffix}")
+    expected = frame.to_dict(as_series=False) | {"object": ['{"a": "é"}', "word"]}
+    if suffix != "parquet":
+        expected |= {"bytes": ["ff00", "ab"], "span": [1.5, 60]}
+    if suffix in ("csv", "xlsx"):
+        expected["list"] = ["[1, 2]", "[3]"]
+    assert hb.read_table(path).to_dict(as_series=False) == expected
+
+
+@pytest.mark.parametrize("name", ["s3://bucket/p.csv", Path("gs://bucket/p.csv")])
+def test_a_url_is_no_place_to_write(tmp_path, monkeypatch, name):
+    monkeypatch.chdir(tmp_path)
+    model = hb.DecisionTreeClassifier().fit([[0], [1]], [0, 1]).model_
+    for write in (model.save, partial(write_table, pl.DataFrame({"n": [1]}))):
+        with pytest.raises(hb.InputError, match="it is a URL"):
+            write(name)
+    assert not list(tmp_path.iterdir())

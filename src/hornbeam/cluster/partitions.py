@@ -14,9 +14,12 @@ from hornbeam.core.errors import InputError
 from hornbeam.core.files import FilePath
 from hornbeam.core.schema import Floats
 from hornbeam.core.wording import listed, quote
+from hornbeam.tables.chunks import with_escaped_names
+from hornbeam.tables.formats.parquet import ParquetFile
 
 _CELLS = 1 << 21
 _NO_KEY = "__HIVE_DEFAULT_PARTITION__"
+_LOGS = {"_delta_log": "Delta Lake", ".hoodie": "Hudi"}
 
 
 @dataclass(frozen=True)
@@ -33,8 +36,8 @@ class Partition:
 
     def read(self) -> pl.DataFrame:
         """With the same columns, in the same order and types, as every other partition."""
-        rows = _scan(self.path, self.keys).slice(self.rows.start, len(self.rows))
-        return rows.collect()[self.types.names()].cast(self.types)
+        rows = _rows(self.path, self.keys, self.rows)
+        return pl.DataFrame({name: rows[name].cast(dtype) for name, dtype in self.types.items()})
 
     def random_keys(self, seed: int) -> Floats:
         """A random number from 0 to 1 for each row, the same however the table is cut up."""
@@ -51,13 +54,16 @@ class Partition:
 def find_partitions(source: FilePath) -> list[Partition]:
     """In the order of the files' names, with numbers in them compared as numbers."""
     root = Path(source).expanduser().resolve()
+    if root.is_dir():
+        for folder in root.parents:
+            _refuse_logged(folder)
     files = {}
     for path in sorted(_files(root), key=_natural_order):
         pairs = (folder.partition("=") for folder in path.relative_to(root).parts[:-1])
         keys = {unquote(k): None if v == _NO_KEY else unquote(v) for k, sign, v in pairs if sign}
         with _naming(str(path)):
-            if height := _scan(path, {}).select(pl.len()).collect().item():
-                files[path] = keys, height, _scan(path, keys).collect_schema()
+            if height := ParquetFile(path).height():
+                files[path] = keys, height, _rows(path, keys, range(0)).schema
     if not files:
         raise InputError(f"There is no Parquet file with rows in {source}.")
 
@@ -93,9 +99,19 @@ def _files(path: Path) -> Iterator[Path]:
     if not path.is_dir():
         yield path
         return
+    _refuse_logged(path)
     for child in path.iterdir():
         if not child.name.startswith((".", "_")):
             yield from _files(child)
+
+
+def _refuse_logged(folder: Path) -> None:
+    for log, kind in _LOGS.items():
+        if (folder / log).is_dir():
+            raise InputError(
+                f"{folder} is a {kind} table, whose files also hold deleted and replaced rows. "
+                "Export its current rows as plain Parquet."
+            )
 
 
 def _natural_order(path: Path) -> tuple[list[str | int], Path]:
@@ -103,10 +119,10 @@ def _natural_order(path: Path) -> tuple[list[str | int], Path]:
     return [int(piece) if place % 2 else piece for place, piece in enumerate(pieces)], path
 
 
-def _scan(path: Path, keys: dict[str, str | None]) -> pl.LazyFrame:
-    scan = pl.scan_parquet(path, glob=False, hive_partitioning=False)
-    added = [name for name in keys if name not in scan.collect_schema()]
-    return scan.with_columns(pl.lit(keys[name], pl.String).alias(name) for name in added)
+def _rows(path: Path, keys: dict[str, str | None], rows: range) -> pl.DataFrame:
+    frame = with_escaped_names(ParquetFile(path).rows(rows.start, len(rows)))
+    added = [name for name in keys if name not in frame.columns]
+    return frame.with_columns(pl.lit(keys[name], pl.String).alias(name) for name in added)
 
 
 @contextmanager

@@ -131,8 +131,10 @@ def _examine(encoding: Encoding, partition: Partition) -> tuple[pl.DataFrame, pl
 
 def _example_rows(frame: pl.DataFrame, typed: pl.DataFrame, encoding: Encoding) -> pl.DataFrame:
     """Labelled rows, where there are such, are preferred: the schema comes from them alone."""
-    label = typed[encoding.target.name]
-    facts = [_schema_facts(typed[column.name], column) for column in encoding.schema.columns]
+    label = typed[encoding.target.name].alias("")
+    facts = [
+        _schema_facts(typed[column.name].alias(""), column) for column in encoding.schema.columns
+    ]
     places = [label.arg_unique(), *(fact.arg_unique() for fact in facts)]
     if label.null_count():
         labelled = label.is_not_null().arg_true()
@@ -144,6 +146,8 @@ def _schema_facts(values: pl.Series, column: Column) -> pl.Series:
     """For each cell, all that the schema would take from it. A missing value stays null."""
     if column.kind == "number":
         return numbers_of(values).is_nan()
+    if column.kind == "time":
+        return values.dt.hour() >= 0
     return datetimes_of(values).dt.hour() > 0 if column.kind == "date" else texts_of(values)
 
 

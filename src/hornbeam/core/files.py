@@ -1,6 +1,7 @@
 """Writing files so that no failure damages what was there."""
 
 import os
+import re
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -12,9 +13,21 @@ from hornbeam.core.errors import InputError
 FilePath: TypeAlias = str | os.PathLike[str]
 
 
+def is_url(path: FilePath) -> bool:
+    """Such as s3://bucket/key, which `Path` shortens to s3:/bucket/key. C:/ is a drive."""
+    return re.match(r"[A-Za-z][A-Za-z0-9+.:-]+:/", os.fspath(path)) is not None
+
+
+def has_unicode_name(path: Path) -> bool:
+    """Libraries that are written in Rust can open no other."""
+    return re.search("[\ud800-\udfff]", str(path)) is None
+
+
 def check_output(path: FilePath, inputs: Iterable[FilePath | None] = ()) -> None:
     """Refuse, before any long work, an output that is one of `inputs` or cannot be written."""
     output, inputs = Path(path).expanduser(), list(inputs)
+    if is_url(path):
+        raise InputError(f"Cannot write {path}: it is a URL. Write a local file, and upload that.")
     with _naming_failures(path):
         if output.is_dir() or os.fspath(path).endswith(("/", os.sep)):
             raise InputError(f"Cannot write {path}: it is a folder. Give a file's name.")

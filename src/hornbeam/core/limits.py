@@ -12,6 +12,7 @@ MAX_STEP_FEATURES = 4_000_000  # a model's steps times its features
 MAX_LINE_BYTES = 2**25
 MAX_WORKBOOK_BYTES = 2**31  # unpacked
 MAX_WORKBOOK_CELLS = 200_000_000  # of one sheet, up to its last row and column
+MAX_SPARSE_CELLS = 5_000_000  # of a sheet, or of records, where nearly all cells are empty
 MAX_ABSENT_KEYS = 200_000_000  # cells that records leave to be filled in as missing
 MAX_REQUEST_BYTES = 8 * 2**20
 MAX_REQUEST_SECONDS = 30  # for a body to arrive

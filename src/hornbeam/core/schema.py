@@ -17,9 +17,12 @@ Flags: TypeAlias = "NDArray[np.bool_]"
 # and NaN is a missing value or an unseen category.
 Matrix: TypeAlias = "NDArray[np.float64]"
 
-Kind: TypeAlias = Literal["number", "category", "date"]
-# "instant" is whole seconds since EPOCH on the clock as written; "weekday" is 1 (Monday) to 7.
-DatePart: TypeAlias = Literal["instant", "month", "day", "weekday", "hour"]
+Kind: TypeAlias = Literal["number", "category", "date", "time"]
+# "instant" is whole seconds since EPOCH on the column's clock; "weekday" is 1 (Monday) to 7.
+# "time" is the one part of a time of day: hours since midnight, so 09:30 is 9.5.
+DatePart: TypeAlias = Literal["instant", "month", "day", "weekday", "hour", "time"]
+# Whether 45% is 45 or 0.45 among a column's numbers.
+Percent: TypeAlias = Literal["points", "fraction", "unknown"]
 
 EPOCH = datetime(1970, 1, 1)
 # Shares of votes this close to a row's highest are tied with it: only rounding parts them.
@@ -42,6 +45,18 @@ class Feature:
 
 
 @dataclass(frozen=True)
+class Reading:
+    """The choices that reading made for a column in training. None where it had none to make."""
+
+    encoding: str | None = None  # of the file, unless that was Unicode
+    separator: str | None = None  # of the file, where `decimal` is set
+    decimal: Literal[".", ","] | None = None
+    percent: Percent | None = None
+    date_order: Literal["dmy", "mdy", "ymd"] | None = None
+    time_zone: str | None = None  # a name such as Asia/Tokyo, or an offset such as +05:30
+
+
+@dataclass(frozen=True)
 class Column:
     """One column of the user's table, as training saw it."""
 
@@ -50,16 +65,22 @@ class Column:
     categories: tuple[str, ...] = ()  # sorted
     has_missing: bool = False
     parts: tuple[DatePart, ...] = ()  # for a date: its features
-    missing: tuple[str, ...] = ()  # values, such as -999, that the user declared missing
+    missing: tuple[str, ...] = ()  # values, such as -999, that training took for missing
     empty: bool = False  # it had no value, so it is a number only in name and takes words too
-    decimal_comma: bool = False  # training was told so, and 1.234 must not pass for a fraction
+    decimal_comma: bool = False  # all that format version 1 kept of the reading: 1.234 is refused
+    reading: Reading | None = None  # None in format version 1, and for an array's column
+
+    @property
+    def time_zone(self) -> str | None:
+        """The clock that a date's features follow. Without one, a date counts as it is written."""
+        return self.reading.time_zone if self.reading else None
 
     @property
     def features(self) -> tuple[Feature, ...]:
-        if self.kind == "date":
+        if self.parts:
             return tuple(
                 Feature(
-                    self.name if part == "instant" else f"{self.name} ({part})",
+                    self.name if part in ("instant", "time") else f"{self.name} ({part})",
                     self.name,
                     has_missing=self.has_missing,
                     part=part,
@@ -96,3 +117,10 @@ def spell_instant(seconds: float) -> str:
     if not first <= seconds < last:
         return repr(seconds)
     return str(EPOCH + timedelta(seconds=seconds // 1)).removesuffix(" 00:00:00")
+
+
+def spell_time(hours: float) -> str:
+    """A value of a "time" feature as a clock shows it."""
+    if not 0 <= hours < 24:
+        return repr(hours)
+    return f"{EPOCH + timedelta(hours=hours):%H:%M:%S}".removesuffix(":00")

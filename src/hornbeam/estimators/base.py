@@ -15,6 +15,7 @@ from hornbeam.core.target import ClassTarget, Encoded, NumberTarget, Target
 from hornbeam.estimators.inputs import (
     as_array,
     is_frame,
+    is_matched_by_name,
     learn_classes,
     learn_numbers,
     learn_schema,
@@ -111,7 +112,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
     def _encode(self, X: Any) -> Matrix:
         """Frames are matched by name if training had names, and all else by position."""
         schema = self._model.schema
-        if not (is_frame(X) and hasattr(self, "feature_names_in_")):
+        if not is_matched_by_name(X, schema.names, hasattr(self, "feature_names_in_")):
             X = as_array(X)
             if X.shape[1] != self.n_features_in_:
                 raise InputError(

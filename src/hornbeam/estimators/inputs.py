@@ -1,5 +1,6 @@
 """scikit-learn's X and y as a schema, a matrix and label codes."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -11,6 +12,7 @@ from sklearn.utils.validation import check_array, column_or_1d
 from hornbeam.core.errors import InputError
 from hornbeam.core.limits import MAX_TARGET
 from hornbeam.core.schema import Column, Floats, Indices, Matrix, Schema
+from hornbeam.tables.values.missing import unmasked
 
 _SMALL_LABELS = 1 << 16
 
@@ -19,10 +21,20 @@ def is_frame(table: Any) -> bool:
     return hasattr(table, "columns") and not isinstance(table, np.ndarray)
 
 
+def is_matched_by_name(table: Any, names: Sequence[str], has_feature_names: bool) -> bool:
+    """`names` are training's. scikit-learn takes 0, 1 and 2 for no names, but they count."""
+    if not is_frame(table):
+        return False
+    if has_feature_names or names[0] == "x0":
+        return has_feature_names
+    return not set(map(str, getattr(table, "column_names", table.columns))).isdisjoint(names)
+
+
 def as_array(table: Any) -> NDArray[Any]:
     """A 2-D array of floats, or of objects if it holds text."""
     if type(table) is np.ndarray and table.ndim == 2 and table.size and table.dtype.kind in "biuf":
         return np.asarray(table, np.float64)
+    table = unmasked(table) if isinstance(table, np.ma.MaskedArray) else table
     array: NDArray[Any] = check_array(table, dtype=None, ensure_all_finite=False)
     try:
         return array.astype(np.float64)
@@ -38,11 +50,9 @@ def learn_schema(table: Any, takes_missing: bool) -> tuple[Schema, Matrix]:
             missing = np.isnan(table).any(axis=0) if has_missing else np.zeros(table.shape[1], bool)
             return _numbered_schema(missing.tobytes()), table
     from hornbeam.tables.encoding.encode import encode_frame
-    from hornbeam.tables.encoding.infer import infer_schema
-    from hornbeam.tables.formats.frames import as_frame
+    from hornbeam.tables.encoding.infer import infer_from_types
 
-    frame = as_frame(table)
-    schema = infer_schema(frame)
+    schema, frame = infer_from_types(table)
     return schema, encode_frame(schema, frame)
 
 
@@ -58,6 +68,7 @@ def _one_column(y: Any, n_rows: int) -> NDArray[Any]:
     if y is None:
         raise InputError("The estimator requires y to be passed, but the target y is None.")
     labels: NDArray[Any] = y.to_numpy() if hasattr(y, "to_numpy") else y
+    labels = unmasked(labels) if isinstance(labels, np.ndarray) else labels
     if not (type(labels) is np.ndarray and labels.ndim == 1):
         labels = column_or_1d(labels, warn=True)
     if len(labels) != n_rows:

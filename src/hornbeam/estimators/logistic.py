@@ -26,6 +26,19 @@ class LogisticRegression(Classifier):
 
     @property
     def coef_(self) -> Floats:
+        """One for each column of X. Text or a date gives the largest among its features."""
+        by_feature, places = (
+            self.feature_coef_,
+            {n: at for at, n in enumerate(self._model.schema.names)},
+        )
+        by_column = np.zeros((len(by_feature), len(places)))
+        for feature, slopes in zip(self._model.features, by_feature.T, strict=True):
+            largest = by_column[:, places[feature.source]]
+            np.copyto(largest, slopes, where=abs(slopes) > abs(largest))
+        return by_column
+
+    @property
+    def feature_coef_(self) -> Floats:
         """In the table's own units, by `model_.features`. Two classes have one row."""
         scales: Floats = np.array([feature.scale for feature in self._model.features])
         return self._linear.coefficients[self._rows] / scales
@@ -33,7 +46,7 @@ class LogisticRegression(Classifier):
     @property
     def intercept_(self) -> Floats:
         offsets: Floats = np.array([feature.offset for feature in self._model.features])
-        return self._linear.intercepts[self._rows] - self.coef_ @ offsets
+        return self._linear.intercepts[self._rows] - self.feature_coef_ @ offsets
 
     @property
     def losses_(self) -> Floats:

@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from hornbeam.core.errors import InputError
 from hornbeam.core.schema import Feature, Floats, Matrix, Schema
-from hornbeam.estimators.inputs import as_array, is_frame, learn_schema
+from hornbeam.estimators.inputs import as_array, is_frame, is_matched_by_name, learn_schema
 from hornbeam.steps import specs
 from hornbeam.steps.base import StepSpec
 from hornbeam.steps.fitted import Dummies, Fill, GroupFill, Rescale
@@ -21,8 +21,8 @@ from hornbeam.tables.names import find_columns
 
 
 class Transformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
-    """Gives back the kind of table it is given. Columns that it does not change, and all dates,
-    pass through as they are."""
+    """Gives back the kind of table it is given. Columns that it does not change, and all dates
+    and times, pass through as they are."""
 
     spec_type: ClassVar[Any]
 
@@ -36,7 +36,7 @@ class Transformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         places = [place for place, feature in enumerate(schema.features) if not feature.part]
         if len(places) < len(schema.features):
             matrix = matrix[:, places]
-        self._schema = Schema(tuple(column for column in schema.columns if column.kind != "date"))
+        self._schema = Schema(tuple(column for column in schema.columns if not column.parts))
         self._names = schema.names
         self.step_ = self.spec().fit(matrix, self._schema.features)
         self._after = self.step_.features_after(self._schema.features)
@@ -51,8 +51,11 @@ class Transformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def transform(self, X: Any) -> Any:
         check_is_fitted(self)
         frame = nw.from_native(X, eager_only=True) if is_frame(X) else None
-        if frame is not None and hasattr(self, "feature_names_in_"):
-            own = dict(zip(self._names, find_columns(self._names, frame.columns), strict=True))
+        has_names = hasattr(self, "feature_names_in_")
+        if frame is not None and is_matched_by_name(X, self._names, has_names):
+            by_text = {str(name): name for name in frame.columns}
+            found = map(by_text.__getitem__, find_columns(self._names, list(by_text)))
+            own = dict(zip(self._names, found, strict=True))
         else:
             X = as_array(X)
             if X.shape[1] != self.n_features_in_:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Iterator, Mapping
 from typing import TypeAlias
 
-from hornbeam.core.schema import Feature, spell_instant
+from hornbeam.core.schema import Feature, spell_instant, spell_time
 from hornbeam.steps.base import Step
 from hornbeam.steps.fitted import Dummies, level_text
 
@@ -28,6 +28,8 @@ def own_value(feature: Feature, value: float) -> str | float | None:
     value = in_own_units(feature, value)
     if feature.part == "instant":
         return spell_instant(value)
+    if feature.part == "time":
+        return spell_time(value)
     return int(value) if value.is_integer() and abs(value) < 1e15 else value
 
 

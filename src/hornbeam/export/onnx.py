@@ -14,6 +14,7 @@ from hornbeam.core.errors import InputError
 from hornbeam.core.limits import MAX_ONNX_BYTES
 from hornbeam.core.provenance import VERSION
 from hornbeam.core.schema import Column
+from hornbeam.core.time_zones import offsets_of
 from hornbeam.export.expressions import Apply, Expression, Lookup, Read, translate
 from hornbeam.export.pipeline import describe, spellings
 from hornbeam.export.votes import Votes, columns_used, scaling, votes_of
@@ -28,7 +29,7 @@ _ML = "ai.onnx.ml"
 _OPERATORS = {"+": "Add", "-": "Sub", "*": "Mul", "/": "Div", "floor": "Floor"}
 _AT_MOST, _AMONG = 0, 6  # TreeEnsemble's modes
 # The most that a node of a tree takes in the file.
-_NODE_BYTES = 32
+_NODE_BYTES = 37
 # How many leaf values a row holds in memory at once.
 _VALUES_AT_ONCE = 128
 
@@ -124,7 +125,16 @@ def _matrix(graph: _Graph, model: Model, columns: Sequence[int]) -> str:
 def _read(graph: _Graph, column: Column) -> str:
     if column.kind == "category":
         return _look_up(graph, column.name, spellings(column) or {"": math.nan})
-    return graph("Floor", column.name) if column.kind == "date" else column.name
+    if column.kind == "number":
+        return column.name
+    seconds = graph("Floor", column.name)
+    if column.time_zone is None:
+        return seconds
+    changes, offsets = offsets_of(column.time_zone)
+    instants, second = graph.constant([-math.inf, *changes]), graph.whole([1])
+    passed = graph("GreaterOrEqual", graph("Unsqueeze", seconds, second), instants)
+    count = graph("ReduceSum", graph("Cast", passed, to=TensorProto.INT64), second, keepdims=0)
+    return graph("Add", seconds, graph("Gather", graph.constant([0, *offsets]), count))
 
 
 def _look_up(graph: _Graph, key: str, table: dict[Any, Any]) -> str:
@@ -202,12 +212,17 @@ _SCORES: dict[type, Any] = {Linear: _linear, Forest: _trees, Boosted: _trees}
 
 
 def _ensemble(trees: list[Votes], used: list[int]) -> dict[str, Any]:
-    """TreeEnsemble's attributes. Splits are numbered among the splits, leaves among the votes."""
+    """TreeEnsemble's attributes. Splits are numbered among the splits, and votes after them.
+
+    Older onnxruntimes misread a root whose two children have one number, even if only one of
+    them is a leaf. So the first leaves are unused, one for each split.
+    """
     parts, members, roots = [], [np.empty(0)], [0]
-    targets: list[int] = []
+    unused = sum(max(1, len(votes.tree) // 2) for votes in trees)
+    targets, weights, n_votes = [0] * unused, [0] * unused, 0
     for target, votes in enumerate(trees):
         tree = votes.tree
-        # A lone leaf becomes a split whose sides are both that leaf.
+        # A lone leaf becomes a split between two copies of that leaf.
         splits = np.flatnonzero(~tree.is_leaf) if len(tree) > 1 else np.zeros(1, np.intp)
         left, right = tree.left[splits], tree.right[splits]
         among = tree.is_category_split[splits]
@@ -222,19 +237,22 @@ def _ensemble(trees: list[Votes], used: list[int]) -> dict[str, Any]:
                 "nodes_missing_value_tracks_true": tree.missing_left[splits],
                 "nodes_truenodeids": number[left],
                 "nodes_trueleafs": tree.is_leaf[left],
-                "nodes_falsenodeids": number[right],
+                "nodes_falsenodeids": number[right] + (len(tree) == 1),
                 "nodes_falseleafs": tree.is_leaf[right],
             }
         )
         ends = tree.category_starts[splits[among] + 1]
         members.append(np.insert(tree.nodes.categories.astype(np.float64), ends, np.nan))
         roots.append(roots[-1] + len(splits))
-        targets += [target] * len(votes.labels)
+        leaves = [*range(n_votes, n_votes + len(votes.labels))] * (2 if len(tree) == 1 else 1)
+        targets += [target] * len(leaves)
+        weights += leaves
+        n_votes += len(votes.labels)
     attributes: dict[str, Any] = {
         "n_targets": len(trees),
         "tree_roots": roots[:-1],
         "leaf_targetids": targets,
-        "leaf_weights": from_array(np.arange(len(targets), dtype=np.float64)),
+        "leaf_weights": from_array(np.array(weights, np.float64)),
     }
     for name in parts[0]:
         array = np.concatenate([part[name] for part in parts])

@@ -11,7 +11,7 @@ from hornbeam.steps.base import Step
 from hornbeam.steps.fitted import Dummies, Fill, GroupFill, Rescale
 from hornbeam.tables.names import by_folded, fold_word
 from hornbeam.tables.values.cells import TRUTHS, Categories, declared_numbers
-from hornbeam.tables.values.dates import date_part, parse_date
+from hornbeam.tables.values.dates import date_part, hours_of, parse_date, parse_time
 from hornbeam.tables.values.missing import MISSING_NUMBERS
 
 # Counting years from March puts the leap day last. 1970 began this many days into that count.
@@ -62,6 +62,9 @@ def _missing_numbers(column: Column) -> list[float]:
     if column.kind == "date":
         datetimes = (parse_date(text, "ymd") for text in column.missing)
         return [float(date_part(when, "instant")) for when in datetimes if when]
+    if column.kind == "time":
+        clocks = filter(None, map(parse_time, column.missing))
+        return [float(round(hours_of(clock) * 3600)) for clock in clocks]
     numbers = declared_numbers(column.missing if column.kind == "number" else ())
     return list(filter(math.isfinite, numbers))
 
@@ -72,7 +75,7 @@ def _read(column: Column) -> list[Expression]:
         is_mark = value.look_up(dict.fromkeys(marks, 1.0)).fill(0)
         value += is_mark.look_up({0.0: 0.0})  # missing for a mark, and else zero
     if column.kind != "date":
-        return [value]
+        return [value / 3600 if column.kind == "time" else value]
     days = value // DAY
     # Take out whole centuries, then whole years, then months (153 days to five).
     quarter_days = (days + DAYS_BEFORE_EPOCH) * 4 + 3

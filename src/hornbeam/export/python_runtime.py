@@ -11,8 +11,9 @@ MODEL, at the end of this file, holds the columns and all that was learned.
 
 import math
 import unicodedata
+from bisect import bisect_right
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from datetime import date, datetime, timedelta
+from datetime import date, datetime, time, timedelta
 from typing import Any, NamedTuple
 
 
@@ -101,6 +102,8 @@ class Model(NamedTuple):
     features: Callable[[dict[str, float]], list[float]]
     predictor: Any  # Trees or Linear
     output: Output
+    # For dates in a time zone: when its clocks change, and its offsets before and after each.
+    zones: Mapping[str, tuple[Sequence[int], Sequence[int]]] = {}
 
 
 MODEL: Model = None  # type: ignore[assignment]  # set at the end of an exported file
@@ -134,9 +137,11 @@ def _read(record: Mapping[str, Any], name: str, kind: str) -> float:
     try:
         if isinstance(value, str) and "_" in value:  # which `float` would pass over
             raise ValueError(value)
-        return float(value) if kind == "number" else _seconds(value)
+        if kind == "time":
+            return _seconds_of_day(value)
+        return float(value) if kind == "number" else _seconds(value, name)
     except (TypeError, ValueError, OverflowError):
-        wanted = "a number" if kind == "number" else "a date as year-month-day"
+        wanted = {"number": "a number", "time": "a time"}.get(kind, "a date as year-month-day")
         raise ValueError(f"Column {name!r}: {value!r} is not {wanted}.") from None
 
 
@@ -150,9 +155,20 @@ def _code(value: Any, exact: dict[str, int], folded: dict[str, int]) -> float:
     return folded.get(_fold(text), math.nan)
 
 
-def _seconds(value: date | str) -> float:
-    moment = datetime.fromisoformat(str(value).strip()).replace(tzinfo=None)
-    return float((moment - datetime(1970, 1, 1)) // timedelta(seconds=1))
+def _seconds(value: date | str, name: str) -> float:
+    moment = datetime.fromisoformat(str(value).strip())
+    seconds = (moment.replace(tzinfo=None) - datetime(1970, 1, 1)) // timedelta(seconds=1)
+    if name in MODEL.zones and (offset := moment.utcoffset()) is not None:
+        changes, offsets = MODEL.zones[name]
+        seconds -= offset // timedelta(seconds=1)
+        seconds += offsets[bisect_right(changes, seconds)]
+    return float(seconds)
+
+
+def _seconds_of_day(value: time | str) -> float:
+    hours, rest = str(value).strip().split(":", 1)
+    clock = time.fromisoformat(f"{hours:0>2}:{rest}")
+    return float(clock.hour * 3600 + clock.minute * 60 + clock.second)
 
 
 def _fold(text: str) -> str:

@@ -1,10 +1,22 @@
 """Reading a table's raw columns in SQL, and noticing the cells that cannot be read."""
 
 from hornbeam.core.schema import Column
+from hornbeam.core.time_zones import offsets_of
 from hornbeam.export.pipeline import DAY, DAYS_BEFORE_EPOCH, loose_spellings, missing_words
-from hornbeam.export.sql_query import DOUBLE, NULL, Query, Sql, case, combine, identifier, string
+from hornbeam.export.sql_query import (
+    DOUBLE,
+    NULL,
+    Query,
+    Sql,
+    case,
+    combine,
+    identifier,
+    number,
+    string,
+)
 
 _DIGITS = "0123456789"
+_ON_FIRST_DAY = "CASE WHEN {0} LIKE '_:%' THEN '1970-01-01 0' ELSE '1970-01-01 ' END || {0}"
 
 
 def source(name: str) -> Sql:
@@ -18,9 +30,12 @@ def read(query: Query, column: Column) -> tuple[Sql, Sql | None]:
     text = combine("CAST({} AS TEXT)", raw)
     if column.kind == "category":
         return query.name(_code(column, query.name(text))), None
-    if column.kind == "date":
+    if column.kind != "number":
         text = query.name(combine("trim({})", text))
-        seconds = query.name(_seconds(query, text))
+        dated = text if column.kind == "date" else query.name(combine(_ON_FIRST_DAY, text))
+        seconds = query.name(_seconds(query, dated))
+        if column.time_zone:
+            seconds = query.name(_in_zone(query, seconds, text, column.time_zone))
         return seconds, combine("{} IS NULL AND {}", seconds, _is_present(column, text))
     is_present, value = _is_present(column, text), combine(DOUBLE, raw)
     # An infinity has no digits, but a true one is spelt the same after a cast.
@@ -54,6 +69,22 @@ def _code(column: Column, text: Sql) -> Sql:
     is_padded = any(name != name.strip() for name in column.categories)
     written = text if is_padded else combine("trim({})", text)
     return case(exact, case(loose, NULL, combine("lower(trim({}))", text)), written)
+
+
+def _in_zone(query: Query, seconds: Sql, text: Sql, zone: str) -> Sql:
+    """An engine writes a timestamp on its session's clock, followed by that clock's offset."""
+    ending = query.name(combine(f"ltrim(substr({{}}, 17), '{_DIGITS}:. ')", text))
+    digits = query.name(combine("replace(substr({}, 2), ':', '') || '000000'", ending))
+    fields = (combine(DOUBLE, combine(f"substr({{}}, {start}, 2)", digits)) for start in (1, 3, 5))
+    sign = combine("CASE WHEN {} LIKE '-%' THEN -1 ELSE 1 END", ending)
+    utc = query.name(combine("{} - {} * ({} * 3600 + {} * 60 + {})", seconds, sign, *fields))
+    changes, offsets = offsets_of(zone)
+    arms = [
+        (combine("{} < {}", utc, number(change)), number(offset))
+        for change, offset in zip(changes, offsets, strict=False)
+    ]
+    moved = combine("{} + {}", utc, case(arms, number(offsets[-1])))
+    return case([(combine("{} = ''", ending), seconds)], moved)
 
 
 def _seconds(query: Query, text: Sql) -> Sql:

@@ -13,9 +13,8 @@ from hornbeam.tables.column_options import ColumnOptions
 from hornbeam.tables.diagnostics import Diagnostics
 from hornbeam.tables.encoding.infer import Choice, choose_columns
 from hornbeam.tables.formats.frames import as_frame, stored_index
-from hornbeam.tables.names import match_columns
-from hornbeam.tables.options import ReadOptions
 from hornbeam.tables.read import read_table, read_whole
+from hornbeam.tables.values.series import with_escaped_name
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,9 +25,9 @@ class TrainingTable:
 
     def choose_columns(self, rows: pl.DataFrame, target: str, aside: Sequence[str]) -> Choice:
         """The schema of `rows`, which are some of the frame's, without the columns set `aside`."""
-        reading, index = self.recipe.reading, self.diagnostics.stored_index
+        recipe = self.recipe
         return choose_columns(
-            rows, target, self.recipe.features, aside, reading.missing, reading.decimal, index
+            rows, target, recipe.features, aside, recipe.reading, self.diagnostics
         )
 
 
@@ -36,42 +35,38 @@ def read_training_table(
     table: Any, recipe: Recipe, columns: Sequence[str] | None, drop: Sequence[str]
 ) -> TrainingTable:
     """Only `columns`, or all but `drop`."""
-    frame, diagnostics = _read(table, str(recipe.target), recipe.reading, columns, drop)
+    column_options = ColumnOptions(recipe.reading, None, columns, drop, target=str(recipe.target))
+    frame, diagnostics = _read(table, column_options)
     return TrainingTable(frame, recipe, diagnostics)
 
 
 @survives_fork
-def _read(
-    table: Any,
-    target: str,
-    reading: ReadOptions,
-    columns: Sequence[str] | None,
-    drop: Sequence[str],
-) -> tuple[pl.DataFrame, Diagnostics]:
+def _read(table: Any, column_options: ColumnOptions) -> tuple[pl.DataFrame, Diagnostics]:
     diagnostics = Diagnostics(stored_index=stored_index(table))
-    table, reading = _keeping_label_type(table, target, reading)
-    return read_whole(table, ColumnOptions(reading, None, columns, drop), diagnostics), diagnostics
+    return read_whole(*_keeping_label_type(table, column_options), diagnostics), diagnostics
 
 
-def _keeping_label_type(table: Any, target: str, reading: ReadOptions) -> tuple[Any, ReadOptions]:
+def _keeping_label_type(table: Any, column_options: ColumnOptions) -> tuple[Any, ColumnOptions]:
     """A file's cells have no types, but a frame's labels come back as they were given."""
     if isinstance(table, str | PathLike):
-        return table, reading
+        return table, column_options
+    target, reading = str(column_options.target), column_options.options
     if (
         hasattr(table, "iloc")
         and target in table
         and getattr(table[target], "dtype", 0) == "category"
     ):
         table = table.astype({target: object})
-    frame = as_frame(table)
-    name = match_columns([target], frame.columns).get(target)
+    frame = as_frame(table, column_options.used)
+    name = column_options.target_in(frame.columns)
     if name is not None and frame[name].dtype == pl.String and target not in reading.numeric:
         reading = replace(reading, categorical=(*reading.categorical, name))
-    return frame, reading
+    return frame, replace(column_options, options=reading)
 
 
 def typed_column(column: pl.Series, recipe: Recipe) -> pl.Series:
     """Reading by a model's schema leaves other columns as they are written."""
     if column.dtype != pl.String or not len(column):
         return column
-    return read_table({column.name: column}, decimal=recipe.reading.decimal).to_series()
+    typed = read_table({column.name: column}, decimal=recipe.reading.decimal).to_series()
+    return with_escaped_name(typed)

@@ -26,7 +26,7 @@ class Field:
     def example(self) -> Any:
         if self.column.kind == "category":
             return next(iter(self.column.categories), None)
-        return 0 if self.column.kind == "number" else "2000-01-01"
+        return {"number": 0, "date": "2000-01-01", "time": "09:30"}[self.column.kind]
 
     def is_unseen(self, value: Any) -> bool:
         return self._categories.code(value) is None and as_text(value) not in self.column.missing

@@ -1,13 +1,13 @@
 """Which columns to read and as what, matched to the names that the table has."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from hornbeam.core.errors import InputError
-from hornbeam.core.schema import Column, Kind, Schema
+from hornbeam.core.schema import Column, Kind, Reading, Schema
 from hornbeam.core.wording import quote
-from hornbeam.tables.names import find_columns, match_columns, require_distinct
+from hornbeam.tables.names import escaped, find_columns, match_columns, require_distinct
 from hornbeam.tables.options import ReadOptions
 
 
@@ -19,6 +19,7 @@ class ColumnActions(NamedTuple):
     known: dict[str, Column]  # the model's columns
     untouched: set[str]  # handed over as written
     missing: dict[str, list[str]]  # the user's spellings of a missing value
+    target: str | None
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,12 @@ class ColumnOptions:
     columns: Sequence[str] | None = None
     drop: Sequence[str] = ()
     as_written: Sequence[str] | None = ()  # None for all
+    target: str | None = None  # its cells are labels, which must not be merged
+
+    @property
+    def reading(self) -> Reading | None:
+        """For the choices that hold for a whole file. None only for a model that kept none."""
+        return self.schema.columns[0].reading if self.schema and self.schema.columns else Reading()
 
     @property
     def expected(self) -> Sequence[str]:
@@ -67,10 +74,21 @@ class ColumnOptions:
                 if column.missing:
                     missing.setdefault(name, []).extend(column.missing)
         kept |= known.keys()
-        names = {n: known[n].name if n in known else n for n in present if n in kept}
+        names = {n: escaped(known[n].name) if n in known else n for n in present if n in kept}
         require_distinct(list(names.values()))
         untouched = names.keys() - kinds.keys() if self.schema else set()
-        return ColumnActions(names, kinds, known, untouched, missing)
+        return ColumnActions(names, kinds, known, untouched, missing, self.target_in(present))
+
+    def target_in(self, present: Sequence[str]) -> str | None:
+        return (
+            None if self.target is None else match_columns([self.target], present).get(self.target)
+        )
+
+    def used(self, present: Sequence[str]) -> Collection[str]:
+        """The columns that reading needs. What the others hold can stop nothing."""
+        if self.options.names or (self.columns is None and not self.drop):
+            return present
+        return self.actions(list(dict.fromkeys(present))).names
 
     def may_be_typed(self, present: Sequence[str]) -> set[str]:
         """The columns whose plain numbers need not stay text."""
@@ -89,15 +107,19 @@ def declared_missing(
     """For each column, the declared missing values that apply. If `strict`, none is ignored."""
     missing: dict[str, list[str]] = {}
     for spelling in spellings:
-        column, equals, text = spelling.partition("=")
         names = present
-        if equals and column.strip("<>! "):
+        # A column's name may have an equals sign of its own.
+        prefixes = [spelling[:place] for place, sign in enumerate(spelling) if sign == "="]
+        if prefixes and prefixes[0].strip("<>! "):
+            column = next(
+                (name for name in prefixes if match_columns([name], present)), prefixes[0]
+            )
             found = (
                 find_columns([column], present)
                 if strict
                 else match_columns([column], present).values()
             )
-            names, spelling = list(found), text
+            names, spelling = list(found), spelling[len(column) + 1 :]
         for name in names:
             missing.setdefault(name, []).append(spelling.strip())
     return missing

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from hornbeam.core.errors import InputError, warn
+from hornbeam.core.schema import Percent
 
 
 @dataclass
@@ -17,6 +18,9 @@ class Diagnostics:
     skipped: dict[str, list[int]] = field(default_factory=dict)  # the first lines, by reason
     decimals: dict[str, str] = field(default_factory=dict)  # by column, where it showed one
     date_orders: dict[str, str] = field(default_factory=dict)
+    percents: dict[str, Percent] = field(default_factory=dict)  # where it had percentages
+    time_zones: dict[str, str] = field(default_factory=dict)  # where its text had offsets
+    missing_words: dict[str, list[str]] = field(default_factory=dict)  # found among its numbers
     stored_index: Sequence[str] = ()  # the columns that the file's metadata calls a frame's index
     # A list here collects faulty rows and columns, which otherwise stop the reading.
     problems: list[str] | None = None

@@ -1,11 +1,23 @@
-"""Matching names and categories that differ only in letter case or surrounding space."""
+"""Column names, and matching names and categories that differ only in case or spacing."""
 
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 
 from hornbeam.core.errors import InputError, suggest
 from hornbeam.core.wording import listed, quote
+
+_THINGS = (
+    "account|case|claim|client|customer|employee|hospital|invoice|line|loan|member|order|"
+    "participant|passenger|patient|phone|policy|record|respondent|row|sample|serial|student|"
+    "subject|ticket|transaction|user"
+)
+_IDENTIFIER_NAME = re.compile(
+    rf"(.* )?(id|uuid|guid|identifier)|id .*|({_THINGS}|s|sl|sr) ?(id|number|num|no|nr|code|key)|"
+    r"index|idx|key|no|nr|#|row|rownames?|record|serial|unnamed [01]|"
+    r".*[^ -~](id|no)|(会員|顧客|管理|受付|注文|社員|整理|通し)?番号|連番"
+)
 
 
 def fold(text: str) -> str:
@@ -55,10 +67,25 @@ def find_column(name: str, present: Sequence[str], role: str = "column") -> str:
     return find_columns([name], present, role)[0]
 
 
-def require_distinct(names: Sequence[str], mend: str = "Rename one.") -> None:
+def require_distinct(names: Sequence[str]) -> None:
     if len(set(names)) < len(names):
         name = next(name for name, count in Counter(names).items() if count > 1)
         first, second, *_ = (place for place, other in enumerate(names, 1) if other == name)
         raise InputError(
-            f"Duplicate column name: columns {first} and {second} are both {quote(name)}. {mend}"
+            f"Duplicate column name: columns {first} and {second} are both {quote(name)}. "
+            "Rename one."
         )
+
+
+def escaped(name: str) -> str:
+    """The name that a column has while it is worked on. Polars would take ^x$ for a pattern."""
+    return f"{name} " if name.startswith("^") and name.endswith("$") else name
+
+
+def unescaped(name: str) -> str:
+    return name[:-1] if name.startswith("^") and name.endswith("$ ") else name
+
+
+def is_identifier_name(name: str) -> bool:
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])|[\s_.:\-]+", " ", name).strip().lower()
+    return len(words) < 200 and _IDENTIFIER_NAME.fullmatch(words) is not None

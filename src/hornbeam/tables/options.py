@@ -51,6 +51,9 @@ class ReadOptions:
             value = getattr(self, name) or ()
             values = (value,) if isinstance(value, str | int | float) else value
             object.__setattr__(self, name, tuple(map(str, values)))
+        object.__setattr__(
+            self, "skip", tuple(",".join(map(str, self.skip)).split(",")) if self.skip else ()
+        )
         if self.separator is not None:
             separator = (SEPARATORS | {"\\t": "\t", "space": WHITESPACE}).get(
                 self.separator, self.separator

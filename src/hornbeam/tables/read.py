@@ -13,7 +13,7 @@ from hornbeam.core.errors import InputError, option
 from hornbeam.core.files import FilePath
 from hornbeam.core.forks import survives_fork
 from hornbeam.core.schema import Schema
-from hornbeam.tables.chunks import Chunk, check_width
+from hornbeam.tables.chunks import Chunk, check_width, renamed
 from hornbeam.tables.column_options import ColumnOptions
 from hornbeam.tables.csv.delimited import read_delimited
 from hornbeam.tables.diagnostics import Diagnostics
@@ -22,7 +22,7 @@ from hornbeam.tables.formats.frames import as_frame
 from hornbeam.tables.formats.sources import open_source
 from hornbeam.tables.joining import join_chunks
 from hornbeam.tables.layout.data_rows import without_skipped
-from hornbeam.tables.names import require_distinct
+from hornbeam.tables.names import escaped, unescaped
 from hornbeam.tables.options import ReadKeywords, ReadOptions
 from hornbeam.tables.values.kinds import ColumnTyper
 
@@ -48,7 +48,8 @@ def read_table(
     column_options = ColumnOptions(
         replace(options or ReadOptions(), **cast(Any, keywords)), schema, columns, drop
     )
-    return read_whole(source, column_options, Diagnostics())
+    frame = read_whole(source, column_options, Diagnostics())
+    return renamed(frame, list(map(unescaped, frame.columns)))
 
 
 def read_whole(
@@ -89,17 +90,17 @@ def _chunks(
 ) -> Iterator[Chunk]:
     options = column_options.options
     if not isinstance(source, str | PathLike):
-        frame = as_frame(source)
+        frame = as_frame(source, column_options.used)
         check_width(frame.width)
         chunk = without_skipped(Chunk(frame, range(1, frame.height + 1)), options)
-        yield _renamed(chunk, options.names or frame.columns)
+        yield _named(chunk, options.names or frame.columns)
         return
     empty = True
     for chunk in _file_chunks(source, column_options, diagnostics, in_batches):
         empty = False
         if diagnostics.header is None:
             names = options.names or [name.strip() for name in chunk.frame.columns]
-            chunk = _renamed(without_skipped(chunk, options), names)
+            chunk = _named(without_skipped(chunk, options), names)
         yield chunk
     if empty:
         raise InputError("The table is empty.")
@@ -110,7 +111,7 @@ def _file_chunks(
 ) -> Iterator[Chunk]:
     options = column_options.options
     with open_source(path, options.format, diagnostics) as source:
-        text = text_blocks(source.blocks, options.encoding, diagnostics)
+        text = text_blocks(source.blocks, column_options, diagnostics)
         # Each format is imported on use, to keep start-up short.
         if diagnostics.format == "csv":
             yield from read_delimited(
@@ -136,13 +137,10 @@ def _file_chunks(
             )
 
 
-def _renamed(chunk: Chunk, names: Sequence[str]) -> Chunk:
-    frame = chunk.frame
-    if list(names) == frame.columns:
-        return chunk
-    if len(names) != frame.width:
+def _named(chunk: Chunk, names: Sequence[str]) -> Chunk:
+    if len(names) != chunk.frame.width:
         raise InputError(
-            f"{option('names')} gives {len(names)} names, but the table has {frame.width} columns."
+            f"{option('names')} gives {len(names)} names, but the table has "
+            f"{chunk.frame.width} columns."
         )
-    require_distinct(names)
-    return Chunk(pl.DataFrame(dict(zip(names, frame, strict=True))), chunk.lines)
+    return Chunk(renamed(chunk.frame, list(map(escaped, names))), chunk.lines)

@@ -10,7 +10,7 @@ from hornbeam.tables.column_options import ColumnOptions
 from hornbeam.tables.diagnostics import Diagnostics
 from hornbeam.tables.encoding.infer import why_useless
 from hornbeam.tables.encoding.labels import infer_labels
-from hornbeam.tables.names import find_column
+from hornbeam.tables.names import find_column, unescaped
 from hornbeam.tables.options import ReadOptions
 from hornbeam.tables.read import read_whole
 from hornbeam.tables.values.series import count_missing, kind_of, texts_of
@@ -21,7 +21,7 @@ _COMMONEST = 5
 def summarise(source: Any, options: ReadOptions, target: str | None = None) -> dict[str, Any]:
     """Faults in rows and columns are listed under "problems", so that the rest can be seen."""
     diagnostics = Diagnostics(problems=[])
-    frame = read_whole(source, ColumnOptions(options), diagnostics)
+    frame = read_whole(source, ColumnOptions(options, target=target), diagnostics)
     classes = None
     if target is not None:
         try:
@@ -59,9 +59,9 @@ def _column(column: pl.Series, target: str | None, diagnostics: Diagnostics) -> 
         top = counts.sort("count", "value", descending=[True, False]).head(_COMMONEST)
         commonest = dict(top.iter_rows())
     useless = why_useless(column, diagnostics.stored_index)
-    ranged = kind in ("number", "date") and len(present)
+    ranged = kind in ("number", "date", "time") and len(present)
     return {
-        "name": column.name,
+        "name": unescaped(column.name),
         "kind": kind,
         "missing": count_missing(column),
         "distinct": present.n_unique() if kind else len(present),

@@ -13,8 +13,15 @@ from hornbeam.core.limits import MAX_CELL_LENGTH, MAX_LINE_BYTES
 from hornbeam.tables.chunks import Chunk, Row
 from hornbeam.tables.column_options import ColumnOptions
 from hornbeam.tables.csv.polars_parser import PolarsParser
+from hornbeam.tables.csv.respelling import find_respellings
 from hornbeam.tables.csv.scanning import cut_outside_quotes
-from hornbeam.tables.csv.splitting import OpenQuoteError, find_separator, sample_rows, split_rows
+from hornbeam.tables.csv.splitting import (
+    OpenQuoteError,
+    find_separator,
+    refuse_one_column,
+    sample_rows,
+    split_rows,
+)
 from hornbeam.tables.diagnostics import Diagnostics
 from hornbeam.tables.layout.data_rows import chunk_of_rows, data_rows
 from hornbeam.tables.layout.header import SAMPLE_ROWS, find_layout
@@ -40,11 +47,18 @@ def read_delimited(
         or find_separator(lines, options)
     )
     diagnostics.separator = separator
+    # A model of format version 1 learned its categories with their quotes.
+    for respell in find_respellings(lines, separator) if column_options.reading else ():
+        head, blocks, path = respell(head), map(respell, blocks), None
+        lines = head.decode().split("\n", len(lines))[:-1]
     sample = sample_rows(lines, separator, options)
+    if not options.separator and not column_options.schema:
+        refuse_one_column(sample)
     layout = find_layout(sample, options, column_options.expected, diagnostics)
     parser = PolarsParser(layout, separator, options, diagnostics)
     typable = column_options.may_be_typed(layout.names)
-    parser.expect_like([row for row in sample if row.line >= layout.first_line], typable)
+    first_rows = [row for row in sample if row.line >= layout.first_line]
+    parser.expect_like(first_rows, typable, column_options.target_in(layout.names))
     plain = separator not in (WHITESPACE, ALIGNED) and diagnostics.encoding in (
         "utf-8",
         "utf-8-sig",

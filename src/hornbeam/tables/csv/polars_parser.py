@@ -19,7 +19,7 @@ from hornbeam.tables.layout.header import TableLayout
 from hornbeam.tables.options import ReadOptions
 from hornbeam.tables.values.missing import MISSING_CATEGORIES
 from hornbeam.tables.values.notation import AMBIGUOUS_NUMBER
-from hornbeam.tables.values.numbers import plain_numbers
+from hornbeam.tables.values.numbers import NUMBERING, plain_numbers
 
 _WHOLE = r"-?(?:0|[1-9][0-9]{0,17})"
 _CODE = re.compile(r"\n0[0-9]")
@@ -46,7 +46,9 @@ class PolarsParser:
         self.dtypes: dict[str, Any] = {}
         self.null_values: dict[str, str] = {}
 
-    def expect_like(self, sample: Sequence[Row], typable: Collection[str]) -> None:
+    def expect_like(
+        self, sample: Sequence[Row], typable: Collection[str], target: str | None
+    ) -> None:
         rows = [row.cells for row in sample if len(row.cells) == self.layout.length]
         has_codes = _CODE.search("".join(f"\n{cell}" for cells in rows for cell in cells))
         for name, column in zip(self.layout.names, zip(*rows, strict=True), strict=False):
@@ -60,6 +62,9 @@ class PolarsParser:
                 (t for t, cells in _COLUMN_PATTERNS.items() if cells.fullmatch(joined)), None
             )
             if dtype is pl.Int64 and has_codes:
+                continue
+            # As floats, the codes 1.1 and 1.10 could no longer be told apart.
+            if dtype is pl.Float64 and (name == target or _may_be_numbering(cells, len(rows))):
                 continue
             if dtype and (dtype is not pl.Float64 or self._shows_point(name, cells)):
                 self.dtypes[name] = dtype
@@ -171,6 +176,13 @@ class PolarsParser:
         between = scanning.count(text, self.separator) - text[:start].count(self.separator.encode())
         inside = _matches(frame, self.separator).sum() if quoted else 0
         return bool(between - inside == frame.height * (frame.width - 1))
+
+
+def _may_be_numbering(cells: Collection[str], rows: int) -> bool:
+    """Among many measurements, some have a zero after the point."""
+    return all(re.match(NUMBERING, cell) for cell in cells) and (
+        rows >= 50 or any(cell.endswith("0") for cell in cells)
+    )
 
 
 def _matches(frame: pl.DataFrame, character: str) -> Any:

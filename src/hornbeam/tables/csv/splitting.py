@@ -8,7 +8,9 @@ from contextlib import suppress
 
 from hornbeam.core.errors import InputError, option
 from hornbeam.core.limits import MAX_CELL_LENGTH
+from hornbeam.core.wording import quote
 from hornbeam.tables.chunks import Row, check_width
+from hornbeam.tables.layout.cell_kinds import cell_kind
 from hornbeam.tables.options import ALIGNED, WHITESPACE, ReadOptions
 
 # Among equals the first wins: commas and spaces are the likeliest to stand inside cells.
@@ -50,8 +52,14 @@ def split_rows(
             cells = line.split(None if separator == WHITESPACE else separator)
         if len(line) > MAX_CELL_LENGTH and max(map(len, cells), default=0) > MAX_CELL_LENGTH:
             raise cell_too_long(first_line + place)
-        yield Row(first_line + place, [cell.strip() for cell in cells], taken - 1)
+        cells = [cell.strip() for cell in cells]
+        yield Row(first_line + place, cells, taken - 1, line[:1] == '"' and _is_named(line, cells))
         place += taken
+
+
+def _is_named(line: str, cells: list[str]) -> bool:
+    """R quotes a row's name, even a number, but not the numbers after it."""
+    return line.count('"') < 2 * len(cells) or not any(cell[:1].isdigit() for cell in cells[1:])
 
 
 def cell_too_long(line: int) -> InputError:
@@ -114,6 +122,8 @@ def find_separator(lines: Sequence[str], options: ReadOptions) -> str:
             rows = [row.cells for row in sample_rows(lines, separator, options) if any(row.cells)]
         except InputError:
             continue
+        if not any(any(cells[1:]) for cells in rows):
+            continue
         widths = Counter(len(cells) for cells in rows if len(cells) > 1)
         count = max(widths.values(), default=0)
         if separator in (WHITESPACE, ALIGNED):
@@ -122,6 +132,27 @@ def find_separator(lines: Sequence[str], options: ReadOptions) -> str:
             padded = sum(any(cell.endswith((",", ";", "|")) for cell in cells) for cells in rows)
             if 2 * padded > len(rows) or count < max(2, 0.8 * (len(rows) - titles)):
                 continue
-        if count > best_score and (3 * widths.total() >= len(rows) or len(rows) < 20):
-            best, best_score = separator, count
+        # A separator that cuts through quoted cells leaves their quotes unpaired.
+        cut = sum(any(cell.count('"') % 2 for cell in cells) for cells in rows if '"' in text)
+        score = count - min(cut, count) / 2
+        if score > best_score and (3 * widths.total() >= len(rows) or len(rows) < 20):
+            best, best_score = separator, score
     return best
+
+
+def refuse_one_column(rows: Sequence[Row]) -> None:
+    """If the header and every row of a single column look like several cells."""
+    cells = [row.cells[0] for row in rows if any(row.cells)]
+    if len(cells) < 2 or any(any(row.cells[1:]) for row in rows):
+        return
+    for mark in ",;\t|:~^":
+        if (
+            len({cell.count(mark) for cell in cells}) == 1
+            and mark in cells[0]
+            and "value" not in map(cell_kind, cells)
+        ):
+            raise InputError(
+                f"The table has one column, but every line has {quote(mark)} in it, as in "
+                f"{quote(cells[0])}. Remove any quotes around whole lines, and name the separator "
+                f"with {option('separator')}."
+            )

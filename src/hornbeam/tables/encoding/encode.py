@@ -14,6 +14,7 @@ from hornbeam.tables.encoding.unseen import EXAMPLES, Unseen
 from hornbeam.tables.names import find_columns
 from hornbeam.tables.read import read_table
 from hornbeam.tables.values.cells import Categories, parse_number
+from hornbeam.tables.values.missing import unmasked
 from hornbeam.tables.values.series import (
     datetimes_of,
     kind_of,
@@ -21,6 +22,7 @@ from hornbeam.tables.values.series import (
     map_distinct,
     numbers_of,
     texts_of,
+    with_escaped_name,
 )
 
 
@@ -40,10 +42,11 @@ def encode_table(schema: Schema, table: Any, unseen: Unseen | None = None) -> Ma
                 f"The array has {table.shape[1]} columns, but the model reads "
                 f"{len(schema.columns)}. Pass a data frame to match columns by name."
             )
+        table = unmasked(table)
         if table.dtype.kind in "biuf" and schema.is_numeric:
             return np.asarray(table, dtype=np.float64)
         table = dict(zip(schema.names, table.T, strict=True))
-    return encode_frame(schema, read_table(table, schema=schema), unseen)
+    return encode_frame(schema, read_table(table, schema=schema, columns=()), unseen)
 
 
 def encode_frame(schema: Schema, frame: pl.DataFrame, unseen: Unseen | None = None) -> Matrix:
@@ -65,7 +68,7 @@ def _encoded(schema: Schema, frame: pl.DataFrame) -> tuple[Matrix, Unseen]:
     features = (
         feature
         for column, name in zip(schema.columns, names, strict=True)
-        for feature in _features(column, frame.get_column(name), unseen)
+        for feature in _features(column, with_escaped_name(frame.get_column(name)), unseen)
     )
     for place, feature in enumerate(features):
         matrix[:, place] = feature
@@ -81,8 +84,10 @@ def _features(column: Column, values: pl.Series, unseen: Unseen) -> Iterator[Flo
         yield numbers_of(values).to_numpy()
     elif column.kind == "category":
         yield _codes(column, values, unseen)
+    elif column.kind == "time":
+        yield (values.cast(pl.Time).to_physical() // 10**9).to_numpy() / 3600
     else:
-        clock = datetimes_of(values).dt
+        clock = datetimes_of(values, column.time_zone).dt
         for part in column.parts:
             numbers = clock.epoch("us") // 10**6 if part == "instant" else getattr(clock, part)()
             yield numbers.cast(pl.Float64).to_numpy()

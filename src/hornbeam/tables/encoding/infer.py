@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import polars as pl
 
@@ -12,9 +12,16 @@ from hornbeam.core.forks import survives_fork
 from hornbeam.core.limits import MAX_CATEGORIES
 from hornbeam.core.schema import Column, DatePart, Schema
 from hornbeam.core.wording import quote
-from hornbeam.tables.chunks import check_width
-from hornbeam.tables.column_options import declared_missing
-from hornbeam.tables.names import find_columns, require_distinct
+from hornbeam.tables.chunks import check_width, with_escaped_names
+from hornbeam.tables.column_options import ColumnOptions, declared_missing
+from hornbeam.tables.diagnostics import Diagnostics
+from hornbeam.tables.encoding.choices import ReadingChoices
+from hornbeam.tables.formats.frames import as_frame
+from hornbeam.tables.formats.zoned import is_zoned_text
+from hornbeam.tables.names import find_columns, is_identifier_name, require_distinct, unescaped
+from hornbeam.tables.options import ReadOptions
+from hornbeam.tables.read import read_whole
+from hornbeam.tables.values.numbers import number_with_unit
 from hornbeam.tables.values.series import (
     count_missing,
     datetimes_of,
@@ -24,18 +31,9 @@ from hornbeam.tables.values.series import (
     texts_of,
 )
 
-_THINGS = (
-    "account|case|claim|client|customer|employee|hospital|invoice|line|loan|member|order|"
-    "participant|passenger|patient|phone|policy|record|respondent|row|sample|serial|student|"
-    "subject|ticket|transaction|user"
-)
-_IDENTIFIER_NAME = re.compile(
-    rf"(.* )?(id|uuid|guid|identifier)|id .*|({_THINGS}|s|sl|sr) ?(id|number|num|no|nr|code|key)|"
-    r"index|idx|key|no|nr|#|row|rownames?|record|serial|unnamed [01]|column 1|"
-    r".*[^ -~](id|no)|(会員|顧客|管理|受付|注文|社員|整理|通し)?番号|連番"
-)
 _STORED_INDEX = re.compile(r"__index_level_[0-9]+__|__null_dask_index__")
 _SENTENCE_WORDS = 7
+_NO_OPTIONS = ReadOptions()
 
 
 class Choice(NamedTuple):
@@ -44,12 +42,37 @@ class Choice(NamedTuple):
 
 
 @survives_fork
-def infer_schema(frame: pl.DataFrame) -> Schema:
-    """Every column, with the kind that its type gives it."""
+def infer_schema(
+    frame: pl.DataFrame, options: ReadOptions = _NO_OPTIONS, diagnostics: Diagnostics | None = None
+) -> Schema:
+    """Every column, with the kind that its type gives it.
+
+    `options` and `diagnostics` are the reading's, kept so that prediction reads values alike.
+    """
     check_width(frame.width)
-    schema = Schema(tuple(map(_describe, frame.get_columns())))
+    frame, choices = (
+        with_escaped_names(frame),
+        ReadingChoices(options, diagnostics or Diagnostics()),
+    )
+    declared = declared_missing(options.missing, frame.columns, strict=False)
+    columns = []
+    for values in frame.get_columns():
+        column, found = _describe(values), choices.diagnostics.missing_words.get(values.name, ())
+        missing = tuple(sorted({*declared.get(values.name, ()), *found}))
+        columns.append(replace(column, missing=missing, reading=choices.of(values, column)))
+    schema = Schema(tuple(columns))
     require_distinct([feature.name for feature in schema.features])
     return schema
+
+
+@survives_fork
+def infer_from_types(table: Any) -> tuple[Schema, pl.DataFrame]:
+    """The schema and frame of a table whose text is all categories, but for dates with offsets."""
+    frame, diagnostics = as_frame(table), Diagnostics()
+    if zoned := [column.name for column in frame.get_columns() if is_zoned_text(column)]:
+        dates = read_whole(frame[zoned], ColumnOptions(ReadOptions(dates=zoned)), diagnostics)
+        frame = frame.with_columns(dates)
+    return infer_schema(frame, diagnostics=diagnostics), frame
 
 
 @survives_fork
@@ -58,14 +81,11 @@ def choose_columns(
     target: str | None = None,
     features: Sequence[str] | None = None,
     drop: Sequence[str] = (),
-    missing: Sequence[str] = (),
-    decimal: str | None = None,
-    index: Sequence[str] = (),
+    options: ReadOptions = _NO_OPTIONS,
+    diagnostics: Diagnostics | None = None,
 ) -> Choice:
-    """Exactly `features`, in their order; or else all but the target, `drop` and the useless.
-
-    `missing` and `decimal` are the reading's, kept so that prediction reads values alike.
-    """
+    """Exactly `features`, in their order; or else all but the target, `drop` and the useless."""
+    frame, index = with_escaped_names(frame), diagnostics.stored_index if diagnostics else ()
     barred = set(find_columns([*drop, *([] if target is None else [target])], frame.columns))
     left_out = {}
     if features is not None:
@@ -87,17 +107,8 @@ def choose_columns(
         reasons = "; ".join(f"{quote(name)}: {why}" for name, why in list(left_out.items())[:5])
         mend = f" ({reasons}). To use one anyway, name it with {option('features')}"
         raise InputError(f"No column is left to learn from{mend if left_out else ''}.")
-    declared = declared_missing(missing, frame.columns, strict=False)
-    described = infer_schema(frame[names]).columns
-    kept = (
-        replace(
-            column,
-            missing=tuple(sorted(set(declared.get(column.name, ())))),
-            decimal_comma=decimal == "," and column.kind == "number",
-        )
-        for column in described
-    )
-    return Choice(Schema(tuple(kept)), left_out)
+    left_out = {unescaped(name): reason for name, reason in left_out.items()}
+    return Choice(infer_schema(frame[names], options, diagnostics), left_out)
 
 
 def why_useless(column: pl.Series, index: Sequence[str] = ()) -> str | None:
@@ -111,8 +122,10 @@ def why_useless(column: pl.Series, index: Sequence[str] = ()) -> str | None:
         return "empty"
     if not missing and column.head(64).n_unique() == 1 and column.n_unique() == 1:
         return "constant"
-    if kind == "date" or not _is_identifier(column):
+    if kind in ("date", "time") or not _is_identifier(column):
         return None
+    if kind == "category" and number_with_unit(texts_of(column)):
+        return "numbers with units or flags"
     return "free text" if kind == "category" and _is_free_text(column) else "identifier"
 
 
@@ -125,16 +138,14 @@ def _is_free_text(column: pl.Series) -> bool:
 
 def _is_identifier(column: pl.Series) -> bool:
     """Text that hardly repeats. A number only by its name: measurements may all differ too."""
-    words = re.sub(r"(?<=[a-z])(?=[A-Z])|[\s_.:\-]+", " ", column.name).strip().lower()
-    named = len(words) < 200 and _IDENTIFIER_NAME.fullmatch(words)
-    rows = len(column)
+    named, rows = is_identifier_name(column.name), len(column)
     if kind_of(column) == "number":
+        if column.name == "column_1":
+            return _counts_rows(column)
         if not named or (column.dtype.is_float() and (column.fill_nan(None) % 1 != 0).any()):
             return False
-        if words == "column 1":
-            return _counts_rows(column)
     distinct = column.n_unique()
-    if named and words != "column 1":
+    if named:
         return distinct == rows > 2 or distinct > max(20, rows / 3)
     return distinct == rows >= 10 or distinct > max(20, rows * 0.7)
 
@@ -150,18 +161,20 @@ def _counts_rows(column: pl.Series) -> bool:
 
 def _describe(column: pl.Series) -> Column:
     kind, missing = require_kind(column), count_missing(column)
-    has_missing, empty = missing > 0, missing == len(column)
+    name, has_missing, empty = unescaped(column.name), missing > 0, missing == len(column)
     if kind == "number" or empty:
-        return Column(column.name, "number", has_missing=has_missing, empty=empty)
+        return Column(name, "number", has_missing=has_missing, empty=empty)
+    if kind == "time":
+        return Column(name, kind, has_missing=has_missing, parts=("time",))
     if kind == "date":
         parts: tuple[DatePart, ...] = ("instant", "month", "day", "weekday")
         if datetimes_of(column).dt.hour().max():
             parts += ("hour",)
-        return Column(column.name, kind, has_missing=has_missing, parts=parts)
+        return Column(name, kind, has_missing=has_missing, parts=parts)
     categories = texts_of(column.unique()).drop_nulls()
     if len(categories) > MAX_CATEGORIES:
         raise InputError(
             f"Column {quote(column.name)} has {len(categories):,} categories; "
             f"the limit is {MAX_CATEGORIES:,}."
         )
-    return Column(column.name, kind, tuple(sorted(set(categories.to_list()))), has_missing)
+    return Column(name, kind, tuple(sorted(set(categories.to_list()))), has_missing)

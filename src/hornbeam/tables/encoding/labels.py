@@ -13,8 +13,9 @@ from hornbeam.core.limits import MAX_CLASSES
 from hornbeam.core.schema import Flags, Indices, Label
 from hornbeam.core.target import ClassTarget, Target
 from hornbeam.core.wording import listed, quote
+from hornbeam.tables.names import unescaped
 from hornbeam.tables.values.cells import Categories, as_text
-from hornbeam.tables.values.series import map_distinct, numbers_of, texts_of
+from hornbeam.tables.values.series import map_distinct, numbers_of, texts_of, with_escaped_name
 
 
 class Labels(NamedTuple):
@@ -30,7 +31,8 @@ class Labels(NamedTuple):
 @survives_fork
 def infer_labels(column: pl.Series) -> Labels:
     """An error unless the column holds classes that a model can learn."""
-    name = quote(column.name)
+    column = with_escaped_name(column)
+    name = quote(unescaped(column.name))
     if column.dtype.is_float() or column.dtype.is_decimal():
         column = numbers_of(column).fill_nan(None)
     elif not column.dtype.is_integer() and column.dtype != pl.Boolean:
@@ -59,7 +61,7 @@ def infer_labels(column: pl.Series) -> Labels:
         codes = present.cast(pl.Enum(distinct)).to_physical().to_numpy()
     else:
         codes = np.searchsorted(distinct.to_numpy(), present.to_numpy())
-    target = ClassTarget(column.name, tuple(distinct))
+    target = ClassTarget(unescaped(column.name), tuple(distinct))
     return Labels(target, codes.astype(np.int32), column.is_not_null().to_numpy())
 
 
@@ -69,7 +71,7 @@ def match_labels(column: pl.Series, target: Target, extend: bool = False) -> Lab
 
     With `extend`, other labels become classes after the model's, unless most rows have such.
     """
-    texts, classes = texts_of(column), target.classes
+    texts, classes = texts_of(with_escaped_name(column)), target.classes
     codes = _positions(texts, classes)
     if len(unknown := texts.filter(codes.is_null()).drop_nulls()):
         others = unknown.unique(maintain_order=True).to_list()

@@ -1,8 +1,9 @@
 """A few records as a matrix, without the cost of a data frame."""
 
 import math
-from collections.abc import Iterable, Mapping
-from datetime import date, datetime, timedelta
+import re
+from collections.abc import Callable, Iterable, Mapping
+from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from functools import partial
 from numbers import Real
@@ -17,8 +18,24 @@ from hornbeam.tables.diagnostics import Diagnostics
 from hornbeam.tables.encoding.unseen import Unseen
 from hornbeam.tables.names import find_columns
 from hornbeam.tables.options import ReadOptions
-from hornbeam.tables.values.cells import Categories, as_text, declared_numbers, parse_number
-from hornbeam.tables.values.dates import as_datetime, date_part, parse_date
+from hornbeam.tables.values.cells import (
+    PERCENT_SIGN,
+    Categories,
+    as_seconds,
+    as_text,
+    declared_numbers,
+    parse_number,
+    shifted,
+)
+from hornbeam.tables.values.dates import (
+    as_datetime,
+    date_part,
+    hours_of,
+    in_zone,
+    parse_date,
+    parse_time,
+    written_offset,
+)
 from hornbeam.tables.values.missing import is_absent, is_missing_number
 from hornbeam.tables.values.notation import Notation
 
@@ -26,7 +43,7 @@ _NO_OPTIONS = ReadOptions()
 
 
 class _Text(NamedTuple):
-    """A number or date that is written as text."""
+    """A number, date or time that is written as text."""
 
     place: int  # of its first feature among the cells
     column: Column
@@ -40,7 +57,11 @@ class RecordEncoder:
         self._names = schema.names
         self._width = len(schema.features)
         self._columns = [
-            (column, column.kind == "number" and not column.missing, Categories(column.categories))
+            (
+                column,
+                column.kind == "number" and not declared_numbers(column.missing),
+                Categories(column.categories),
+            )
             for column in schema.columns
         ]
 
@@ -58,7 +79,9 @@ class RecordEncoder:
                     cells.append(value)
                 elif kind is str and value in known.exact:
                     cells.append(known.exact[value])
-                elif isinstance(value, list | tuple | set | dict | np.ndarray):
+                elif isinstance(value, list | tuple | set | dict | np.ndarray) and not is_absent(
+                    value
+                ):
                     raise InputError(f"{_where(row, column, value)} is not one value.")
                 elif column.kind != "category":
                     if isinstance(typed := _typed(column, value), str):
@@ -94,16 +117,22 @@ class RecordEncoder:
             raise InputError(f"{message} Give None (null) for a missing value.") from None
 
 
-def _typed(column: Column, value: Any) -> float | datetime | str | None:
-    """A number or date as the column's own kind, or else as text that is still to be parsed."""
+def _typed(column: Column, value: Any) -> float | datetime | time | str | None:
+    """A value as the column's own kind, or else as text that is still to be parsed."""
+    if isinstance(value, timedelta | np.timedelta64) and column.kind == "number":
+        value = as_seconds(value)
+    elif isinstance(value, np.datetime64):
+        value = value.astype("datetime64[s]").item()
     if is_absent(value) or _is_declared_missing(column, value):
         return None
     if column.kind == "date":
-        value = value.astype("datetime64[s]").item() if isinstance(value, np.datetime64) else value
         if isinstance(value, date):
-            return as_datetime(value)
-    elif isinstance(value, timedelta | np.timedelta64):
-        return float(np.timedelta64(value, "us") / np.timedelta64(1, "s"))
+            ahead = value.utcoffset() if isinstance(value, datetime) else None
+            offset = None if ahead is None else int(ahead.total_seconds())
+            return in_zone(as_datetime(value), offset, column.time_zone)
+    elif column.kind == "time":
+        if isinstance(value, time):
+            return value
     elif isinstance(value, Real | Decimal | np.bool_) and not isinstance(value, int):
         return float(value)
     text = str(as_text(value)).strip()
@@ -115,27 +144,39 @@ def _typed(column: Column, value: Any) -> float | datetime | str | None:
 def _parse_texts(texts: list[_Text], row: int, cells: list[float]) -> None:
     notation = Notation(_NO_OPTIONS, Diagnostics("record"))
     for _, column, text in texts:
-        notation.observe(column.name, column.kind, [text])
+        if column.kind != "time":
+            notation.observe(column, [text])
     for place, column, text in texts:
-        settled, is_date = (
-            notation.settle(column, [text], partial(_where, row, column)),
-            column.parts,
-        )
-        value = parse_date(text, settled) if is_date else parse_number(text, settled, booleans=True)
+        value = _parse(column, text, notation, partial(_where, row, column))
         if value is None:
             raise InputError(f"{_where(row, column, text)} is not a {column.kind}.")
         features = _features(column, None if _is_declared_missing(column, value) else value)
         cells[place : place + len(features)] = features
 
 
-def _features(column: Column, value: float | datetime | None) -> list[float]:
+def _parse(
+    column: Column, text: str, notation: Notation, where: Callable[[str], str]
+) -> float | datetime | time | None:
+    if column.kind == "time":
+        return parse_time(text)
+    settled = notation.settle(column, [text], where)
+    if column.kind == "number":
+        number = parse_number(text, settled, booleans=True)
+        if number is None or not re.search(PERCENT_SIGN, text):
+            return number
+        return shifted(number, notation.percent_places(column, text, where))
+    if (when := parse_date(text, settled)) is None:
+        return None
+    notation.note_century(column.name, text, when)
+    return in_zone(when, written_offset(text), column.time_zone) if column.time_zone else when
+
+
+def _features(column: Column, value: float | datetime | time | None) -> list[float]:
     if value is None:
         return [math.nan] * (len(column.parts) or 1)
-    return (
-        [date_part(value, part) for part in column.parts]
-        if isinstance(value, datetime)
-        else [value]
-    )
+    if isinstance(value, datetime):
+        return [date_part(value, part) for part in column.parts]
+    return [hours_of(value) if isinstance(value, time) else value]
 
 
 def _is_declared_missing(column: Column, value: Any) -> bool:
@@ -143,6 +184,8 @@ def _is_declared_missing(column: Column, value: Any) -> bool:
         return False
     if isinstance(value, Real | Decimal) and not isinstance(value, bool):
         return value in declared_numbers(column.missing)
+    if isinstance(value, time) and column.kind == "time":
+        return value in map(parse_time, column.missing)
     return str(as_text(value)).strip() in column.missing
 
 

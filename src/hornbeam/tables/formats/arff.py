@@ -12,9 +12,9 @@ from hornbeam.tables.chunks import Chunk, Row, check_width
 from hornbeam.tables.csv.splitting import cell_too_long
 from hornbeam.tables.diagnostics import Diagnostics
 from hornbeam.tables.formats.decoding import numbered_lines
-from hornbeam.tables.layout.data_rows import chunk_of_rows
+from hornbeam.tables.layout.data_rows import chunk_of_rows, without_unfit
 from hornbeam.tables.layout.header import TableLayout
-from hornbeam.tables.names import require_distinct
+from hornbeam.tables.names import escaped, require_distinct
 from hornbeam.tables.options import ReadOptions
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
@@ -41,15 +41,16 @@ def read_arff(
         for place, (number, line) in enumerate(batch):
             if line.lower().startswith("@data") and names:
                 require_distinct(names)
-                layout = TableLayout(names, [], number + 1, len(names))
+                layout = TableLayout(names, [], number + 1, len(names), {})
                 for lines in chain([batch[place + 1 :]], batches):
                     rows = (Row(n, _row(n, line, zeros)) for n, line in lines)
-                    frame, numbers = chunk_of_rows(rows, layout, diagnostics)
+                    chunk = chunk_of_rows(rows, layout, diagnostics)
+                    frame, numbers = without_unfit(chunk, layout, diagnostics)
                     columns = [c.cast(pl.Categorical) if c.name in nominal else c for c in frame]
                     yield Chunk(pl.DataFrame(columns), numbers)
                 return
             if attribute := _ATTRIBUTE.fullmatch(line):
-                names.append(_unquoted(attribute[1]))
+                names.append(escaped(_unquoted(attribute[1])))
                 check_width(len(names))
                 if attribute[2].startswith("{"):
                     nominal.add(names[-1])

@@ -6,18 +6,28 @@ from collections.abc import Iterable, Iterator
 
 from hornbeam.core.errors import InputError, option
 from hornbeam.core.limits import MAX_CELL_LENGTH, MAX_LINE_BYTES
+from hornbeam.core.schema import Reading
+from hornbeam.core.wording import listed, quote
+from hornbeam.tables.column_options import ColumnOptions
 from hornbeam.tables.diagnostics import Diagnostics
 
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp932", "cp1252")
+_UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
+# A model of format version 1 learned its categories as these would spell them.
+_FIRST_ENCODINGS = (*_UNICODE, "cp932", "cp1252")
+_ENCODINGS = (
+    *_FIRST_ENCODINGS,
+    *("gb18030", "big5hkscs", "cp949", "cp874"),
+    *("cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257"),
+)
 _SAMPLE_BYTES = 20_000
 
 
 def text_blocks(
-    blocks: Iterable[bytes], encoding: str | None, diagnostics: Diagnostics
+    blocks: Iterable[bytes], column_options: ColumnOptions, diagnostics: Diagnostics
 ) -> Iterator[bytes]:
     """Every line ends with a line feed, whatever it ended with."""
     rest, first = b"", True
-    for block in _as_utf8(blocks, encoding, diagnostics):
+    for block in _as_utf8(blocks, column_options, diagnostics):
         if first and block:
             block, first = block.removeprefix(codecs.BOM_UTF8), False
         end = block.rfind(b"\n") + 1 or block.rfind(b"\r", 0, -1) + 1
@@ -43,15 +53,17 @@ def _with_line_feeds(block: bytes) -> bytes:
 
 
 def _as_utf8(
-    blocks: Iterable[bytes], encoding: str | None, diagnostics: Diagnostics
+    blocks: Iterable[bytes], column_options: ColumnOptions, diagnostics: Diagnostics
 ) -> Iterator[bytes]:
-    decoder = None
+    decoder, encoding = None, column_options.options.encoding
     diagnostics.encoding = encoding or "utf-8"
     try:
         for block in blocks:
             # ASCII reads alike in every encoding, so the choice waits for the first other byte.
             if decoder is None and (encoding or not block.isascii() or b"\0" in block):
-                diagnostics.encoding = encoding or _detect(block)
+                diagnostics.encoding = encoding or _detect(
+                    block, column_options.reading, diagnostics
+                )
                 decoder = codecs.getincrementaldecoder(diagnostics.encoding)()
             yield decoder.decode(block).encode() if decoder else block
         if decoder:
@@ -65,17 +77,33 @@ def _as_utf8(
         ) from None
 
 
-def _detect(block: bytes) -> str:
+def is_unicode(encoding: str) -> bool:
+    return codecs.lookup(encoding).name.startswith("utf-")
+
+
+def _detect(block: bytes, trained: Reading | None, diagnostics: Diagnostics) -> str:
     import chardet
 
     other = re.search(rb"[^\x01-\x7f]", block)
     start = max(0, other.start() - 200) if other else 0
     sample = block[start : start + _SAMPLE_BYTES]
-    found = chardet.detect(sample, include_encodings=_ENCODINGS, compat_names=False)["encoding"]
+    if trained and b"\0" not in sample:
+        # chardet goes by language, which a table's digits and repeated cells would drown.
+        words = dict.fromkeys(re.findall(rb"[@-\xff]+", sample))
+        sample = b" ".join(word for word in words if not word.isascii())
+    candidates = _ENCODINGS if trained else _FIRST_ENCODINGS
+    found = chardet.detect(sample, include_encodings=candidates, compat_names=False)["encoding"]
     if found is None:
         raise InputError(
             "The file is neither text nor a table format that Hornbeam reads. "
             f"If it is text, name its encoding with {option('encoding')}."
+        )
+    if trained and not is_unicode(found):
+        found = trained.encoding or found
+        example = sample.decode(found, "replace").split()[:3]
+        diagnostics.note(
+            f"Read the file as {found}, which gives {listed(example, show=quote)}. "
+            f"If that is garbled, pass {option('encoding')}."
         )
     return found
 

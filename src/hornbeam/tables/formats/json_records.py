@@ -9,21 +9,24 @@ import polars as pl
 from hornbeam.core.errors import InputError
 from hornbeam.tables.chunks import Chunk
 from hornbeam.tables.formats.decoding import numbered_lines
-from hornbeam.tables.formats.frames import as_frame
+from hornbeam.tables.formats.frames import as_frame, check_keys
 from hornbeam.tables.options import ReadOptions
 
 
 def read_json_lines(blocks: Iterator[bytes], options: ReadOptions) -> Iterator[Chunk]:
     """A key that a record lacks is a missing value."""
     keys: dict[str, None] = {}
+    count = values = 0
     for batch in numbered_lines(blocks):
         lines = [(n, line) for n, line in batch if line.strip() and not options.skips(n)]
         records = [_parse(line, number) for number, line in lines]
         numbers = [number for number, _ in lines]
         if records:
             _require_objects(records, numbers, "Line")
+            keys |= dict.fromkeys(key for record in records for key in record)
+            count, values = count + len(records), values + sum(map(len, records))
+            check_keys(count, len(keys), values)
             frame = as_frame([keys | records[0], *records[1:]])
-            keys = dict.fromkeys(frame.columns)
             yield Chunk(frame, pl.Series(numbers))
 
 

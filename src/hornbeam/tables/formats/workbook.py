@@ -1,26 +1,30 @@
 """A sheet of an Excel workbook."""
 
-import re
 import zipfile
+import zlib
+from collections import Counter
 from collections.abc import Iterator
 from io import BytesIO
 from pathlib import Path
-from typing import IO
+from xml.etree.ElementTree import ParseError
 
 import fastexcel
 import polars as pl
 
 from hornbeam.core.errors import InputError, option
-from hornbeam.core.limits import MAX_WORKBOOK_BYTES, MAX_WORKBOOK_CELLS
+from hornbeam.core.limits import MAX_SPARSE_CELLS, MAX_WORKBOOK_BYTES, MAX_WORKBOOK_CELLS
 from hornbeam.core.wording import listed, quote
-from hornbeam.tables.chunks import Chunk, Row
+from hornbeam.tables.chunks import Chunk, Row, is_sparse
 from hornbeam.tables.column_options import ColumnOptions
 from hornbeam.tables.diagnostics import Diagnostics
+from hornbeam.tables.formats.sheet_cells import scan_cells, sheet_paths, without_blank_cells
 from hornbeam.tables.layout.data_rows import chunk_of_rows, data_rows
 from hornbeam.tables.layout.header import SAMPLE_ROWS, find_layout
 from hornbeam.tables.names import match_columns
 from hornbeam.tables.options import ReadOptions
-from hornbeam.tables.values.numbers import plain_numbers
+from hornbeam.tables.values.numbers import merged_codes, plain_numbers
+
+_ROOMY_CELLS = 1_000_000
 
 
 def read_workbook(
@@ -28,13 +32,8 @@ def read_workbook(
 ) -> Iterator[Chunk]:
     options = column_options.options
     try:
-        _check_size(file)
-        cells = _sheet(
-            fastexcel.read_excel(file.getvalue() if isinstance(file, BytesIO) else file),
-            options,
-            diagnostics,
-        )
-    except (fastexcel.FastExcelError, zipfile.BadZipFile) as error:
+        cells, percents = _sheet(file, options, diagnostics)
+    except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, ParseError) as error:
         cause = str(error).splitlines()[0]
         raise InputError(f"The file is not a workbook that can be read: {cause}") from None
     rows = [
@@ -44,20 +43,35 @@ def read_workbook(
     sample = rows[: SAMPLE_ROWS + max(options.header_lines or [0])]
     layout = find_layout(sample, options, column_options.expected, diagnostics)
     data = (row for row in rows if row.line >= layout.first_line and not options.skips(row.line))
-    numeric = column_options.may_be_typed(layout.names)
+    numeric, target = (
+        column_options.may_be_typed(layout.names),
+        column_options.target_in(layout.names),
+    )
     for chunk in data_rows(
         [chunk_of_rows(data, layout, diagnostics)], layout, column_options, diagnostics
     ):
-        # A sheet's numbers have no decimal mark to guess.
-        typed = {c.name: plain_numbers(c) if c.name in numeric else None for c in chunk.frame}
-        columns = [chunk.frame[name] if new is None else new for name, new in typed.items()]
+        for column, count in zip(chunk.frame, percents, strict=False):
+            if count and 2 * count > column.cast(pl.Float64, strict=False).count():
+                diagnostics.percents[column.name] = "fraction"
+        columns = [_typed(c, c.name == target) if c.name in numeric else c for c in chunk.frame]
         yield Chunk(pl.DataFrame(columns), chunk.lines)
 
 
+def _typed(texts: pl.Series, is_target: bool) -> pl.Series:
+    """A sheet's numbers have no decimal mark to guess."""
+    numbers = plain_numbers(texts)
+    return texts if numbers is None or merged_codes(texts, numbers, is_target) else numbers
+
+
 def _sheet(
-    book: fastexcel.ExcelReader, options: ReadOptions, diagnostics: Diagnostics
-) -> pl.DataFrame:
-    """The chosen sheet, or the first that is more than a cover, as text."""
+    file: Path | BytesIO, options: ReadOptions, diagnostics: Diagnostics
+) -> tuple[pl.DataFrame, list[int]]:
+    """The chosen sheet, or the first that is more than a cover, as text.
+
+    Also gives, for each column, how many of its numbers are shown as percentages.
+    """
+    _check_size(file)
+    book = _open(file)
     names = book.sheet_names
     if (chosen := options.sheet) is not None:
         numbered = {str(number): name for number, name in enumerate(names, 1)}
@@ -67,8 +81,11 @@ def _sheet(
                 f"The workbook has no sheet {quote(chosen)}, only {listed(names, show=quote)}."
             )
         names = [name]
-    sheets = {}
+    sheets, percents = {}, {}
     for name in names:
+        trimmed, percents[name] = _scanned(file, name)
+        if trimmed is not file:
+            file, book = trimmed, _open(trimmed)
         sheet = sheets[name] = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
         if sheet.width > 1 and sheet.height > 1:
             break
@@ -81,7 +98,12 @@ def _sheet(
         diagnostics.note(f"Read sheet {quote(name)}. For {unread}, pass {option('sheet')}.")
     # As text, numbers come rounded to nine decimals.
     numbers = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="float").to_polars()
-    return pl.DataFrame(list(map(_exact, texts, numbers)))
+    counts = [percents[name][column.absolute_index] for column in sheets[name].selected_columns]
+    return pl.DataFrame(list(map(_exact, texts, numbers))), counts
+
+
+def _open(file: Path | BytesIO) -> fastexcel.ExcelReader:
+    return fastexcel.read_excel(file.getvalue() if isinstance(file, BytesIO) else file)
 
 
 def _exact(texts: pl.Series, numbers: pl.Series) -> pl.Series:
@@ -97,27 +119,25 @@ def _check_size(file: Path | BytesIO) -> None:
             raise InputError(
                 f"The workbook unpacks to more than the limit of {MAX_WORKBOOK_BYTES >> 30} GiB."
             )
-        for name in archive.namelist():
-            if not re.fullmatch(r"xl/worksheets/[^/]+\.xml", name):
-                continue
-            with archive.open(name) as sheet:
-                letters, rows = _corner(sheet)
-            columns = sum((c - 64) * 26**n for n, c in enumerate(letters[::-1]))
-            if columns * rows > MAX_WORKBOOK_CELLS:
-                raise InputError(
-                    f"A sheet reaches to cell {letters.decode()}{rows}, past the limit "
-                    f"of {MAX_WORKBOOK_CELLS:,} cells. Delete its unused rows and columns."
-                )
 
 
-def _corner(sheet: IO[bytes]) -> tuple[bytes, int]:
-    """A sheet's last column and row. Programs that stream their output do not declare them."""
-    text = sheet.read(4096)
-    if declared := re.search(rb'<dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"', text):
-        return declared[1], int(declared[2])
-    columns, rows = {b""}, 0
-    while text:
-        columns.update(re.findall(rb' r="([A-Z]{1,3})\d', text))
-        rows = max([rows, *map(int, re.findall(rb' r="(\d{1,9})"', text))])
-        text = (more := sheet.read(1 << 22)) and text[-16:] + more
-    return max(columns, key=lambda letters: (len(letters), letters)), rows
+def _scanned(file: Path | BytesIO, name: str) -> tuple[Path | BytesIO, Counter[int]]:
+    """The workbook, once the sheet is sure to fit in memory, and the sheet's percentages."""
+    if not zipfile.is_zipfile(file):
+        return file, Counter()
+    with zipfile.ZipFile(file) as archive:
+        if (path := sheet_paths(archive).get(name)) is None:
+            return file, Counter()
+        cells = scan_cells(archive, path)
+        # fastexcel makes room for every cell up to the last, which may be a stray space.
+        if cells.extent > max(_ROOMY_CELLS, 5 * cells.filled):
+            file = without_blank_cells(archive, path)
+            cells = scan_cells(zipfile.ZipFile(file), path)
+    sparse = is_sparse(cells.extent, cells.filled)
+    if sparse or cells.extent > MAX_WORKBOOK_CELLS:
+        limit = f"{MAX_SPARSE_CELLS:,} nearly empty" if sparse else f"{MAX_WORKBOOK_CELLS:,}"
+        raise InputError(
+            f"Sheet {quote(name)} reaches to column {cells.last_column} and row {cells.last_row}, "
+            f"past the limit of {limit} cells. Delete its unused rows and columns."
+        )
+    return file, cells.percents

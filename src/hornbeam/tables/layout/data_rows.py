@@ -12,6 +12,7 @@ from hornbeam.tables.column_options import ColumnOptions
 from hornbeam.tables.diagnostics import Diagnostics
 from hornbeam.tables.joining import join_chunks
 from hornbeam.tables.layout.header import TableLayout
+from hornbeam.tables.layout.notes import MOST_NOTES, could_be_note, count_notes
 from hornbeam.tables.names import fold
 from hornbeam.tables.options import ReadOptions
 from hornbeam.tables.values.cells import is_number
@@ -23,7 +24,7 @@ def chunk_of_rows(rows: Iterable[Row], layout: TableLayout, diagnostics: Diagnos
     """Text columns from rows, each of which must fit the layout."""
     width = len(layout.names)
     kept: list[Row] = []
-    lone: list[Row] = []  # short rows of one cell: titles, if the header follows
+    lone: list[Row] = []  # ragged rows: titles if the header follows, or notes if nothing does
     for row in rows:
         cells = row.cells
         if len(cells) == layout.length == width and not lone:
@@ -32,12 +33,13 @@ def chunk_of_rows(rows: Iterable[Row], layout: TableLayout, diagnostics: Diagnos
         if not any(cells) and width > 1 and (lone or len(cells) < width):
             continue
         is_header = any(cells[:width] == names[:width] for names in layout.header)
-        if len(cells) == 1 < width:
+        is_ragged = len(cells) not in (width, layout.length) and not is_header
+        if width > 1 and (len(cells) == 1 or (is_ragged and could_be_note(cells))):
             lone.append(row)
             continue
         for title in lone:
             if is_header:
-                kept.append(Row(title.line, title.cells + [""] * (width - 1)))
+                kept.append(_in_first_cell(title, width))
             else:
                 _refuse_ragged(title, layout, diagnostics)
         lone = []
@@ -46,14 +48,31 @@ def chunk_of_rows(rows: Iterable[Row], layout: TableLayout, diagnostics: Diagnos
             kept.append(Row(row.line, (cells + [""] * width)[:width]))
         else:
             _refuse_ragged(row, layout, diagnostics)
-    for row in lone:
+    for row in lone[:-MOST_NOTES]:
         _refuse_ragged(row, layout, diagnostics)
+    for row in lone[-MOST_NOTES:]:
+        layout.unfit[row.line] = row
+        kept.append(_in_first_cell(row, width))
     columns = list(zip(*(row.cells for row in kept), strict=True)) or [()] * width
     series = {
         name: pl.Series([cell or None for cell in cells], dtype=pl.String)
         for name, cells in zip(layout.names, columns, strict=True)
     }
     return Chunk(pl.DataFrame(series), pl.Series([row.line for row in kept], dtype=pl.Int64))
+
+
+def _in_first_cell(row: Row, width: int) -> Row:
+    return Row(row.line, [" ".join(row.cells), *[""] * (width - 1)])
+
+
+def without_unfit(chunk: Chunk, layout: TableLayout, diagnostics: Diagnostics) -> Chunk:
+    """Refuses the ragged rows that `chunk_of_rows` let through, and that are still here."""
+    if not layout.unfit:
+        return chunk
+    places = pl.Series(chunk.lines).is_in(list(layout.unfit)).arg_true().to_list()
+    for place in places:
+        _refuse_ragged(layout.unfit.pop(chunk.lines[place]), layout, diagnostics)
+    return _without(chunk, places)
 
 
 def _refuse_ragged(row: Row, layout: TableLayout, diagnostics: Diagnostics) -> None:
@@ -79,7 +98,7 @@ def data_rows(
     column_options: ColumnOptions,
     diagnostics: Diagnostics,
 ) -> Iterator[Chunk]:
-    """Without blank rows, repeated headers and their titles, a row of totals, and skipped rows."""
+    """Without blank rows, repeated headers and their titles, totals, notes and skipped rows."""
     held = None
     for chunk in chunks:
         chunk = _without_blanks(
@@ -88,13 +107,35 @@ def data_rows(
         chunk = _without_headers(chunk, layout, diagnostics)
         if held is None or (chunk.frame.height and not held.frame.height):
             held = chunk
-        elif chunk.frame.height > 2:
-            yield held
+        elif chunk.frame.height > 2 and not _has_only_notes(chunk):
+            yield without_unfit(held, layout, diagnostics)
             held = chunk
         elif chunk.frame.height:  # such as a last line with no line end, which may hold totals
             held = join_chunks([held, chunk])
     if held is not None:
+        held = without_unfit(_without_notes(held, diagnostics), layout, diagnostics)
         yield _without_totals(held, column_options, diagnostics)
+
+
+def _has_only_notes(chunk: Chunk) -> bool:
+    frame = chunk.frame
+    return frame.height <= MOST_NOTES and all(
+        could_be_note(_cells(frame, place)) for place in range(frame.height)
+    )
+
+
+def _without_notes(chunk: Chunk, diagnostics: Diagnostics) -> Chunk:
+    frame, end = chunk.frame, chunk.frame.height
+    if end < 2 or frame.dtypes[0] != pl.String or not could_be_note(_cells(frame, end - 1)):
+        return chunk
+    rows = {place: _cells(frame, place) for place in range(max(0, end - MOST_NOTES - 1), end)}
+    filled = [place for place, cells in rows.items() if any(cells)]
+    breaks = {place: "".join(rows[place]).count("\n") for place in filled}
+    count = count_notes([Row(chunk.lines[place], rows[place], breaks[place]) for place in filled])
+    if not count:
+        return chunk
+    diagnostics.skip("notes under the table", [chunk.lines[place] for place in filled[-count:]])
+    return _without(chunk, list(range(filled[-count - 1] + 1, end)))
 
 
 def without_skipped(chunk: Chunk, options: ReadOptions) -> Chunk:

@@ -7,7 +7,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 from decimal import Decimal
 from numbers import Integral, Real
 from typing import Any
@@ -18,6 +18,7 @@ from hornbeam.tables.names import by_folded, fold_word
 from hornbeam.tables.values.missing import MISSING, is_absent
 
 TRUTHS = {"true": True, "false": False}
+PERCENT_SIGN = "[%％﹪]"
 
 
 _CURRENCY = r"(?:(?:US|CA|AU|NZ|HK|[RCA])?\$|[€£¥₹₩₽₺₪฿円元\\]|USD|EUR|GBP|JPY|CHF|kr\.?|zł)"
@@ -55,6 +56,15 @@ def parse_number(text: str, decimal: str = ".", booleans: bool = False) -> float
         return None
     whole = digits[1] if digits[1].isdigit() else re.sub("[^0-9]", "", digits[1])
     return float(f"{outer}{inner}{whole}.{digits[2] or 0}{exponent}")
+
+
+def shifted(number: float, places: int) -> float:
+    """With its decimal point moved right. Multiplying would make 7.000000000000001 of 0.07."""
+    return float(Decimal(repr(number)).scaleb(places))
+
+
+def as_seconds(duration: timedelta | np.timedelta64) -> float:
+    return float(np.timedelta64(duration, "us") / np.timedelta64(1, "s"))
 
 
 def is_number(text: str) -> bool:

@@ -1,11 +1,13 @@
-"""Dates in the usual spellings, and the numbers that a model makes of them."""
+"""Dates and times of day in the usual spellings, and the numbers that a model makes of them."""
 
 import re
 import unicodedata
-from datetime import date, datetime, timedelta
+from datetime import date, datetime, time, timedelta
 from typing import Any
 
 from hornbeam.core.schema import EPOCH, DatePart
+from hornbeam.core.time_zones import offsets_of, parse_offset
+from hornbeam.tables.names import fold
 
 _MONTH_NAMES = (
     "january february march april may june july august september october november december"
@@ -38,6 +40,14 @@ _SPELLINGS = [
         r"(?P<year>(?:19|20)\d\d)(?P<month>\d\d)(?P<day>\d\d)",
     )
 ]
+# The offset from UTC that follows a time. Polars reads this pattern too.
+OFFSET = (
+    r"(?i)[0-9]:[0-9]{2}[0-9:.,]* ?(?:[ap]\.?m\.? ?)?(z|utc|gmt|[-+][0-9]{2}(?::?[0-9]{2})?)\s*$"
+)
+# A workbook's time of day comes with the day before its calendar starts.
+_TIME = re.compile(
+    r"(?:1899-12-31 )?(\d\d?):(\d\d)(?::(\d\d)(?:[.,]\d+)?)? ?(?:([ap])\.?m\.?)?", re.ASCII
+)
 # What a spreadsheet shows of a date from 1954 to 2091 once the cell has lost its format.
 _SERIAL = r"[2-6][0-9]{4}(?:\.[0-9]+)?"
 _SERIAL_ORIGIN = datetime(1899, 12, 30)
@@ -79,10 +89,43 @@ def _datetime(found: dict[str, Any], order: str) -> datetime:
     return start.replace(hour=hour, minute=minute, second=second)
 
 
+def parse_time(text: str) -> time | None:
+    """Such as 09:30, 9:30:15 or 9:30 pm. 24:00 is midnight."""
+    if not (found := _TIME.fullmatch(fold(text))):
+        return None
+    hour, minute, second = (int(digits or 0) for digits in found.groups()[:3])
+    if found[4] and hour <= 12:
+        hour = hour % 12 + 12 * (found[4] == "p")
+    try:
+        return time(0 if (hour, minute, second) == (24, 0, 0) else hour, minute, second)
+    except ValueError:
+        return None
+
+
+def written_offset(text: str) -> int | None:
+    """The seconds ahead of UTC that a date's text ends with."""
+    return parse_offset(found[1]) if (found := re.search(OFFSET, text)) else None
+
+
+def in_zone(when: datetime, offset: int | None, zone: str | None) -> datetime:
+    """What the zone's clock shows. Without both an offset and a zone, the clock as written."""
+    if offset is None or zone is None:
+        return when
+    ahead = offsets_of(zone).at((when - EPOCH) // _SECOND - offset) - offset
+    try:
+        return when + ahead * _SECOND
+    except OverflowError:  # a placeholder such as 9999-12-31 23:59
+        return when
+
+
 def as_datetime(value: date) -> datetime:
     if isinstance(value, datetime):
         return datetime(value.year, value.month, value.day, value.hour, value.minute, value.second)
     return datetime(value.year, value.month, value.day)
+
+
+def hours_of(clock: time) -> float:
+    return (clock.hour * 3600 + clock.minute * 60 + clock.second) / 3600
 
 
 def date_part(when: datetime, part: DatePart) -> int:

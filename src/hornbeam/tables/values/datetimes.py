@@ -5,9 +5,10 @@ from functools import partial
 import polars as pl
 
 from hornbeam.core.schema import EPOCH
-from hornbeam.tables.values.dates import parse_date
+from hornbeam.core.time_zones import parse_offset
+from hornbeam.tables.values.dates import OFFSET, parse_date
 from hornbeam.tables.values.notation import AMBIGUOUS_DATE
-from hornbeam.tables.values.series import map_distinct, on_all_cores
+from hornbeam.tables.values.series import map_distinct, on_all_cores, on_clock_of
 
 _DATETIME = pl.Datetime("us")
 _ISO = (
@@ -60,6 +61,17 @@ def _parse_others(texts: pl.Series, order: str) -> pl.Series:
         return map_distinct(texts, parse, _DATETIME)
     times = map_distinct(clocks, lambda clock: parse(f"{EPOCH:%Y-%m-%d} {clock}"), _DATETIME)
     return map_distinct(days, lambda day: parse(f"{day} 0:00"), _DATETIME) + (times - EPOCH)
+
+
+def written_offsets(texts: pl.Series) -> pl.Series:
+    """The seconds ahead of UTC that each date ends with; null for one that ends with none."""
+    return map_distinct(texts.str.extract(OFFSET), parse_offset, pl.Int64)
+
+
+def moved_to_zone(datetimes: pl.Series, offsets: pl.Series, zone: str) -> pl.Series:
+    """What the zone's clock shows. A date without an offset is on that clock already."""
+    utc = datetimes - (offsets * 10**6).cast(pl.Duration("us"))
+    return on_clock_of(utc, zone).fill_null(datetimes)
 
 
 def date_examples(texts: pl.Series) -> list[str]:

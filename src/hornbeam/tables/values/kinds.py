@@ -3,43 +3,52 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import datetime
+from functools import partial
+from itertools import islice
 from typing import NamedTuple
 
 import polars as pl
 
 from hornbeam.core.errors import option
-from hornbeam.core.schema import Column, Kind
+from hornbeam.core.schema import Column, Kind, Reading
+from hornbeam.core.time_zones import spell_offset
 from hornbeam.core.wording import listed, quote
 from hornbeam.tables.chunks import Chunk
 from hornbeam.tables.column_options import ColumnActions
 from hornbeam.tables.diagnostics import Diagnostics
+from hornbeam.tables.names import unescaped
 from hornbeam.tables.options import DATE_ORDERS, ReadOptions
 from hornbeam.tables.values.categories import distinct_texts, tidy_categories
-from hornbeam.tables.values.cells import TRUTHS, declared_numbers, is_number
-from hornbeam.tables.values.dates import parse_date
+from hornbeam.tables.values.cells import PERCENT_SIGN, TRUTHS, declared_numbers, is_number, shifted
+from hornbeam.tables.values.dates import parse_date, parse_time
 from hornbeam.tables.values.datetimes import (
     as_days,
     date_examples,
+    moved_to_zone,
     parse_datetimes,
     plain_datetimes,
+    written_offsets,
 )
 from hornbeam.tables.values.missing import is_missing_number
 from hornbeam.tables.values.notation import Notation
 from hornbeam.tables.values.numbers import (
     are_codes,
+    merged_codes,
     number_examples,
+    number_with_unit,
     parse_numbers,
     plain_numbers,
     without_missing,
 )
-from hornbeam.tables.values.series import kind_of, sample_evenly, texts_of
+from hornbeam.tables.values.series import kind_of, map_distinct, numbers_of, sample_evenly, texts_of
+from hornbeam.tables.values.strays import Strays, recurring_words
 
 _SAMPLE = 40
-_WITH_UNIT = re.compile(r"\s*-?[0-9][0-9.,]{0,20}(?: [^\s0-9]{1,8}|[a-zµ°℃]{1,3}|[^ -~]{1,2})\s*")
 
 
 class _Values(NamedTuple):
-    """A column of numbers or dates."""
+    """A column of numbers, dates or times."""
 
     kind: Kind
     cells: pl.Series  # text, unless it was plain enough to be typed at once
@@ -73,13 +82,26 @@ class ColumnTyper:
                     values[name] = found
                 else:
                     words.append(name)
+            elif (
+                name in actions.known and name in self.diagnostics.decimals
+            ):  # typed as it was read
+                self.notation.observe(self._column(name, "number"), [])
         # Parsed last, because a column of ambiguous numbers or dates follows the others.
+        strays = []
         for name, (kind, texts, examples) in values.items():
             typed = self._parse(kind, texts, examples) if texts.dtype == pl.String else texts
-            if typed.null_count() == texts.null_count() or self._refuse_strays(texts, typed):
-                columns[name] = _blanked(typed, actions.missing.get(name, ()))
-            else:
+            found_strays = typed.null_count() > texts.null_count() and Strays.among(texts, typed)
+            if name not in actions.kinds and (
+                not found_strays.are_few() if found_strays else self._are_codes(texts, typed)
+            ):
                 words.append(name)
+            else:
+                strays += [found_strays] if found_strays else []
+                columns[name] = typed
+        self._settle_strays(strays)
+        for name in (values.keys() - words) | (self.diagnostics.percents.keys() & actions.known):
+            column = self._in_trained_units(columns[name], values.get(name))
+            columns[name] = _blanked(column, actions.missing.get(name, ()))
         columns |= self._categories([columns[name] for name in words])
         if (
             not (values or words or actions.missing or actions.kinds)
@@ -93,6 +115,11 @@ class ColumnTyper:
         guessed = kind is None
         if kind is None and (kind := _likely_kind(texts)) is None:
             return None
+        is_target = texts.name == self.actions.target
+        if guessed and is_target and kind != "number":  # labels stay as they are written
+            return None
+        if kind == "time":
+            return _Values(kind, without_missing(texts, self.options.not_missing), [])
         plain = plain_numbers(texts) if kind == "number" else plain_datetimes(texts)
         if plain is not None and plain.dtype != pl.Float64:
             return _Values(kind, plain, [])
@@ -100,43 +127,129 @@ class ColumnTyper:
         if kind == "number" and guessed and are_codes(texts):
             return None
         examples = date_examples(texts) if kind == "date" else number_examples(texts)
-        self.notation.observe(texts.name, kind, examples)
+        if guessed and self.actions.target and _is_constant(texts) and (kind == "date" or examples):
+            return None  # training leaves it out, so its notation need not be settled
+        self.notation.observe(self._column(texts.name, kind), examples)
         return _Values(kind, texts, examples)
 
-    def _parse(self, kind: Kind, texts: pl.Series, examples: list[str]) -> pl.Series:
-        known = self.actions.known.get(texts.name)
-        notation = self.notation.settle(
-            replace(known, name=texts.name) if known else Column(texts.name, kind),
-            examples,
-            lambda text: self._where(texts, (texts == text).arg_true()[0]),
-        )
-        if kind == "date":
-            return as_days(parse_datetimes(texts, notation))
-        return parse_numbers(texts, notation, booleans=known is not None)
+    def _column(self, name: str, kind: Kind) -> Column:
+        known = self.actions.known.get(name)
+        return replace(known, name=name) if known else Column(name, kind)
 
-    def _refuse_strays(self, texts: pl.Series, values: pl.Series) -> bool:
-        """For cells that are not of the column's kind. False if it holds categories after all."""
-        places = (values.is_null() & texts.is_not_null()).arg_true()
-        words, certain = texts.gather(places), texts.name in self.actions.kinds
-        if not certain and not _are_strays(words, values.drop_nulls()):
+    def _parse(self, kind: Kind, texts: pl.Series, examples: list[str]) -> pl.Series:
+        if kind == "time":
+            return map_distinct(texts, parse_time, pl.Time)
+        column = self._column(texts.name, kind)
+        notation = self.notation.settle(column, examples, partial(self._where_first, texts))
+        if kind == "number":
+            return parse_numbers(texts, notation, booleans=texts.name in self.actions.known)
+        datetimes = parse_datetimes(texts, notation)
+        for place in (datetimes.dt.year() > datetime.now().year).arg_true().head(_SAMPLE):
+            if self.notation.note_century(texts.name, texts[place], datetimes[place]):
+                break
+        return as_days(self._on_one_clock(column, texts, datetimes))
+
+    def _on_one_clock(self, column: Column, texts: pl.Series, datetimes: pl.Series) -> pl.Series:
+        """The model's clock, or else that of the commonest offset."""
+        zone = column.time_zone
+        if zone is None and column.name in self.actions.known:
+            return datetimes
+        offsets = written_offsets(texts)
+        if offsets.null_count() == len(offsets):
+            return datetimes
+        if zone is None:
+            zone = spell_offset(min(offsets.drop_nulls().mode()))
+            self.diagnostics.time_zones[column.name] = zone
+            if offsets.drop_nulls().n_unique() > 1:
+                self.diagnostics.note(
+                    f"Column {quote(column.name)} has several offsets from UTC. "
+                    f"Its times are moved to the commonest, {zone}."
+                )
+        return moved_to_zone(datetimes, offsets, zone)
+
+    def _in_trained_units(self, numbers: pl.Series, written: _Values | None) -> pl.Series:
+        """A workbook holds 45% as 0.45, and text as 45. A column keeps to one of the two."""
+        name, percents = numbers.name, self.diagnostics.percents
+        if not numbers.dtype.is_numeric():
+            return numbers
+        column, has_fractions = self._column(name, "number"), percents.get(name) == "fraction"
+        if name not in self.actions.known:
+            column = replace(column, reading=Reading(percent=percents.get(name)))
+        signed = pl.repeat(False, len(numbers), eager=True)
+        if written and written.cells.dtype == pl.String:
+            signed = (written.cells.str.contains(PERCENT_SIGN) & numbers.is_not_null()).fill_null(
+                False
+            )
+            if signed.any():
+                percents.setdefault(name, "points")
+                first, where = (
+                    written.cells.filter(signed)[0],
+                    partial(self._where_first, written.cells),
+                )
+                numbers = _shifted(
+                    numbers, signed, self.notation.percent_places(column, first, where)
+                )
+        if has_fractions and column.reading and column.reading.percent == "points":
+            numbers = _shifted(numbers, ~signed, 2)
+        return numbers
+
+    def _are_codes(self, texts: pl.Series, values: pl.Series) -> bool:
+        if texts.dtype != pl.String or not values.dtype.is_numeric():
             return False
-        kind = "a number" if values.dtype.is_numeric() else "a date"
+        if codes := merged_codes(texts, values, texts.name == self.actions.target):
+            self.diagnostics.note(
+                f"Column {quote(texts.name)} is read as codes, which keeps "
+                f"{listed(codes, show=quote)} apart. If they are one number, "
+                f"pass {option('numeric', texts.name)}."
+            )
+        return bool(codes)
+
+    def _settle_strays(self, columns: list[Strays]) -> None:
+        """Words that recur among numbers are missing values. Any other stray is refused."""
+        unsettled = [
+            strays
+            for strays in columns
+            if strays.values.dtype.is_numeric()
+            and strays.texts.name not in self.actions.known
+            and not (strays.texts.name == self.actions.target and strays.may_be_classes())
+        ]
+        missing = recurring_words(unsettled, self.lines, self.options.not_missing)
+        for strays in columns:
+            name = strays.texts.name
+            if words := missing.get(name):
+                self.diagnostics.missing_words[name] = words
+                self.diagnostics.note(
+                    f"Column {quote(name)}: {listed(words, show=quote)} among the numbers "
+                    f"{'is' if len(words) == 1 else 'are'} read as missing. "
+                    f"If that is wrong, pass {option('categorical', name)}."
+                )
+                strays = strays._replace(places=strays.places.filter(~strays.words.is_in(words)))
+            if len(strays.places):
+                self._refuse_strays(strays)
+
+    def _refuse_strays(self, strays: Strays) -> None:
+        texts, values, places = strays
+        name, word, line = unescaped(texts.name), texts[places[0]], self.lines[places[0]]
         more = f" (and {len(places) - 1:,} more in that column)" if len(places) > 1 else ""
-        skip = "" if self.diagnostics.format == "frame" else option("skip", self.lines[places[0]])
-        category = "" if certain else option("categorical", texts.name)
-        mends = filter(None, [skip, option("missing", words[0]), category])
+        mends = [
+            option("skip", line) if self.diagnostics.format != "frame" else "",
+            option("missing", f"{name}={word}") if strays.could_be_missing(word) else "",
+            option("categorical", name) if texts.name not in self.actions.kinds else "",
+        ]
+        passed = f", or pass {' or '.join(filter(None, mends))}" if any(mends) else ""
         self.diagnostics.refuse(
-            f"{self._where(texts, places[0])} is not {kind}{more}. "
-            f"Correct it, or pass {' or '.join(mends)}."
+            f"{self._where(texts, places[0])} is not a {kind_of(values)}{more}. Correct it{passed}."
         )
-        return True
 
     def _categories(self, columns: list[pl.Series]) -> dict[str, pl.Series]:
         texts, options, found = list(map(texts_of, columns)), self.options, {}
         for column, text, distinct in zip(columns, texts, distinct_texts(texts), strict=True):
             tidy, merged = tidy_categories(text, distinct, options.not_missing, options.keep_case)
-            if distinct is not None and column.name not in self.actions.kinds:
-                self._note_units(distinct)
+            if column.name not in self.actions.kinds and (example := number_with_unit(text)):
+                self.diagnostics.note(
+                    f"Column {quote(column.name)} is read as text, since cells such as "
+                    f"{quote(example)} have a unit or a flag. Remove it to use them as numbers."
+                )
             if merged:
                 self.diagnostics.note(
                     f"Column {quote(column.name)}: spellings such as {listed(merged, show=quote)} "
@@ -151,22 +264,16 @@ class ColumnTyper:
             found[column.name] = tidy
         return found
 
-    def _note_units(self, distinct: pl.Series) -> None:
-        cells = distinct.head(40).drop_nulls().to_list()
-        measured = [cell for cell in cells if _WITH_UNIT.fullmatch(cell)]
-        if len(measured) > max(12, 0.8 * len(cells)):
-            self.diagnostics.note(
-                f"Column {quote(distinct.name)} is read as text, since cells such as "
-                f"{quote(min(measured))} have a unit. Remove it to use them as numbers."
-            )
+    def _where_first(self, texts: pl.Series, text: str) -> str:
+        return self._where(texts, (texts == text).arg_true()[0])
 
     def _where(self, texts: pl.Series, place: int) -> str:
         where = self.diagnostics.place(self.lines[place])
-        return f"{where}, column {quote(texts.name)}: {quote(texts[place])}"
+        return f"{where}, column {quote(unescaped(texts.name))}: {quote(texts[place])}"
 
 
 def _likely_kind(texts: pl.Series) -> Kind | None:
-    """Number or date, if most of a sample are that."""
+    """Number, time or date, if most of a sample are that."""
     cells = [
         text
         for cell in sample_evenly(texts, _SAMPLE).to_list()
@@ -176,11 +283,35 @@ def _likely_kind(texts: pl.Series) -> Kind | None:
         cells = sample_evenly(without_missing(texts, ()), _SAMPLE).to_list()
     digits = [cell for cell in cells if re.search(r"\d|(?i:^[-+]?inf(inity)?$)", cell)]
     if 2 * len(digits) <= len(cells):
-        return None
+        # One or two words, which may stand for missing values, can outnumber the numbers.
+        return "number" if digits and _has_many_numbers(texts) else None
     if 2 * sum(map(is_number, digits)) > len(cells):
         return None if len(texts) > 10_000 and are_codes(sample_evenly(texts, 2000)) else "number"
+    if 2 * sum(parse_time(cell) is not None for cell in digits) > len(cells):
+        return "time"
     dates = sum(any(parse_date(cell, order) for order in DATE_ORDERS) for cell in digits)
     return "date" if 2 * dates > len(cells) else None
+
+
+def _has_many_numbers(texts: pl.Series) -> bool:
+    cells = set(sample_evenly(texts, 25 * _SAMPLE).unique())
+    words = list(islice((cell for cell in cells if not is_number(cell)), 4))
+    return len(words) < 4 and len(cells) > 12 + len(words)
+
+
+def _is_constant(texts: pl.Series) -> bool:
+    return (
+        len(texts) > 1 and texts[0] is not None and texts[0] == texts[-1] and texts.n_unique() == 1
+    )
+
+
+def _shifted(numbers: pl.Series, chosen: pl.Series, places: int) -> pl.Series:
+    if not places:
+        return numbers
+    numbers = numbers.cast(pl.Float64)
+    return map_distinct(numbers, partial(shifted, places=places), pl.Float64).zip_with(
+        chosen, numbers
+    )
 
 
 def _are_truths(texts: pl.Series) -> bool:
@@ -188,23 +319,15 @@ def _are_truths(texts: pl.Series) -> bool:
     return str(first).lower() in TRUTHS and texts.str.to_lowercase().is_in(list(TRUTHS)).all()
 
 
-def _are_strays(words: pl.Series, values: pl.Series) -> bool:
-    """A few words among many values. Not ticket codes, and not levels such as 0, 1, 2, 3+."""
-    spellings, levels = words.n_unique(), values.n_unique()
-    if levels <= 12 and len(words) >= max(3 * spellings, len(values) / 100):
-        return False
-    if len(words) <= (len(words) + len(values)) / 10:
-        return True
-    return spellings <= 3 and levels >= 3 * spellings and len(words) < len(values)
-
-
 def _blanked(column: pl.Series, spellings: Sequence[str]) -> pl.Series:
     """Without the values that the user calls missing."""
     if not spellings or kind_of(column) is None:
         return column
-    if column.dtype.is_numeric():
+    if kind_of(column) == "number":
         numbers = pl.Series(declared_numbers(spellings), dtype=pl.Float64)
-        found = column.cast(pl.Float64).is_in(numbers.implode())
+        found = numbers_of(column).is_in(numbers.implode())
+    elif column.dtype == pl.Time:
+        found = column.is_in(pl.Series(list(map(parse_time, spellings)), dtype=pl.Time).implode())
     else:
         found = texts_of(column).str.strip_chars().is_in(list(spellings))
     return column.zip_with(~found.fill_null(False), column.clear(len(column)))

@@ -6,6 +6,7 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hornbeam.tables.names import fold
 
@@ -21,10 +22,23 @@ MISSING_NUMBERS = MISSING.union(
 
 
 def is_absent(value: Any) -> bool:
-    """None, or a library's own mark for no value: NaN, NaT, pandas' NA."""
-    if value is None or type(value).__name__ == "NAType":
+    """None, or a library's own mark for no value: NaN, NaT, pandas' NA, NumPy's masked."""
+    if value is None or type(value).__name__ in ("NAType", "MaskedConstant"):
         return True
     return isinstance(value, Real | Decimal | datetime | np.datetime64) and bool(value != value)
+
+
+def unmasked(array: NDArray[Any]) -> NDArray[Any]:
+    """A plain array, with NaN, NaT or None for whatever a mask hides."""
+    if type(array) is np.ndarray:
+        return array
+    plain, mask = np.asarray(array), np.ma.getmaskarray(array)
+    if not mask.any():
+        return plain
+    blank = {"f": np.nan, "M": "NaT", "m": "NaT"}.get(plain.dtype.kind)
+    plain = plain.astype(plain.dtype if blank else object)
+    plain[mask] = blank
+    return plain
 
 
 def is_missing_number(text: str) -> bool:

@@ -1,15 +1,17 @@
 """Settling ambiguous numbers and dates, such as 1,234 and 03/04/2024.
 
-The user's option comes first, then the column's other cells, then the table's other columns.
-A record is a table of one row, so records and frames both come here.
+The user's option comes first, then the column's other cells, then the table's other columns, and
+then the way that training read the column. A record is a table of one row, so records and frames
+both come here.
 """
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from datetime import datetime
 
 from hornbeam.core.errors import option
-from hornbeam.core.schema import Column, Kind
+from hornbeam.core.schema import Column, Kind, Reading
 from hornbeam.core.wording import quote
 from hornbeam.tables.diagnostics import Diagnostics
 from hornbeam.tables.options import DATE_ORDERS, ReadOptions
@@ -21,6 +23,7 @@ AMBIGUOUS_NUMBER = r"^[^0-9.,]*[1-9][0-9]{0,2}[.,][0-9]{3}[^0-9.,]*$"
 # Day, month and year in digits, with the year not plainly first.
 AMBIGUOUS_DATE = r"^\D*(\d\d?[-/.]\d\d?[-/.]\d\d+)"
 _POINT_CURRENCY = "[$£¥￥円]"  # written with a decimal point, or with none
+_USUAL_MARKS = {",": ".", ";": ","}  # for a file's separator
 
 
 @dataclass
@@ -30,13 +33,25 @@ class Notation:
     options: ReadOptions
     diagnostics: Diagnostics
 
-    def observe(self, name: str, kind: Kind, texts: Sequence[str]) -> None:
+    # What the columns show that training did not read them by: signs of another notation.
+    _changes: dict[bool, set[str]] = field(default_factory=lambda: {False: set(), True: set()})
+
+    def observe(self, column: Column, texts: Sequence[str]) -> None:
         """Remember the decimal mark or date order that a column's cells show, if they show one."""
-        shown = self._shown(kind)
-        if name not in shown:
-            possible = _date_orders(texts) if kind == "date" else _decimal_marks(texts)
+        is_date, shown, trained = column.kind == "date", self._shown(column.kind), _trained(column)
+        if column.name not in shown:
+            possible = _date_orders(texts) if is_date else _decimal_marks(texts)
+            if (
+                is_date
+                and trained
+                and possible != [trained]
+                and all(parse_date(t, trained) for t in texts)
+            ):
+                return
             if len(possible) == 1:
-                shown[name] = possible[0]
+                shown[column.name] = possible[0]
+        if shown.get(column.name, trained) != trained:
+            self._changes[is_date].add(shown[column.name])
 
     def settle(self, column: Column, texts: Sequence[str], where: Callable[[str], str]) -> str:
         """The column's decimal mark or date order. `where` words a cell's place for an error."""
@@ -46,11 +61,43 @@ class Notation:
             return found
         if not is_date and not any(re.match(AMBIGUOUS_NUMBER, text) for text in texts):
             return "."
-        if len(others := set(shown.values())) == 1:
-            return others.pop()
+        trained = _trained(column)
+        if len(others := self._changes[is_date] if trained else set(shown.values())) == 1:
+            return min(others)
+        if trained and texts and not others and (is_date or self._is_like_training(column)):
+            shown[column.name] = trained  # the rows still to come must agree
+            return trained
         return (
             self._usual_order(texts, where) if is_date else self._usual_mark(column, texts, where)
         )
+
+    def percent_places(self, column: Column, text: str, where: Callable[[str], str]) -> int:
+        """How far to move the decimal point of `text`, which has a percent sign."""
+        percent = column.reading.percent if column.reading else None
+        if percent == "unknown":
+            self.diagnostics.refuse(
+                f"{where(text)} is a percentage, but training saw plain numbers there, so 5% "
+                "could be 5 or 0.05. Write it as a plain number, in training's units."
+            )
+        return -2 if percent == "fraction" else 0
+
+    def note_century(self, name: str, text: str, when: datetime) -> bool:
+        """Whether a year of two digits has put the date in the future."""
+        if not datetime.now().year < when.year or not re.search(rf"(?<!\d){when:%y}(?!\d)", text):
+            return False
+        if str(when.year) in text:
+            return False
+        self.diagnostics.note(
+            f"Column {quote(name)}: {quote(text)} leaves out the century, and is read as "
+            f"{when.year}. If it means {when.year - 100}, write the years with four digits."
+        )
+        return True
+
+    def _is_like_training(self, column: Column) -> bool:
+        """Not if the file's separator is new, and usually goes with the other decimal mark."""
+        separator, reading = self.diagnostics.separator, column.reading or Reading()
+        usual = _USUAL_MARKS.get(separator or "", reading.decimal)
+        return separator == reading.separator or usual == reading.decimal
 
     def _shown(self, kind: Kind) -> dict[str, str]:
         return self.diagnostics.date_orders if kind == "date" else self.diagnostics.decimals
@@ -58,7 +105,7 @@ class Notation:
     def _usual_mark(self, column: Column, texts: Sequence[str], where: Callable[[str], str]) -> str:
         if any(re.search(_POINT_CURRENCY, text) for text in texts):
             return "."
-        if self.diagnostics.separator == ";" or column.decimal_comma:
+        if self.diagnostics.separator == ";" or column.decimal_comma or _trained(column) == ",":
             remedy = self._remedy("Give it as a number", "decimal", ".", ",")
             self.diagnostics.refuse(
                 f"{where(texts[0])} could have a decimal mark or a thousands separator. {remedy}"
@@ -86,6 +133,11 @@ class Notation:
             return f"{for_a_record}."
         choices = " or ".join(option(name, value) for value in values)
         return f"{'Say which with' if len(values) > 1 else 'If it is not, pass'} {choices}"
+
+
+def _trained(column: Column) -> str | None:
+    """The decimal mark or date order that training read the column by."""
+    return (column.reading.date_order or column.reading.decimal) if column.reading else None
 
 
 def _decimal_marks(texts: Sequence[str]) -> list[str]:

@@ -1,17 +1,26 @@
 """Columns of text as numbers."""
 
+import re
+from collections import defaultdict
 from collections.abc import Collection
 from functools import partial
 
 import polars as pl
 
-from hornbeam.tables.values.cells import parse_number
+from hornbeam.tables.values.cells import is_number, parse_number
 from hornbeam.tables.values.missing import is_missing_number
 from hornbeam.tables.values.notation import AMBIGUOUS_NUMBER
 from hornbeam.tables.values.series import map_distinct, sample_evenly, without
 
 _CODE = r"^(?:0[0-9]+|[0-9]{20,})$"
 _EXAMPLES = 200
+# Sections, versions and questions: 1.9 comes before 1.10, and there is no 1.0 or 1.05.
+NUMBERING = r"^[0-9]{1,4}\.[1-9][0-9]?$"
+_MOST_CODES = 100
+_WITH_UNIT = re.compile(
+    r"\s*(?:[<>≤≥~] ?-?[0-9][0-9.,]{0,20}|-?[0-9][0-9.,]{0,20}"
+    r"(?: [^\s0-9]{1,8}|[a-zµ°℃*]{1,3}|[^ -~]{1,2}|[(\[]\w[)\]]))\s*"
+)
 
 
 def plain_numbers(texts: pl.Series) -> pl.Series | None:
@@ -34,6 +43,41 @@ def are_codes(texts: pl.Series) -> bool:
     if not odd.str.contains(_CODE).any():
         return False
     return not texts.str.contains(r"^-[0-9]|[0-9][.,][0-9]").any()
+
+
+def merged_codes(texts: pl.Series, numbers: pl.Series, are_labels: bool) -> list[str]:
+    """Different codes, such as 1.1 and 1.10, that these numbers would make one; or none."""
+    is_numbering = (
+        texts.head(20).str.contains(NUMBERING).all() and texts.str.contains(NUMBERING).all()
+    )
+    if not (are_labels or is_numbering) or numbers.null_count() > texts.null_count():
+        return []
+    levels = numbers.n_unique()
+    is_numbering = is_numbering and texts.str.ends_with(".10").any()
+    if not is_numbering and not (
+        are_labels and levels <= max(20, min(_MOST_CODES, len(texts) / 3))
+    ):
+        return []
+    firsts = texts.arg_unique()
+    # A spreadsheet or a data frame turns 1 into 1.0.
+    zeros = r"[.,]0+$" if (numbers.gather(firsts) % 1 == 0).all() else r"[.,]0$"
+    spellings: dict[float, set[str]] = defaultdict(set)
+    for text, number in zip(texts.gather(firsts), numbers.gather(firsts), strict=True):
+        if text is not None:
+            spellings[number].add(re.sub(zeros, "", text).lstrip("+"))
+    return min((sorted(codes) for codes in spellings.values() if len(codes) > 1), default=[])
+
+
+def number_with_unit(texts: pl.Series) -> str | None:
+    """An example, if text holds many different numbers, of which some have a unit or a flag."""
+    sample = sample_evenly(texts, _EXAMPLES)
+    if 2 * sample.str.contains(r"^\W{0,3}[0-9]").sum() <= len(sample):
+        return None
+    cells: set[str] = set(sample)
+    marked = [cell for cell in cells if _WITH_UNIT.fullmatch(cell) and not is_number(cell)]
+    if not marked or len(marked) + sum(map(is_number, cells)) <= max(12, 0.8 * len(cells)):
+        return None
+    return min(marked)
 
 
 def number_examples(texts: pl.Series) -> list[str]:

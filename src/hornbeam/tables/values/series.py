@@ -8,7 +8,9 @@ import polars as pl
 
 from hornbeam.core.errors import InputError
 from hornbeam.core.schema import Indices, Kind
+from hornbeam.core.time_zones import offsets_of
 from hornbeam.core.wording import quote
+from hornbeam.tables.names import escaped
 from hornbeam.tables.values.cells import as_text
 
 
@@ -19,7 +21,14 @@ def kind_of(column: pl.Series) -> Kind | None:
         return "number"
     if dtype in (pl.Date, pl.Datetime):
         return "date"
+    if dtype == pl.Time:
+        return "time"
     return None if dtype.is_nested() or dtype == pl.Object else "category"
+
+
+def with_escaped_name(column: pl.Series) -> pl.Series:
+    name = escaped(column.name)
+    return column if name == column.name else column.alias(name)
 
 
 def require_kind(column: pl.Series) -> Kind:
@@ -33,17 +42,32 @@ def require_kind(column: pl.Series) -> Kind:
 
 def numbers_of(column: pl.Series) -> pl.Series:
     if column.dtype == pl.Duration:
-        return column.dt.total_microseconds() / 1e6
+        # NumPy divides as Python does; Polars would multiply by the inverse.
+        return pl.Series(
+            column.name, column.dt.total_microseconds().to_numpy() / 1e6, nan_to_null=True
+        )
     if column.dtype.is_decimal():  # through text, which rounds correctly
         column = column.cast(pl.String)
     return column if column.dtype == pl.Float64 else column.cast(pl.Float64)
 
 
-def datetimes_of(column: pl.Series) -> pl.Series:
-    """Dates on the clock as written, without their time zone."""
+def datetimes_of(column: pl.Series, zone: str | None = None) -> pl.Series:
+    """Dates on the zone's clock. Without a zone, or if they have none, on the clock as written."""
+    if zone and zone_of(column):
+        return on_clock_of(column.dt.epoch("us").cast(pl.Datetime("us")), zone)
     if column.dtype == pl.Datetime:
         column = column.dt.replace_time_zone(None)
     return column.cast(pl.Datetime("us"))
+
+
+def zone_of(column: pl.Series) -> str | None:
+    return getattr(column.dtype, "time_zone", None)
+
+
+def on_clock_of(utc: pl.Series, zone: str) -> pl.Series:
+    changes, seconds = offsets_of(zone)
+    places = np.searchsorted(changes, utc.dt.epoch("us").fill_null(0).to_numpy() // 10**6, "right")
+    return utc + pl.Series(np.array(seconds)[places] * 10**6).cast(pl.Duration("us"))
 
 
 def texts_of(column: pl.Series) -> pl.Series:
