@@ -1,6 +1,7 @@
 """Running the walking kernel on a matrix."""
 
 from copy import copy
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,13 +10,18 @@ from numpy.typing import DTypeLike, NDArray
 from hornbeam.core.errors import InputError
 from hornbeam.core.schema import Floats, Indices, Matrix
 from hornbeam.core.threads import count_threads, in_threads
+from hornbeam.kernels.predicting.sweep import BLOCK, TREES_AT_ONCE, Tests, sweep
 from hornbeam.kernels.predicting.walk import PackedTrees, pack_trees, walk
-from hornbeam.kernels.runtime.pointers import locate
+from hornbeam.kernels.runtime.pointers import allocate, locate
 from hornbeam.predictors.base import Voters
 from hornbeam.predictors.nodes import NODE_TYPES, LeafValues, Nodes
+from hornbeam.predictors.sweeping import tests_of
 
 _ALL_VOTE = np.empty((0, 0), np.uint8)
 _NO_LEAVES = np.empty((0, 0), np.int32)
+_BY_TREE = ("starts", "is_walked", "first_leaves", "outputs")
+_FEWEST_TO_SWEEP = 48  # rows
+_SWEEP_SPEED = 10  # how many times as quick as walking it is
 _WALKS_PER_THREAD = 4_000  # fewer are not worth starting a thread for
 _WALKS_PER_CALL = 4_000_000
 _CELLS_PER_CALL = 1_500_000  # every tree reads them again, so they should stay in cache
@@ -44,10 +50,19 @@ class Walker:
         )
         counts = _read_only(category_counts, np.int64), _read_only(leaves.counts, np.int16)
         pack_trees(nodes, *counts, self.trees)
+        self._parts = nodes, category_counts, leaves, n_outputs
+
+    @cached_property
+    def _tests(self) -> Tests | None:
+        """For sweeping, where that is quicker than walking."""
+        return None if self.trees.are_votes else tests_of(*self._parts, self.trees)
 
     def only(self, first: int, end: int) -> "Walker":
         """For the trees from `first` up to `end`."""
-        part = copy(self)
+        tests, part = self._tests, copy(self)
+        part._tests = tests and tests._replace(
+            **{name: getattr(tests, name)[first:] for name in _BY_TREE}
+        )
         part.trees, part._n_trees = (
             self.trees._replace(roots=self.trees.roots[first:end]),
             end - first,
@@ -71,17 +86,24 @@ class Walker:
         if n_features != self._n_features:
             raise InputError(f"The trees take {self._n_features} columns, not {n_features}.")
         place, scores = locate(matrix), np.zeros((n_rows, self._n_outputs))
-        walks = n_rows * self._n_trees
-        if walks < 2 * _WALKS_PER_THREAD:
+        tests = self._tests if n_rows >= _FEWEST_TO_SWEEP and not bits.size + leaves.size else None
+        per_row = max(1, self._n_trees // _SWEEP_SPEED if tests else self._n_trees)
+        walks = n_rows * per_row
+        if walks < 2 * _WALKS_PER_THREAD and not tests:
             walk(self.trees, place, 0, n_rows, bits, scores, leaves)
             return scores
-        threads = min(count_threads(n_jobs), walks // _WALKS_PER_THREAD)
-        most = max(1, min(_WALKS_PER_CALL // self._n_trees, _CELLS_PER_CALL // min(n_features, 64)))
+        threads = min(count_threads(n_jobs), max(1, walks // _WALKS_PER_THREAD))
+        most = max(1, min(_WALKS_PER_CALL // per_row, _CELLS_PER_CALL // min(n_features, 64)))
         block = -(-n_rows // (threads * -(-n_rows // (most * threads))))
+        block += -block % BLOCK if tests else 0
 
         def walk_block(start: int) -> None:
             end = min(start + block, n_rows)
-            walk(self.trees, place, start, end, bits, scores, leaves)
+            if tests:
+                memory = allocate((TREES_AT_ONCE + tests.category_planes[-1]) * BLOCK, np.uint8)
+                sweep(self.trees, tests, place, start, end, memory, scores)
+            else:
+                walk(self.trees, place, start, end, bits, scores, leaves)
 
         list(in_threads(walk_block, range(0, n_rows, block), threads))
         return scores

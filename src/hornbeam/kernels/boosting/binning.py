@@ -4,11 +4,10 @@ import math
 
 from hornbeam.kernels.boosting.state import BINS, GROUP, BinnedTable
 from hornbeam.kernels.runtime.jit import inline, kernel
-from hornbeam.kernels.runtime.lanes import LANES, count, load, where
+from hornbeam.kernels.runtime.lanes import where
 from hornbeam.kernels.runtime.pointers import Located, Pointer, ahead, as_pointers, float_at
 
 _ROWS_AT_ONCE = 256  # few enough to stay in cache across the columns
-_RUN = 16  # edges that two vectors compare at once
 
 
 @inline
@@ -85,15 +84,21 @@ def _find_edges(ascending: Pointer, size: int, most_bins: int, edges: Pointer) -
 
 @inline
 def _encode(values: Pointer, n_rows: int, edges: Pointer, missing: int, codes: Pointer) -> None:
-    """Count the edges below each value: first whole runs of them, and then those in one run."""
     for row in range(n_rows):
-        value, below = values[row], 0
-        if missing > _RUN:
-            for run in range(_RUN - 1, BINS - _RUN, _RUN):
-                below += edges[run] < value
-            below *= _RUN
-        below += count(load(edges, below) < value) + count(load(edges, below + LANES) < value)
-        codes[row] = where(value == value, below, missing)
+        value = values[row]
+        codes[row] = where(value == value, edges_below(edges, value, missing > 16), missing)
+
+
+@inline
+def edges_below(edges: Pointer, value: float, are_many: bool) -> int:
+    """How many of the ascending edges are below the value. There are under BINS, or under 16."""
+    below = 0
+    if are_many:
+        for level in range(4):
+            below += (edges[below + (128 >> level) - 1] < value) * (128 >> level)
+    for level in range(4):
+        below += (edges[below + (8 >> level) - 1] < value) * (8 >> level)
+    return below
 
 
 @kernel
