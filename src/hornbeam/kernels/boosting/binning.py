@@ -2,10 +2,17 @@
 
 import math
 
-from hornbeam.kernels.boosting.state import BINS, GROUP, BinnedTable
+from hornbeam.kernels.boosting.state import BINS, ENTRIES_AT_ONCE, GROUP, BinnedTable
 from hornbeam.kernels.runtime.jit import inline, kernel
 from hornbeam.kernels.runtime.lanes import where
-from hornbeam.kernels.runtime.pointers import Located, Pointer, ahead, as_pointers, float_at
+from hornbeam.kernels.runtime.pointers import (
+    Located,
+    Pointer,
+    ahead,
+    as_pointers,
+    float_at,
+    on_stack,
+)
 
 _ROWS_AT_ONCE = 256  # few enough to stay in cache across the columns
 
@@ -38,14 +45,15 @@ def bin_numbers(
     edges: Pointer,
     codes: Pointer,
     n_bins: Pointer,
-    is_coarse: Pointer,
+    is_mixed: Pointer,
 ) -> None:
     """For each column of `values`, fill in the last four. `edges` arrives as infinities."""
     n_columns, n_rows = values.shape
     for column in range(n_columns):
         own_edges = ahead(as_pointers(edges), column * BINS)
-        size, is_coarse[column] = _find_edges(
-            ahead(as_pointers(ascending), column * n_rows), n_rows, most_bins, own_edges
+        in_order = ahead(as_pointers(ascending), column * n_rows)
+        size = _find_edges(
+            in_order, n_rows, most_bins, own_edges, ahead(as_pointers(is_mixed), column * BINS)
         )
         n_bins[column] = size + 1
         own_codes = ahead(as_pointers(codes), column * codes.shape[1])
@@ -53,14 +61,17 @@ def bin_numbers(
 
 
 @inline
-def _find_edges(ascending: Pointer, size: int, most_bins: int, edges: Pointer) -> tuple[int, bool]:
+def _find_edges(
+    ascending: Pointer, size: int, most_bins: int, edges: Pointer, is_mixed: Pointer
+) -> int:
     """Give each value a bin if they are few, and else each bin about as many rows."""
     while size and math.isnan(ascending[size - 1]):
         size -= 1
     n_values = 1
     for at in range(1, size):
         n_values += ascending[at] != ascending[at - 1]
-    is_coarse = n_values > most_bins
+    is_coarse = n_values > min(2 * most_bins, BINS - 1)
+    most_bins = most_bins if is_coarse else n_values
     # A value that fills bins by itself takes only one, and leaves the others to the rest.
     usual, spread_rows, spread_bins, start = max(2, size // most_bins), size, most_bins, 0
     while is_coarse and start + usual < size:
@@ -73,13 +84,16 @@ def _find_edges(ascending: Pointer, size: int, most_bins: int, edges: Pointer) -
     per_bin = spread_rows / max(1, spread_bins) if is_coarse else 1.0
     n_edges, due = 0, per_bin
     for at in range(1, size):
-        if ascending[at] == ascending[at - 1] or n_edges == most_bins - 1:
+        if ascending[at] == ascending[at - 1]:
             continue
-        if at >= due or ascending[at] == ascending[min(at + usual, size - 1)]:
+        is_due = at >= due or ascending[at] == ascending[min(at + usual, size - 1)]
+        if is_due and n_edges < most_bins - 1:
             edges[n_edges] = threshold_between(ascending[at - 1], ascending[at])
             n_edges += 1
             due = (due if 0 <= at - due < 1 else at) + per_bin
-    return n_edges + 1, is_coarse
+        else:
+            is_mixed[n_edges] = True
+    return n_edges + 1
 
 
 @inline
@@ -102,11 +116,36 @@ def edges_below(edges: Pointer, value: float, are_many: bool) -> int:
 
 
 @kernel
-def fill_words(table: BinnedTable, words: Pointer) -> None:
-    """`words` is the table's own, as bytes."""
-    codes, packed = as_pointers(table.codes), as_pointers(words)
-    for group in range(table.n_groups):
-        first, own = table.group_starts[group], ahead(packed, group * table.stride * GROUP)
-        for column in range(first, table.group_starts[group + 1]):
-            for row in range(table.n_rows):
-                own[row * GROUP + column - first] = codes[column * table.stride + row]
+def fill_rows(table: BinnedTable, words: Pointer) -> None:
+    """Fill in the words, given as bytes, and the entries, from the codes."""
+    own, packed = as_pointers(table), as_pointers(words)
+    for group in range(own.n_groups):
+        first, target = own.group_starts[group], ahead(packed, group * own.stride * GROUP)
+        for start in range(0, own.n_rows, _ROWS_AT_ONCE):
+            for column in range(first, own.group_starts[group + 1]):
+                for row in range(start, min(start + _ROWS_AT_ONCE, own.n_rows)):
+                    target[row * GROUP + column - first] = own.codes[column * own.stride + row]
+    first_sparse, size = own.group_starts[own.n_groups], 0
+    for row in range(own.n_rows if first_sparse < own.n_columns else 0):
+        for column in range(first_sparse, own.n_columns):
+            code = own.codes[column * own.stride + row]
+            own.entries[size] = own.starts[column] + code
+            size += code != own.commonest[column]
+        while size % ENTRIES_AT_ONCE:
+            own.entries[size] = own.starts[own.n_columns] + size % ENTRIES_AT_ONCE
+            size += 1
+        own.entry_starts[row + 1] = size
+
+
+@kernel
+def count_commonest(codes: Pointer, n_rows: int, commonest: Pointer, sizes: Pointer) -> None:
+    """For each column: its commonest bin, and how many rows that holds."""
+    counts = on_stack(BINS)
+    for column in range(len(codes)):
+        for code in range(BINS):
+            counts[code] = 0
+        for row in range(n_rows):
+            counts[codes[column, row]] += 1
+        for code in range(BINS):
+            if counts[code] > sizes[column]:
+                commonest[column], sizes[column] = code, counts[code]

@@ -114,16 +114,20 @@ def pack_cells(
     rules: Rules, gradients: Pointer, hessians: Pointer, sample: Sample, stride: int, seed: int
 ) -> Packing:
     """Scale so that the sample's sums just fit their fields, and round at random, without bias."""
-    net, gross, curvature, n_rows = broadcast(0.0), broadcast(0.0), broadcast(0.0), 0
+    net = gross = squares = curvature = broadcast(0.0)
+    n_rows = 0
     for start in range(0, stride, WIDE):
-        some_net = some_gross = some_curvature = short_floats(0.0)
+        some_net = some_gross = some_squares = some_curvature = short_floats(0.0)
         for at in range(start, start + WIDE, LANES):
             factor = load(sample.factors, at)
-            some_net += load(gradients, at) * factor
-            some_gross += absolute(load(gradients, at) * factor)
+            gradient = load(gradients, at) * factor
+            some_net += gradient
+            some_gross += absolute(gradient)
+            some_squares += gradient * gradient
             some_curvature += load(hessians, at) * factor
         net += floats(some_net)
         gross += floats(some_gross)
+        squares += floats(some_squares)
         curvature += floats(some_curvature)
         n_rows += count_bits(sample.bits[start // WIDE])
     count_width = 4
@@ -141,6 +145,6 @@ def pack_cells(
         cells = ints(short_ints(gradient)) << gradient_shift
         store(sample.cells, at, cells + (ints(short_ints(hessian)) << count_width) + 1)
     l2 = min(max((rules.l2 + LEAST_L2) * hessian_scale, 1.0), math.pow(2.0, 40))
-    return Packing(
-        gradient_shift, count_width, l2, 1 / hessian_scale, hessian_scale / gradient_scale
-    )
+    chance_gain = total(squares) * gradient_scale**2 / (_FILL * (1 << hessian_width))
+    step_unit = hessian_scale / gradient_scale
+    return Packing(gradient_shift, count_width, l2, 1 / hessian_scale, chance_gain, step_unit)

@@ -3,19 +3,19 @@
 import math
 from typing import NamedTuple
 
-from hornbeam.kernels.boosting.cells import count_of, gradient_of, hessian_of, step_of
+from hornbeam.kernels.boosting.cells import count_of, step_of
 from hornbeam.kernels.boosting.histograms import count_rows, histogram_of, subtract
 from hornbeam.kernels.boosting.refining import best_threshold, list_bins
-from hornbeam.kernels.boosting.routing import has_bit, list_rows, move_rows
-from hornbeam.kernels.boosting.splitting import Parent, find_split, parent_of
+from hornbeam.kernels.boosting.routing import find_ranges, has_bit, list_rows, move_rows
+from hornbeam.kernels.boosting.splitting import find_split, leaf_score, parent_of
 from hornbeam.kernels.boosting.state import BINS, BinnedTable, Grower, Packing, Rows, Rules
 from hornbeam.kernels.growing.random import split_seed
 from hornbeam.kernels.runtime.jit import inline
 from hornbeam.kernels.runtime.lanes import WIDE, as_bits, bitcast, count_bits, load_wide
 from hornbeam.kernels.runtime.pointers import Located, Pointer, ahead
 
-# Exact values are consulted if the two bins at a cut hold this share of its smaller side's rows.
-_SHARE_IN_DOUBT = 0.25
+# Exact values are consulted if the mixed bins at a cut hold this share of its smaller side's rows.
+_SHARE_IN_DOUBT = 0.5
 
 
 class Cut(NamedTuple):
@@ -119,51 +119,45 @@ def _note_neighbours(table: BinnedTable, grower: Grower, leaf: int, histogram: P
     leaves = grower.leaves
     column, cut = leaves.column[leaf], leaves.cut[leaf]
     sums = ahead(histogram, table.starts[column])
-    last = table.starts[column + 1] - table.starts[column] - 2
-    following = cut + 1 if cut >= 0 else last
-    while following <= last and cut >= 0 and sums[following] == sums[cut]:
-        following += 1
-    before = sums[cut - 1] if cut > 0 else 0
-    leaves.next_bin[leaf], leaves.before[leaf] = following, before
-    leaves.beside[leaf] = sums[min(following, last)] - before
+    last = table.missing[column] - 1
     leaves.missing[leaf] = leaves.total[leaf] - sums[last]
+    if cut < 0:
+        return
+    following = cut + 1
+    while following <= last and sums[following] == sums[cut]:
+        following += 1
+    leaves.next_bin[leaf], leaves.above[leaf] = following, sums[following] - sums[cut]
+    leaves.below[leaf] = sums[cut] - (sums[cut - 1] if cut else 0)
 
 
 @inline
 def _place_cut(
     table: BinnedTable, matrix: Located, rules: Rules, packing: Packing, grower: Grower, leaf: int
 ) -> Cut:
-    leaves = grower.leaves
+    leaves, parent = grower.leaves, parent_of(rules, packing, grower, leaf)
     column, cut, following = leaves.column[leaf], leaves.cut[leaf], leaves.next_bin[leaf]
-    missing = table.starts[column + 1] - table.starts[column] - 1
     left, right = leaves.left[leaf], leaves.total[leaf] - leaves.left[leaf]
-    fewest = min(count_of(packing, left), count_of(packing, right))
-    in_doubt = count_of(packing, leaves.beside[leaf]) >= _SHARE_IN_DOUBT * fewest
-    if cut < 0 or (table.is_coarse[column] and following < missing and in_doubt and rules.refines):
-        parent, first = parent_of(rules, packing, grower, leaf), max(cut, 0)
-        floor = parent.floor
-        if cut >= 0:
-            floor = (_score(packing, parent, left) + _score(packing, parent, right)) * (
-                1 + 2.0**-21
-            )
-        also_left = leaves.before[leaf] + leaves.missing[leaf] * leaves.missing_left[leaf]
-        n_listed = list_bins(table, grower, leaf, column, first, following + 1)
+    start, missing = table.starts[column], table.missing[column]
+    first, end, surely_left, floor, in_doubt = 0, missing, 0, parent.floor, True
+    if cut >= 0:
+        below = leaves.below[leaf] * table.is_mixed[start + cut]
+        above = leaves.above[leaf] * table.is_mixed[start + following]
+        first, end = cut if below else cut + 1, following + 1 if above else following
+        surely_left = left - below
+        floor = leaf_score(packing, left, parent.lowest, parent.highest)
+        floor = (floor + leaf_score(packing, right, parent.lowest, parent.highest)) * (1 + 2.0**-20)
+        fewest = min(count_of(packing, left), count_of(packing, right))
+        in_doubt = count_of(packing, below + above) >= _SHARE_IN_DOUBT * fewest
+    if in_doubt:
+        n_listed = list_bins(table, grower, leaf, column, first, end)
         threshold, better = best_threshold(
-            table, matrix, packing, grower, parent, column, n_listed, also_left, floor
+            table, matrix, packing, grower, parent, column, n_listed, surely_left, floor
         )
         if cut < 0 or not math.isnan(threshold):
-            return Cut(threshold, better, first, following + 1, n_listed)
+            return Cut(threshold, better, first, end, n_listed)
     # Bins that hold none of the leaf's rows are shared between the sides.
     cut = missing - 1 if following == missing else (cut + following - 1) // 2
-    return Cut(table.edges[table.starts[column] + cut], left, cut + 1, cut + 1, 0)
-
-
-@inline
-def _score(packing: Packing, parent: Parent, cell: int) -> float:
-    gradient, hessian = gradient_of(packing, cell), hessian_of(packing, cell) + packing.l2
-    step = min(max(-gradient / hessian, parent.lowest), parent.highest)
-    score: float = -step * (2 * gradient + hessian * step)
-    return score
+    return Cut(table.edges[start + cut], left, cut + 1, cut + 1, 0)
 
 
 @inline
@@ -181,15 +175,12 @@ def _split(
     sample, leaves, tree = grower.sample, grower.leaves, grower.tree
     column, node, total = leaves.column[leaf], leaves.node[leaf], leaves.total[leaf]
     codes = ahead(table.codes, column * table.stride)
-    missing = table.starts[column + 1] - table.starts[column] - 1
+    missing = table.missing[column]
     cut, missing_left = Cut(0.0, leaves.left[leaf], 1, 1, 0), bool(leaves.missing_left[leaf])
     if table.is_category[column]:
         goes_left = ahead(leaves.goes_left, leaf * BINS)
         for code in range(missing + 1):
             tree.goes_left[new_leaf * BINS + code] = goes_left[code]
-        for row in range(table.n_rows):
-            sample.sides[row] = 1 - goes_left[codes[row]]
-        codes, missing = sample.sides, 2
     else:
         cut = _place_cut(table, matrix, rules, packing, grower, leaf)
         if math.isnan(cut.threshold):
@@ -197,13 +188,16 @@ def _split(
         if not leaves.missing[leaf]:
             missing_left = 2 * count_of(packing, cut.left) >= count_of(packing, total)
     left_moves = 2 * count_of(packing, cut.left) < count_of(packing, total)
-    if left_moves:
-        first, end = missing if missing_left else BINS, BINS + cut.left_end
+    ranges, n_ranges, boundary = grower.scratch.ranges, 1, missing if missing_left else BINS
+    if table.is_category[column]:
+        n_ranges = find_ranges(
+            ahead(leaves.goes_left, leaf * BINS), missing + 1, left_moves, ranges
+        )
+    elif left_moves:
+        ranges[0], ranges[1] = boundary, BINS - boundary + cut.left_end
     else:
-        first, end = cut.right_start, missing if missing_left else BINS
-    n_moved = move_rows(
-        table, rows, sample, codes, first, end - first, leaf, new_leaf, sample.marked
-    )
+        ranges[0], ranges[1] = cut.right_start, boundary - cut.right_start
+    n_moved = move_rows(rows, sample, codes, table.stride, ranges, n_ranges, leaf, new_leaf)
     for at in range(cut.n_listed):
         row = sample.listed[at]
         if (bitcast(sample.listed_cells[at]) <= cut.threshold) == left_moves:

@@ -1,8 +1,15 @@
 """Summing rows' cells by bin."""
 
-from hornbeam.kernels.boosting.state import BINS, GROUP, BinnedTable, Sample, Scratch
+from hornbeam.kernels.boosting.state import (
+    BINS,
+    ENTRIES_AT_ONCE,
+    GROUP,
+    BinnedTable,
+    Sample,
+    Scratch,
+)
 from hornbeam.kernels.runtime.jit import inline
-from hornbeam.kernels.runtime.lanes import LANES, load, store
+from hornbeam.kernels.runtime.lanes import LANES, broadcast, load, store, total
 from hornbeam.kernels.runtime.pointers import Pointer, ahead
 
 # An odd number of cache lines keeps the columns' first bins from competing for the same sets.
@@ -19,38 +26,82 @@ def count_rows(
     table: BinnedTable, sample: Sample, scratch: Scratch, size: int, histogram: Pointer
 ) -> int:
     """Fill the histogram from the listed rows, and give the sum of their cells."""
-    total = 0
+    summed = 0
     for at in range(size):
         cell = sample.listed_cells[at] = sample.cells[sample.listed[at]]
-        total += cell
+        summed += cell
     for group in range(table.n_groups):
         first, end = table.group_starts[group], table.group_starts[group + 1]
-        words = ahead(table.words, group * table.stride)
-        # With the width a constant, the compiler unrolls the loop over columns.
-        if end - first > 6:
-            _count_group(words, sample, size, scratch.counts, GROUP)
-        elif end - first > 4:
-            _count_group(words, sample, size, scratch.counts, 6)
-        else:
-            _count_group(words, sample, size, scratch.counts, 4)
+        _count_group(
+            ahead(table.words, group * table.stride), sample, size, scratch.counts, end - first
+        )
         for column in range(first, end):
             counts = ahead(scratch.counts, (column - first) * COUNTS_STRIDE)
-            sums, running = ahead(histogram, table.starts[column]), 0
-            for at in range(0, table.starts[column + 1] - table.starts[column], 4):
-                for code in range(4):
-                    running += counts[at + code]
-                    sums[at + code], counts[at + code] = running, 0
+            _accumulate(table, column, counts, histogram)
         for unused in range(end - first, GROUP):
             scratch.counts[unused * COUNTS_STRIDE] = 0
-    return total
+    first_sparse = table.group_starts[table.n_groups]
+    _count_entries(
+        table, sample, size if first_sparse < table.n_columns else 0, scratch.sparse_counts
+    )
+    for column in range(first_sparse, table.n_columns):
+        counts, others = ahead(scratch.sparse_counts, table.starts[column]), broadcast(0)
+        for at in range(0, table.missing[column] + 1, LANES):
+            others += load(counts, at)
+        counts[table.commonest[column]] = summed - total(others)
+        _accumulate(table, column, counts, histogram)
+    return summed
 
 
 @inline
 def _count_group(words: Pointer, sample: Sample, size: int, counts: Pointer, width: int) -> None:
     for at in range(size):
         word, cell = words[sample.listed[at]], sample.listed_cells[at]
-        for column in range(width):
-            counts[column * COUNTS_STRIDE + ((word >> 8 * column) & 255)] += cell
+        _count_pair(counts, word, cell, 0)
+        _count_pair(counts, word, cell, 2)
+        if width > 4:
+            _count_pair(counts, word, cell, 4)
+            if width > 6:
+                _count_pair(counts, word, cell, 6)
+
+
+@inline
+def _count_pair(counts: Pointer, word: int, cell: int, column: int) -> None:
+    counts[column * COUNTS_STRIDE + ((word >> 8 * column) & 255)] += cell
+    counts[(column + 1) * COUNTS_STRIDE + ((word >> 8 * (column + 1)) & 255)] += cell
+
+
+@inline
+def _count_entries(table: BinnedTable, sample: Sample, size: int, counts: Pointer) -> None:
+    for at in range(size):
+        row, cell = sample.listed[at], sample.listed_cells[at]
+        entry, end = table.entry_starts[row], table.entry_starts[row + 1]
+        while entry < end:
+            counts[table.entries[entry]] += cell
+            counts[table.entries[entry + 1]] += cell
+            counts[table.entries[entry + 2]] += cell
+            counts[table.entries[entry + 3]] += cell
+            entry += ENTRIES_AT_ONCE
+
+
+@inline
+def _accumulate(table: BinnedTable, column: int, counts: Pointer, histogram: Pointer) -> None:
+    """Put a column's running sums, without its missing values, in the histogram. Clear `counts`."""
+    counts[table.missing[column]] = running = 0
+    sums, end = ahead(histogram, table.starts[column]), table.missing[column]
+    for at in range(0, end + 1, LANES):
+        running = _add_four(ahead(counts, at), ahead(sums, at), running)
+        running = _add_four(ahead(counts, at + 4), ahead(sums, at + 4), running)
+        store(counts, at, 0)
+
+
+@inline
+def _add_four(counts: Pointer, sums: Pointer, running: int) -> int:
+    sums[0] = running = running + counts[0]
+    sums[1] = running = running + counts[1]
+    sums[2] = running = running + counts[2]
+    sums[3] = running = running + counts[3]
+    return running
 
 
 @inline

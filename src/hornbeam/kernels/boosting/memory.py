@@ -30,7 +30,6 @@ def make_grower(table: BinnedTable, max_leaves: int) -> Grower:
         cells=allocate(stride, np.int64),
         leaf_of=allocate(stride, np.uint8 if max_leaves <= 256 else np.int32),
         marked=allocate(stride // WIDE, np.int64),
-        sides=allocate(stride, np.uint8),
         listed=allocate(stride, np.int32),
         listed_cells=allocate(stride, np.int64),
     )
@@ -51,8 +50,10 @@ def make_grower(table: BinnedTable, max_leaves: int) -> Grower:
         n_histograms=n_histograms,
         histograms=allocate((n_histograms + 1) * n_cells, np.int64),
         counts=allocate(GROUP * COUNTS_STRIDE, np.int64),
+        sparse_counts=allocate(n_cells, np.int64),
         ordered=allocate(BINS, np.int64),
-        gains=allocate(2 * BINS, np.float32),
+        places=allocate(BINS, np.int64),
+        ranges=allocate(BINS, np.uint8),
         columns=np.zeros(table.n_columns, np.int64),
         keys=allocate(max(stride, BINS), np.int64),
         spare_keys=allocate(max(stride, BINS), np.int64),
@@ -64,13 +65,13 @@ def make_grower(table: BinnedTable, max_leaves: int) -> Grower:
 
 def make_lists(table: BinnedTable, n_leaves: int, outputs_per_tree: int) -> TreeLists:
     """Room for trees with that many leaves in all."""
-    most_categories = np.diff(table.starts)[table.is_category > 0].max(initial=0)
+    most_categories = table.missing[table.is_category > 0].max(initial=0)
     return TreeLists(
         sizes=np.zeros(4, np.int64),
         column=np.empty(2 * n_leaves, np.int32),
         threshold=np.empty(n_leaves),
         missing_left=np.empty(n_leaves, np.uint8),
-        categories=np.empty(n_leaves * most_categories, np.int32),
+        categories=np.empty(n_leaves * most_categories + 1, np.int32),
         rows=np.empty(n_leaves, np.int32),
         weights=np.empty(n_leaves),
         values=np.empty(n_leaves * outputs_per_tree, np.float32),

@@ -4,12 +4,12 @@ import math
 
 from hornbeam.kernels.boosting.binning import threshold_between
 from hornbeam.kernels.boosting.routing import has_bit, in_bins, list_rows
-from hornbeam.kernels.boosting.splitting import Parent, first_cut_with, score_cuts
+from hornbeam.kernels.boosting.splitting import Parent, best_merit, first_cut_with, score_of
 from hornbeam.kernels.boosting.state import BINS, BinnedTable, Grower, Packing
 from hornbeam.kernels.growing.rank import key_of
 from hornbeam.kernels.growing.sort import sort_distinct
 from hornbeam.kernels.runtime.jit import inline
-from hornbeam.kernels.runtime.lanes import WIDE, as_bits, bitcast, load_wide
+from hornbeam.kernels.runtime.lanes import WIDE, as_bits, bitcast, load_wide, store
 from hornbeam.kernels.runtime.pointers import Located, Pointer, ahead, float_at
 
 
@@ -65,18 +65,17 @@ def best_threshold(
         n_cuts = 0
         while at < size - 1 and n_cuts < BINS:
             running += sample.cells[sample.listed[order[at]]]
-            scratch.ordered[n_cuts], scratch.counts[n_cuts] = running, at
+            scratch.ordered[n_cuts], scratch.places[n_cuts] = running, at
             n_cuts += bitcast(values[order[at]]) != bitcast(values[order[at + 1]])
             at += 1
+        store(scratch.ordered, n_cuts, 0)
         direction = table.directions[column]
-        score = score_cuts(packing, parent, scratch.ordered, n_cuts, 0, direction, scratch.gains)
-        if score > floor:
-            cut = first_cut_with(scratch.gains, score)
-            low, high = order[scratch.counts[cut]], order[scratch.counts[cut] + 1]
+        merit = best_merit(packing, parent, scratch.ordered, n_cuts, 0, direction)
+        if score_of(parent, merit) > floor:
+            cut = first_cut_with(packing, parent, scratch.ordered, 0, direction, merit)
+            low, high = order[scratch.places[cut]], order[scratch.places[cut] + 1]
             threshold = threshold_between(bitcast(values[low]), bitcast(values[high]))
-            floor, left = score, scratch.ordered[cut]
-        for cut in range(n_cuts + 1):
-            scratch.counts[cut] = 0
+            floor, left = score_of(parent, merit), scratch.ordered[cut]
     return threshold, left
 
 

@@ -61,7 +61,7 @@ def _boost(
             seed = split_seed(split_seed(rules.seed, first_round + done), first)
             start = first * stride
             if width > 1:
-                start = _project(rules, rows, n_outputs, stride, first_round + done, seed)
+                start = _project(rows, n_outputs, stride, seed)
             gradients, hessians = ahead(rows.gradients, start), ahead(rows.hessians, start)
             if rules.row_share < 1 or first_round + done == 0:
                 draw_sample(rules, rows, gradients, hessians, grower.sample, stride, seed)
@@ -79,10 +79,8 @@ def _boost(
 
 
 @inline
-def _project(rules: Rules, rows: Rows, n_outputs: int, stride: int, round: int, seed: int) -> int:
+def _project(rows: Rows, n_outputs: int, stride: int, seed: int) -> int:
     """Sum the outputs' gradients with random signs, after the last output's. Gives where."""
-    if rules.variant == 1:
-        return round % n_outputs * stride
     end = n_outputs * stride
     for output in range(n_outputs):
         sign = 1.0 if split_seed(seed, ~output) > 0 else -1.0
@@ -118,7 +116,7 @@ def _record_tree(
             threshold, start = tree.threshold[node], table.starts[column]
             if table.is_category[column]:
                 goes_left = ahead(tree.goes_left, (tree.following[node] + 1) // 2 * BINS)
-                for code in range(table.starts[column + 1] - start - 1):
+                for code in range(table.missing[column]):
                     lists.categories[sizes[LISTED]] = table.edges[start + code]
                     sizes[LISTED] += goes_left[code]
                     threshold += goes_left[code]

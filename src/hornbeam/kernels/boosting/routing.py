@@ -6,7 +6,7 @@ step, which is quicker than moving rows about and takes the held-out rows along 
 
 import numpy as np
 
-from hornbeam.kernels.boosting.state import BINS, BinnedTable, Rows, Sample
+from hornbeam.kernels.boosting.state import BINS, Rows, Sample
 from hornbeam.kernels.runtime.jit import inline
 from hornbeam.kernels.runtime.lanes import (
     LANES,
@@ -37,25 +37,44 @@ def in_bins(codes: Pointer, at: int, first: int, span: int) -> Lanes:
 
 @inline
 def move_rows(
-    table: BinnedTable,
     rows: Rows,
     sample: Sample,
     codes: Pointer,
-    first: int,
-    span: int,
+    stride: int,
+    ranges: Pointer,
+    n_ranges: int,
     leaf: int,
     new_leaf: int,
-    moved: Pointer,
 ) -> int:
     """Move a leaf's rows in those bins. Mark the sampled ones, and count those that are learned."""
-    n_learned = 0
-    for word in range(table.stride // WIDE):
-        leaves = load_wide(sample.leaf_of, word * WIDE)
-        moves = (leaves == leaf) & in_bins(codes, word * WIDE, first, span)
-        store(sample.leaf_of, word * WIDE, where(moves, new_leaf, leaves))
-        moved[word] = as_bits(moves) & sample.bits[word]
-        n_learned += count_bits(as_bits(moves) & rows.learned[word])
+    n_learned, first, span = 0, ranges[0], ranges[1]
+    for word in range(stride // WIDE):
+        at, leaves = word * WIDE, load_wide(sample.leaf_of, word * WIDE)
+        targets = where(in_bins(codes, at, first, span), new_leaf, leaves)
+        for other in range(1, n_ranges):
+            inside = in_bins(codes, at, ranges[2 * other], ranges[2 * other + 1])
+            targets = where(inside, new_leaf, targets)
+        leaves = where(leaves == leaf, targets, leaves)
+        store(sample.leaf_of, at, leaves)
+        moved = as_bits(leaves == new_leaf)
+        sample.marked[word] = moved & sample.bits[word]
+        n_learned += count_bits(moved & rows.learned[word])
     return n_learned
+
+
+@inline
+def find_ranges(flags: Pointer, n_bins: int, wanted: bool, ranges: Pointer) -> int:
+    """List the runs of bins whose flag is as wanted, and count them."""
+    n_ranges, was_inside = 0, False
+    for code in range(n_bins):
+        is_inside = flags[code] == wanted
+        if is_inside and not was_inside:
+            ranges[2 * n_ranges], ranges[2 * n_ranges + 1] = code, 0
+            n_ranges += 1
+        if is_inside:
+            ranges[2 * n_ranges - 1] += 1
+        was_inside = is_inside
+    return n_ranges
 
 
 @inline

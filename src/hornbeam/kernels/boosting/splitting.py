@@ -4,7 +4,15 @@ import math
 from typing import NamedTuple
 
 from hornbeam.kernels.boosting.cells import count_of, gradient_of, hessian_of
-from hornbeam.kernels.boosting.state import BINS, BinnedTable, Grower, Packing, Rules, Scratch
+from hornbeam.kernels.boosting.state import (
+    BINS,
+    BinnedTable,
+    Grower,
+    Leaves,
+    Packing,
+    Rules,
+    Scratch,
+)
 from hornbeam.kernels.growing.random import below, split_seed, swap_in
 from hornbeam.kernels.growing.rank import key_of
 from hornbeam.kernels.growing.sort import sort_distinct
@@ -12,21 +20,22 @@ from hornbeam.kernels.runtime.jit import inline
 from hornbeam.kernels.runtime.lanes import (
     LANES,
     Lanes,
-    as_bits,
+    high_halves,
     highest,
     lane_numbers,
     load,
-    lowest_bit,
+    low_halves,
+    lowest,
     maximum,
     minimum,
+    shift_down,
     short_floats,
-    short_ints,
     store,
     where,
 )
 from hornbeam.kernels.runtime.pointers import Pointer, ahead
 
-LAST_RESORT = 1e-30  # the gain of a leaf that only exact values could split
+_LAST_RESORT = 1e-30  # the gain of a leaf that only exact values could split
 
 
 class Parent(NamedTuple):
@@ -37,8 +46,19 @@ class Parent(NamedTuple):
     is_monotone: bool
     lowest: float
     highest: float
-    score: float  # twice the loss that its own step removes
+    score: float
     floor: float  # its children's scores must add up to more; a lesser gain may be only rounding
+    hessian: float  # of both children, with their penalties
+    ratio: float  # of its gradient to that
+
+
+@inline
+def leaf_score(packing: Packing, cell: int, lowest: float, highest: float) -> float:
+    """Twice the loss that those rows' best step within the bounds removes."""
+    gradient, hessian = gradient_of(packing, cell), hessian_of(packing, cell) + packing.l2
+    step = min(max(-gradient / hessian, lowest), highest)
+    score: float = -step * (2 * gradient + hessian * step)
+    return score
 
 
 @inline
@@ -47,63 +67,94 @@ def parent_of(rules: Rules, packing: Packing, grower: Grower, leaf: int) -> Pare
     total = leaves.total[leaf]
     low, high = leaves.lowest[leaf] / packing.step_unit, leaves.highest[leaf] / packing.step_unit
     gradient, hessian = gradient_of(packing, total), hessian_of(packing, total) + packing.l2
-    step = min(max(-gradient / hessian, low), high)
-    score = -step * (2 * gradient + hessian * step)
-    floor = score + abs(score) * 2.0**-19 + 4 * count_of(packing, total) / hessian
-    return Parent(total, rules.min_rows, rules.is_monotone, low, high, score, floor)
+    score = leaf_score(packing, total, low, high)
+    floor = score + abs(score) * 2.0**-20 + 4 * count_of(packing, total) / hessian
+    both = hessian + packing.l2
+    return Parent(
+        total, rules.min_rows, rules.is_monotone, low, high, score, floor, both, gradient / both
+    )
 
 
 @inline
-def score_cuts(
-    packing: Packing,
-    parent: Parent,
-    sums: Pointer,
-    n_cuts: int,
-    also_left: int,
-    direction: int,
-    scores: Pointer,
+def best_merit(
+    packing: Packing, parent: Parent, sums: Pointer, n_cuts: int, also_left: int, direction: int
 ) -> float:
-    """Fill in the children's score for each cut, or zero if it is not allowed. Gives the best."""
-    gradient = short_floats(gradient_of(packing, parent.total))
-    hessian = short_ints(hessian_of(packing, parent.total))
-    most_rows = count_of(packing, parent.total) - parent.min_rows
-    best = short_floats(0.0)
-    for at in range(0, n_cuts, LANES):
+    """The highest merit of the cuts. Any that fill up the last lanes must be no better."""
+    best = short_floats(-math.inf)
+    if parent.is_monotone:
+        for at in range(0, n_cuts, LANES):
+            best = maximum(
+                best, _bounded_merits(packing, parent, load(sums, at) + also_left, direction)
+            )
+    else:
+        for at in range(0, n_cuts, LANES):
+            best = maximum(best, _merits(packing, parent, load(sums, at) + also_left))
+    merit: float = highest(best)
+    return merit
+
+
+@inline
+def score_of(parent: Parent, merit: float) -> float:
+    """The sum of the children's scores at a cut of that merit."""
+    if parent.is_monotone or merit <= 0:
+        return merit
+    return (merit + parent.ratio * parent.ratio) * parent.hessian
+
+
+@inline
+def first_cut_with(
+    packing: Packing, parent: Parent, sums: Pointer, also_left: int, direction: int, merit: float
+) -> int:
+    at, cut = 0, BINS
+    while cut == BINS:
         cells = load(sums, at) + also_left
-        rows = count_of(packing, short_ints(cells))
-        left = short_floats(short_ints(cells >> 32) >> (packing.gradient_shift - 32))
-        right, own = gradient - left, short_ints(hessian_of(packing, cells))
-        left_hessian = short_floats(own) + packing.l2
-        right_hessian = short_floats(hessian - own) + packing.l2
-        allowed = (rows >= parent.min_rows) & (rows <= most_rows) & (lane_numbers(at) < n_cuts)
         if parent.is_monotone:
-            left_step, left_score = _bounded(parent, left, left_hessian)
-            right_step, right_score = _bounded(parent, right, right_hessian)
-            allowed &= (right_step - left_step) * direction >= 0
-            score = left_score + right_score
+            merits = _bounded_merits(packing, parent, cells, direction)
         else:
-            score = left * left * right_hessian + right * right * left_hessian
-            score /= left_hessian * right_hessian
-        score = where(allowed, score, -math.inf)
-        store(scores, at, score)
-        best = maximum(best, score) if at else score
-    top: float = highest(best)
-    return top if n_cuts > 0 else -math.inf
+            merits = _merits(packing, parent, cells)
+        cut = lowest(where(merits == merit, low_halves(lane_numbers(at)), BINS))
+        at += LANES
+    return cut
+
+
+@inline
+def _sides(packing: Packing, parent: Parent, cells: Lanes) -> tuple[Lanes, Lanes, Lanes, Lanes]:
+    """Whether each cut leaves enough rows, its left gradient, and both sides' hessians."""
+    rows, most_rows = (
+        count_of(packing, low_halves(cells)),
+        count_of(packing, parent.total) - parent.min_rows,
+    )
+    gradient = high_halves(cells) >> (packing.gradient_shift - 32)
+    hessian = low_halves(shift_down(cells, packing.hessian_shift)) & hessian_of(packing, -1)
+    return (
+        (rows >= parent.min_rows) & (rows <= most_rows),
+        short_floats(gradient),
+        short_floats(hessian) + packing.l2,
+        short_floats(hessian_of(packing, parent.total) - hessian) + packing.l2,
+    )
+
+
+@inline
+def _merits(packing: Packing, parent: Parent, cells: Lanes) -> Lanes:
+    """The part of the children's score that depends on the cut, free of cancellation."""
+    allowed, gradient, left, right = _sides(packing, parent, cells)
+    excess = gradient - left * parent.ratio
+    return where(allowed, excess * excess / (left * right), 0.0)
+
+
+@inline
+def _bounded_merits(packing: Packing, parent: Parent, cells: Lanes, direction: int) -> Lanes:
+    allowed, gradient, left, right = _sides(packing, parent, cells)
+    left_step, left_score = _bounded(parent, gradient, left)
+    right_step, right_score = _bounded(parent, gradient_of(packing, parent.total) - gradient, right)
+    allowed &= (right_step - left_step) * direction >= 0
+    return where(allowed, left_score + right_score, -math.inf)
 
 
 @inline
 def _bounded(parent: Parent, gradient: Lanes, hessian: Lanes) -> tuple[Lanes, Lanes]:
     step = minimum(maximum((0.0 - gradient) / hessian, parent.lowest), parent.highest)
     return step, (0.0 - step) * (gradient * 2.0 + hessian * step)
-
-
-@inline
-def first_cut_with(scores: Pointer, score: float) -> int:
-    at = 0
-    while not as_bits(load(scores, at) == score):
-        at += LANES
-    cut: int = at + lowest_bit(as_bits(load(scores, at) == score))
-    return cut
 
 
 @inline
@@ -119,86 +170,87 @@ def find_split(
     """Record the leaf's best split. The first column and the lowest cut win a tie."""
     leaves, scratch = grower.leaves, grower.scratch
     parent = parent_of(rules, packing, grower, leaf)
-    scores, kept = scratch.gains, ahead(scratch.gains, BINS)
-    best_gain, best_score, best_sums, best_also = 0.0, 0.0, histogram, 0
-    best_column = coarse = -1
+    best_gain = rules.least_gain * packing.chance_gain if leaves.depth[leaf] > 1 else 0.0
+    best, best_column, best_also = 0.0, -1, 0
     for tried in range(rules.columns_per_split):
         if rules.columns_per_split < table.n_columns:
             swap_in(scratch.columns, tried, table.n_columns, seed)
         column = scratch.columns[tried]
-        coarse = (
-            column
-            if table.is_coarse[column] and (coarse < 0 or below(split_seed(seed, ~tried), 2))
-            else coarse
-        )
-        sums = ahead(histogram, table.starts[column])
-        n_cuts = table.starts[column + 1] - table.starts[column] - 1
-        missing, penalty = parent.total - sums[n_cuts - 1], 0.0
+        sums, n_cuts = ahead(histogram, table.starts[column]), table.missing[column]
+        missing, penalty = parent.total - sums[n_cuts], 0.0
         if table.is_category[column]:
-            order, n_present = _order_categories(rules, packing, scratch, sums, n_cuts + 1)
-            sums, n_cuts, missing = scratch.ordered, n_present - 1, 0
-            penalty = (
-                rules.category_penalty
-                * max(0, n_present - 2)
-                / (packing.hessian_unit * packing.step_unit**2)
-            )
-        share = 1.0 - rules.noise * below(split_seed(seed, ~tried), 1024) / 1024
+            n_cuts = _order_categories(rules, packing, scratch, sums, n_cuts, parent.total)[1] - 1
+            sums, missing = scratch.ordered, 0
+            penalty = rules.category_penalty * max(0, n_cuts - 1) * packing.chance_gain
+        share = (
+            1.0 - rules.noise * below(split_seed(seed, ~tried), 1024) / 1024 if rules.noise else 1.0
+        )
         for side in range(1 + (missing != 0)):
-            also_left, direction = missing * side, table.directions[column]
-            score = score_cuts(packing, parent, sums, n_cuts, also_left, direction, scores)
+            merit = best_merit(
+                packing, parent, sums, n_cuts, missing * side, table.directions[column]
+            )
+            score = score_of(parent, merit)
             gain = (score - parent.score - penalty) * share
-            if score <= parent.floor or gain <= best_gain:
-                continue
-            best_gain, best_column = gain, column
-            if table.is_category[column]:
-                cut = first_cut_with(scores, score)
-                _choose_categories(table, packing, grower, leaf, column, order, n_present, cut)
-            else:
-                best_score, best_sums, best_also = score, sums, also_left
-                scores, kept = kept, scores
+            if (score > parent.floor) & (gain > best_gain):
+                best_gain, best, best_column, best_also = gain, merit, column, missing * side
     leaves.gain[leaf], leaves.column[leaf] = best_gain, best_column
+    leaves.missing_left[leaf] = best_also != 0
     if best_column < 0:
-        leaves.gain[leaf], leaves.column[leaf] = LAST_RESORT * (coarse >= 0), coarse
-        leaves.cut[leaf], leaves.missing_left[leaf] = -1, False
-    elif not table.is_category[best_column]:
-        cut = leaves.cut[leaf] = first_cut_with(kept, best_score)
-        leaves.left[leaf], leaves.missing_left[leaf] = best_sums[cut] + best_also, best_also != 0
+        leaves.gain[leaf] = 0
+        if best_gain == 0:
+            _offer_exact_values(table, leaves, leaf, seed)
+        return
+    sums, missing = ahead(histogram, table.starts[best_column]), table.missing[best_column]
+    order, n_present = scratch.keys, 0
+    if table.is_category[best_column]:
+        order, n_present = _order_categories(rules, packing, scratch, sums, missing, parent.total)
+        sums = scratch.ordered
+    cut = first_cut_with(packing, parent, sums, best_also, table.directions[best_column], best)
+    leaves.cut[leaf], leaves.left[leaf] = cut, sums[cut] + best_also
+    if n_present:
+        _choose_categories(packing, leaves, leaf, missing, order, n_present)
+
+
+@inline
+def _offer_exact_values(table: BinnedTable, leaves: Leaves, leaf: int, seed: int) -> None:
+    """No bins part the leaf's rows, but the values within the bins of a coarse column may."""
+    first = below(split_seed(seed, table.n_columns), table.n_columns)
+    for tried in range(table.n_columns):
+        column = (first + tried) % table.n_columns
+        if table.is_coarse[column]:
+            leaves.gain[leaf], leaves.column[leaf], leaves.cut[leaf] = _LAST_RESORT, column, -1
+            return
 
 
 @inline
 def _order_categories(
-    rules: Rules, packing: Packing, scratch: Scratch, sums: Pointer, n_bins: int
+    rules: Rules, packing: Packing, scratch: Scratch, sums: Pointer, missing: int, total: int
 ) -> tuple[Pointer, int]:
     """Order the leaf's categories by their steps, so that the best set of them is a cut."""
     smoothing = packing.l2 + rules.category_smoothing / packing.hessian_unit
     size = previous = 0
-    for code in range(n_bins):
-        cell, previous = sums[code] - previous, sums[code]
+    for code in range(missing + 1):
+        through = sums[code] if code < missing else total
+        cell, previous = through - previous, through
+        scratch.places[code] = cell
         ratio = gradient_of(packing, cell) / (hessian_of(packing, cell) + smoothing)
         scratch.keys[size] = key_of(ratio) & -BINS | code
         size += cell != 0
     order, running = sort_distinct(scratch.keys, scratch.spare_keys, size), 0
     for place in range(size):
         code = order[place] = order[place] & (BINS - 1)
-        running += sums[code] - (sums[code - 1] if code else 0)
+        running += scratch.places[code]
         scratch.ordered[place] = running
+    store(scratch.ordered, size, 0)
     return order, size
 
 
 @inline
 def _choose_categories(
-    table: BinnedTable,
-    packing: Packing,
-    grower: Grower,
-    leaf: int,
-    column: int,
-    order: Pointer,
-    n_present: int,
-    cut: int,
+    packing: Packing, leaves: Leaves, leaf: int, missing: int, order: Pointer, n_present: int
 ) -> None:
     """The right side is that of the missing values, or else the larger. It takes all the rest."""
-    leaves, missing = grower.leaves, table.starts[column + 1] - table.starts[column] - 1
-    first_side, total = grower.scratch.ordered[cut], leaves.total[leaf]
+    cut, first_side, total = leaves.cut[leaf], leaves.left[leaf], leaves.total[leaf]
     flip = 2 * count_of(packing, first_side) > count_of(packing, total)
     for place in range(n_present):
         flip = place <= cut if order[place] == missing else flip
@@ -208,4 +260,3 @@ def _choose_categories(
     for place in range(n_present):
         goes_left[order[place]] = (place <= cut) != flip
     leaves.left[leaf] = total - first_side if flip else first_side
-    leaves.cut[leaf], leaves.missing_left[leaf] = 0, False

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from hornbeam.kernels.runtime.pointers import Pointer
 
 BINS = 256  # the most that a column has, with the one for missing values
+ENTRIES_AT_ONCE = 4
 GROUP = 8  # the most columns whose codes share a word
 
 
@@ -15,17 +16,25 @@ class BinnedTable(NamedTuple):
     stride: int  # the rows, padded to whole words of a bit for each
     n_columns: int
     codes: Pointer  # bytes, a column after another
+    # The first columns are dense, and counted a group at a time.
     n_groups: int
     group_starts: Pointer  # each group's first column, and where the last ends
     words: Pointer  # for each group and row, the codes of its columns
+    # The others are sparse: a row lists only its bins that are not their column's commonest.
+    entry_starts: Pointer  # for each row, and where the last ends
+    entries: Pointer  # positions among all bins, in fours; bins past the last fill a four up
     origins: Pointer  # each row's position in the matrix
     # For each column.
     sources: Pointer  # its position in the matrix
     starts: Pointer  # where its bins start among all bins, and where the last column's end
+    missing: Pointer  # its last bin; spare ones follow, up to a whole number of lanes
+    commonest: Pointer  # bin
     is_category: Pointer
-    is_coarse: Pointer  # whether a bin may hold different numbers
+    is_coarse: Pointer  # whether any of its bins is mixed
     directions: Pointer  # 1 or -1 if the scores must rise or fall with it, or else 0
-    edges: Pointer  # for each bin: the threshold after it, or its category
+    # For each bin.
+    edges: Pointer  # the threshold after it, or its category
+    is_mixed: Pointer  # whether it holds different numbers
 
 
 class Rules(NamedTuple):
@@ -44,8 +53,7 @@ class Rules(NamedTuple):
     category_smoothing: float
     category_penalty: float
     noise: float
-    refines: bool
-    variant: int
+    least_gain: float
     seed: int
 
 
@@ -70,7 +78,6 @@ class Sample(NamedTuple):
     cells: Pointer  # for each row, as in `Packing`
     leaf_of: Pointer  # for every row, sampled or not
     marked: Pointer  # bits: the rows to list next
-    sides: Pointer  # bytes: the side that a category split gives each row
     listed: Pointer  # the rows of one leaf
     listed_cells: Pointer
 
@@ -85,6 +92,7 @@ class Packing(NamedTuple):
     hessian_shift: int
     l2: float  # in the units of the hessian
     hessian_unit: float
+    chance_gain: float  # what a given cut gains on average where the gradients are only noise
     step_unit: float  # what a gradient of 1 over a hessian of 1 stands for
 
 
@@ -105,8 +113,8 @@ class Leaves(NamedTuple):
     goes_left: Pointer  # for each of BINS, on a category column
     # On a number column.
     next_bin: Pointer  # the first after the cut that holds a row
-    before: Pointer  # the sum of the cells in the bins before the cut's own
-    beside: Pointer  # of those in its own and the next
+    below: Pointer  # the sum of the cells in the cut's own bin
+    above: Pointer  # of those in the next
     missing: Pointer  # of those with no value
 
 
@@ -124,8 +132,10 @@ class Scratch(NamedTuple):
     n_histograms: int  # leaves from this number on share one more
     histograms: Pointer  # for each leaf and bin, the sum of the column's cells up to that bin
     counts: Pointer  # one group's cells by bin; all zero between uses
-    ordered: Pointer  # as a histogram, for the categories of one column
-    gains: Pointer
+    sparse_counts: Pointer  # the same for all sparse columns, by position among all bins
+    ordered: Pointer  # as a histogram, for one column's categories or exact values
+    places: Pointer  # what belongs to each of those categories or cuts
+    ranges: Pointer  # of the bins whose rows move: the first, and how many
     columns: Pointer
     keys: Pointer
     spare_keys: Pointer

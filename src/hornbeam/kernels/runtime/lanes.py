@@ -192,6 +192,25 @@ def short_ints(builder: Any, lanes: Any) -> Any:
     return lanes
 
 
+@_operation(_alike)
+def shift_down(builder: Any, lanes: Any, distance: Any) -> Any:
+    """Like `>>`, but it fills with zeros, which costs less."""
+    return builder.lshr(lanes, distance)
+
+
+def _define_halves(half: int) -> Any:
+    @_operation(lambda lanes: [_SHORT_INTS, _INTS])
+    def emit(builder: Any, lanes: Any) -> Any:
+        halves = builder.bitcast(lanes, ir.VectorType(_INT32, 2 * LANES))
+        return _shuffle(builder, halves, [2 * lane + half for lane in (0, 1, 4, 5, 2, 3, 6, 7)])
+
+    return emit
+
+
+# 32 bits of each integer. The lanes come in the order that processors make most quickly.
+low_halves = _define_halves(0)
+high_halves = _define_halves(1)
+
 _TWINS = {_FLOATS: _INTS, _SHORT_FLOATS: _SHORT_INTS, types.float64: types.int64}
 _TWINS |= {twin: kind for kind, twin in _TWINS.items()}
 _LLVM_TWINS = {

@@ -6,7 +6,6 @@ import numpy as np
 
 from hornbeam.core.progress import Progress, reporting
 from hornbeam.core.threads import count_threads, in_threads
-from hornbeam.kernels.boosting.state import BINS
 from hornbeam.learners.boosting.binning import bin_table
 from hornbeam.learners.boosting.booster import Booster, Problem
 from hornbeam.learners.boosting.folds import stopping_folds
@@ -51,7 +50,9 @@ def fit_members(
             patience = settings.get("patience", 40)
             while booster.n_rounds < (due := min(most, booster.best_round + patience)):
                 booster.advance(due - booster.n_rounds)
-            most = booster.best_round
+            most = int(booster.best_round * settings.get("over", 1.0))
+            while booster.n_rounds < most:
+                booster.advance(most - booster.n_rounds)
             if data.splitter.times is None:
                 return booster.as_member(most, learner.n_members)
         elif learner.stops_early:
@@ -72,7 +73,13 @@ def prepare(settings: dict[str, Any], data: TrainingData, threads: int) -> Probl
     weights = row_weights(class_factors(settings["class_weight"], data), data)
     origins = np.flatnonzero(weights).astype(np.int32)
     directions = directions_of(settings["monotonic_cst"], data.features, loss.objective.n_outputs)
-    table = bin_table(data, origins, directions, settings.get("bins", BINS - 1), threads)
+    table = bin_table(
+        data,
+        origins,
+        directions,
+        settings.get("bins", 63 if len(origins) < 8000 else 127 if len(origins) < 64000 else 255),
+        threads,
+    )
     heaviest = weights.max()
     unit = float((weights[origins] / heaviest).mean() * heaviest)
     weights = weights[origins] / unit

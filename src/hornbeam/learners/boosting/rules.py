@@ -33,7 +33,7 @@ def tuned_settings(n_rows: int) -> dict[str, Any]:
         "l2_regularization": 1.0,
         "shares_trees": True,
         "category_smoothing": 3.0,
-        "category_penalty": 0.5,
+        "category_penalty": 0.7,
     }
 
 
@@ -59,7 +59,6 @@ def rules_of(
         category_smoothing=settings.get("category_smoothing", 0.0),
         category_penalty=settings.get("category_penalty", 0.0),
         noise=settings.get("noise", 0.0),
-        refines=settings.get("refines", True),
-        variant=settings.get("variant", 0),
+        least_gain=settings.get("least_gain", 0.0),
         seed=seed,
     )
