@@ -4,15 +4,15 @@ import math
 from typing import NamedTuple
 
 from hornbeam.kernels.boosting.cells import count_of, step_of
-from hornbeam.kernels.boosting.histograms import count_rows, histogram_of, subtract
 from hornbeam.kernels.boosting.refining import best_threshold, list_bins
-from hornbeam.kernels.boosting.routing import find_ranges, has_bit, list_rows, move_rows
-from hornbeam.kernels.boosting.splitting import find_split, leaf_score, parent_of
+from hornbeam.kernels.boosting.routing import find_ranges, has_bit, move_rows
+from hornbeam.kernels.boosting.searching import find_splits
+from hornbeam.kernels.boosting.splitting import leaf_score, parent_of
 from hornbeam.kernels.boosting.state import BINS, BinnedTable, Grower, Packing, Rows, Rules
 from hornbeam.kernels.growing.random import split_seed
 from hornbeam.kernels.runtime.jit import inline
-from hornbeam.kernels.runtime.lanes import WIDE, as_bits, bitcast, count_bits, load_wide
-from hornbeam.kernels.runtime.pointers import Located, Pointer, ahead
+from hornbeam.kernels.runtime.lanes import WIDE, bitcast, count_bits
+from hornbeam.kernels.runtime.pointers import Located, ahead
 
 # Exact values are consulted if the mixed bins at a cut hold this share of its smaller side's rows.
 _SHARE_IN_DOUBT = 0.5
@@ -42,12 +42,10 @@ def grow_tree(
     leaves = grower.leaves
     _start_tree(table, rows, grower)
     # Each split leaves its larger side the parent's number, and gives the smaller a new one.
-    n_leaves, larger, expected = 1, -1, table.stride
+    n_leaves, larger = 1, -1
     while n_leaves < rules.max_leaves:
         smaller = n_leaves - 1
-        _search(
-            table, rules, packing, grower, smaller, larger, expected, split_seed(seed, n_leaves)
-        )
+        find_splits(table, rules, packing, grower, smaller, larger, split_seed(seed, n_leaves))
         is_split = False
         while not is_split:
             larger = 0
@@ -57,7 +55,6 @@ def grow_tree(
                 return n_leaves
             leaves.gain[larger] = 0
             is_split = _split(table, matrix, rules, rows, packing, grower, larger, n_leaves)
-        expected = count_of(packing, leaves.total[n_leaves])
         n_leaves += 1
     return n_leaves
 
@@ -75,59 +72,6 @@ def _start_tree(table: BinnedTable, rows: Rows, grower: Grower) -> None:
     leaves.rows[0], leaves.node[0], leaves.depth[0] = n_learned, 0, 0
     leaves.lowest[0], leaves.highest[0] = -math.inf, math.inf
     grower.tree.following[0], grower.tree.column[0] = 0, ~0
-
-
-@inline
-def _search(
-    table: BinnedTable,
-    rules: Rules,
-    packing: Packing,
-    grower: Grower,
-    smaller: int,
-    larger: int,
-    expected: int,
-    seed: int,
-) -> None:
-    """Find the best splits of two new leaves, or of the root. The smaller's rows are marked."""
-    sample, leaves, scratch = grower.sample, grower.leaves, grower.scratch
-    leaves.gain[smaller] = 0
-    if leaves.depth[smaller] >= rules.max_depth:
-        return
-    if larger >= 0 and count_of(packing, leaves.total[larger]) < 2 * rules.min_rows:
-        return
-    counted = histogram_of(table, scratch, min(smaller, scratch.n_histograms))
-    for side in range(1 + (larger >= 0)):
-        leaf = larger if side else smaller
-        histogram = histogram_of(table, scratch, min(leaf, scratch.n_histograms))
-        if side and leaf < scratch.n_histograms:
-            subtract(table, histogram, counted)
-        else:
-            for word in range(table.stride // WIDE if side else 0):
-                inside = load_wide(sample.leaf_of, word * WIDE) == leaf
-                sample.marked[word] = as_bits(inside) & sample.bits[word]
-            size = list_rows(sample.marked, table.stride, expected, sample.listed)
-            leaves.total[leaf] = count_rows(table, sample, scratch, size, histogram)
-        if count_of(packing, leaves.total[leaf]) >= 2 * rules.min_rows:
-            find_split(table, rules, packing, grower, leaf, histogram, split_seed(seed, side))
-            if leaves.gain[leaf] and not table.is_category[leaves.column[leaf]]:
-                _note_neighbours(table, grower, leaf, histogram)
-
-
-@inline
-def _note_neighbours(table: BinnedTable, grower: Grower, leaf: int, histogram: Pointer) -> None:
-    """Keep what `_place_cut` needs of the histogram, which may be gone by then."""
-    leaves = grower.leaves
-    column, cut = leaves.column[leaf], leaves.cut[leaf]
-    sums = ahead(histogram, table.starts[column])
-    last = table.missing[column] - 1
-    leaves.missing[leaf] = leaves.total[leaf] - sums[last]
-    if cut < 0:
-        return
-    following = cut + 1
-    while following <= last and sums[following] == sums[cut]:
-        following += 1
-    leaves.next_bin[leaf], leaves.above[leaf] = following, sums[following] - sums[cut]
-    leaves.below[leaf] = sums[cut] - (sums[cut - 1] if cut else 0)
 
 
 @inline

@@ -5,8 +5,9 @@ from hornbeam.kernels.boosting.state import (
     ENTRIES_AT_ONCE,
     GROUP,
     BinnedTable,
+    Grower,
     Sample,
-    Scratch,
+    Search,
 )
 from hornbeam.kernels.runtime.jit import inline
 from hornbeam.kernels.runtime.lanes import LANES, broadcast, load, store, total
@@ -17,44 +18,45 @@ COUNTS_STRIDE = BINS + 8
 
 
 @inline
-def histogram_of(table: BinnedTable, scratch: Scratch, place: int) -> Pointer:
-    return ahead(scratch.histograms, place * (table.starts[table.n_columns] + LANES))
+def histogram_of(table: BinnedTable, search: Search, leaf: int) -> Pointer:
+    place = min(leaf, search.n_histograms)
+    return ahead(search.histograms, place * (table.starts[table.n_columns] + LANES))
 
 
 @inline
-def count_rows(
-    table: BinnedTable, sample: Sample, scratch: Scratch, size: int, histogram: Pointer
-) -> int:
-    """Fill the histogram from the listed rows, and give the sum of their cells."""
+def list_cells(sample: Sample, size: int) -> int:
+    """Put the listed rows' cells side by side, and give their sum."""
     summed = 0
     for at in range(size):
         cell = sample.listed_cells[at] = sample.cells[sample.listed[at]]
         summed += cell
-    for group in range(table.n_groups):
-        first, end = table.group_starts[group], table.group_starts[group + 1]
-        _count_group(
-            ahead(table.words, group * table.stride), sample, size, scratch.counts, end - first
-        )
-        for column in range(first, end):
-            counts = ahead(scratch.counts, (column - first) * COUNTS_STRIDE)
-            _accumulate(table, column, counts, histogram)
-        for unused in range(end - first, GROUP):
-            scratch.counts[unused * COUNTS_STRIDE] = 0
-    first_sparse = table.group_starts[table.n_groups]
-    _count_entries(
-        table, sample, size if first_sparse < table.n_columns else 0, scratch.sparse_counts
-    )
-    for column in range(first_sparse, table.n_columns):
-        counts, others = ahead(scratch.sparse_counts, table.starts[column]), broadcast(0)
-        for at in range(0, table.missing[column] + 1, LANES):
-            others += load(counts, at)
-        counts[table.commonest[column]] = summed - total(others)
-        _accumulate(table, column, counts, histogram)
     return summed
 
 
 @inline
-def _count_group(words: Pointer, sample: Sample, size: int, counts: Pointer, width: int) -> None:
+def count_group(table: BinnedTable, grower: Grower, group: int, leaf: int) -> None:
+    """Fill in a group's part of the leaf's histogram, from the listed rows."""
+    sample, search, counts = grower.sample, grower.search, grower.scratch.counts
+    first, end = table.group_starts[group], table.group_starts[group + 1]
+    is_sparse, size = group == table.n_groups, search.n_listed[0]
+    if is_sparse:
+        _count_entries(table, sample, size, search.sparse_counts)
+    else:
+        _count_words(ahead(table.words, group * table.stride), sample, size, counts, end - first)
+        for unused in range(end - first, GROUP):
+            counts[unused * COUNTS_STRIDE] = 0
+    for column in range(first, end):
+        own = ahead(counts, (column - first) * COUNTS_STRIDE)
+        if is_sparse:
+            own, others = ahead(search.sparse_counts, table.starts[column]), broadcast(0)
+            for at in range(0, table.missing[column] + 1, LANES):
+                others += load(own, at)
+            own[table.commonest[column]] = grower.leaves.total[leaf] - total(others)
+        _accumulate(table, column, own, histogram_of(table, search, leaf))
+
+
+@inline
+def _count_words(words: Pointer, sample: Sample, size: int, counts: Pointer, width: int) -> None:
     for at in range(size):
         word, cell = words[sample.listed[at]], sample.listed_cells[at]
         _count_pair(counts, word, cell, 0)
@@ -105,6 +107,6 @@ def _add_four(counts: Pointer, sums: Pointer, running: int) -> int:
 
 
 @inline
-def subtract(table: BinnedTable, histogram: Pointer, part: Pointer) -> None:
-    for at in range(0, table.starts[table.n_columns], LANES):
+def subtract(histogram: Pointer, part: Pointer, start: int, end: int) -> None:
+    for at in range(start, end, LANES):
         store(histogram, at, load(histogram, at) - load(part, at))

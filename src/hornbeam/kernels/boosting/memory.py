@@ -9,14 +9,17 @@ from hornbeam.kernels.boosting.state import (
     BinnedTable,
     Grower,
     Leaves,
+    Packing,
     Sample,
     Scratch,
+    Search,
     Tree,
     TreeLists,
 )
 from hornbeam.kernels.boosting.steps import COPIES
 from hornbeam.kernels.runtime.lanes import LANES, WIDE
 from hornbeam.kernels.runtime.pointers import allocate
+from hornbeam.kernels.runtime.tasks import make_board
 
 _MOST_HISTOGRAM_CELLS = 2**24
 
@@ -46,21 +49,33 @@ def make_grower(table: BinnedTable, max_leaves: int) -> Grower:
         missing_left=np.zeros(2 * max_leaves, np.uint8),
         goes_left=np.zeros(max_leaves * BINS, np.uint8),
     )
-    scratch = Scratch(
+    search = Search(
+        board=make_board(),
+        leaves=np.zeros(2, np.int64),
+        n_listed=np.zeros(1, np.int64),
+        packing=np.zeros(len(Packing._fields)),
         n_histograms=n_histograms,
         histograms=allocate((n_histograms + 1) * n_cells, np.int64),
-        counts=allocate(GROUP * COUNTS_STRIDE, np.int64),
         sparse_counts=allocate(n_cells, np.int64),
+        gains=np.zeros(2 * table.n_columns),
+        merits=np.zeros(2 * table.n_columns),
+        also_left=np.zeros(2 * table.n_columns, np.int64),
+    )
+    return Grower(sample, leaves, tree, search, make_scratch(table, max_leaves, stride))
+
+
+def make_scratch(table: BinnedTable, max_leaves: int, most_sorted: int) -> Scratch:
+    return Scratch(
+        counts=allocate(GROUP * COUNTS_STRIDE, np.int64),
         ordered=allocate(BINS, np.int64),
         places=allocate(BINS, np.int64),
         ranges=allocate(BINS, np.uint8),
         columns=np.zeros(table.n_columns, np.int64),
-        keys=allocate(max(stride, BINS), np.int64),
-        spare_keys=allocate(max(stride, BINS), np.int64),
+        keys=allocate(max(most_sorted, BINS), np.int64),
+        spare_keys=allocate(max(most_sorted, BINS), np.int64),
         sums=allocate(2 * COPIES * max_leaves, np.float64),
         steps=allocate(max_leaves, np.float32),
     )
-    return Grower(sample, leaves, tree, scratch)
 
 
 def make_lists(table: BinnedTable, n_leaves: int, outputs_per_tree: int) -> TreeLists:

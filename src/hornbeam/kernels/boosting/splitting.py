@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 from hornbeam.kernels.boosting.cells import count_of, gradient_of, hessian_of
+from hornbeam.kernels.boosting.histograms import histogram_of
 from hornbeam.kernels.boosting.state import (
     BINS,
     BinnedTable,
@@ -13,7 +14,7 @@ from hornbeam.kernels.boosting.state import (
     Rules,
     Scratch,
 )
-from hornbeam.kernels.growing.random import below, split_seed, swap_in
+from hornbeam.kernels.growing.random import below, split_seed
 from hornbeam.kernels.growing.rank import key_of
 from hornbeam.kernels.growing.sort import sort_distinct
 from hornbeam.kernels.runtime.jit import inline
@@ -158,67 +159,84 @@ def _bounded(parent: Parent, gradient: Lanes, hessian: Lanes) -> tuple[Lanes, La
 
 
 @inline
-def find_split(
+def try_column(
+    table: BinnedTable,
+    rules: Rules,
+    packing: Packing,
+    scratch: Scratch,
+    parent: Parent,
+    histogram: Pointer,
+    column: int,
+) -> tuple[float, float, int]:
+    """The gain and merit of its best cut, and the missing values' sum if they go left."""
+    sums, n_cuts = ahead(histogram, table.starts[column]), table.missing[column]
+    missing, penalty = parent.total - sums[n_cuts], 0.0
+    if table.is_category[column]:
+        n_cuts = _order_categories(rules, packing, scratch, sums, n_cuts, parent.total)[1] - 1
+        sums, missing = scratch.ordered, 0
+        penalty = rules.category_penalty * max(0, n_cuts - 1) * packing.chance_gain
+    best, also_left = -math.inf, 0
+    for side in range(1 + (missing != 0)):
+        merit = best_merit(packing, parent, sums, n_cuts, missing * side, table.directions[column])
+        also_left, best = missing * side * (merit > best), max(best, merit)
+    score = score_of(parent, best)
+    return where(score > parent.floor, score - parent.score - penalty, 0.0), best, also_left
+
+
+@inline
+def choose_split(
     table: BinnedTable,
     rules: Rules,
     packing: Packing,
     grower: Grower,
     leaf: int,
-    histogram: Pointer,
+    side: int,
     seed: int,
 ) -> None:
-    """Record the leaf's best split. The first column and the lowest cut win a tie."""
-    leaves, scratch = grower.leaves, grower.scratch
-    parent = parent_of(rules, packing, grower, leaf)
-    best_gain = rules.least_gain * packing.chance_gain if leaves.depth[leaf] > 1 else 0.0
-    best, best_column, best_also = 0.0, -1, 0
-    for tried in range(rules.columns_per_split):
-        if rules.columns_per_split < table.n_columns:
-            swap_in(scratch.columns, tried, table.n_columns, seed)
-        column = scratch.columns[tried]
-        sums, n_cuts = ahead(histogram, table.starts[column]), table.missing[column]
-        missing, penalty = parent.total - sums[n_cuts], 0.0
-        if table.is_category[column]:
-            n_cuts = _order_categories(rules, packing, scratch, sums, n_cuts, parent.total)[1] - 1
-            sums, missing = scratch.ordered, 0
-            penalty = rules.category_penalty * max(0, n_cuts - 1) * packing.chance_gain
-        share = (
-            1.0 - rules.noise * below(split_seed(seed, ~tried), 1024) / 1024 if rules.noise else 1.0
-        )
-        for side in range(1 + (missing != 0)):
-            merit = best_merit(
-                packing, parent, sums, n_cuts, missing * side, table.directions[column]
-            )
-            score = score_of(parent, merit)
-            gain = (score - parent.score - penalty) * share
-            if (score > parent.floor) & (gain > best_gain):
-                best_gain, best, best_column, best_also = gain, merit, column, missing * side
-    leaves.gain[leaf], leaves.column[leaf] = best_gain, best_column
-    leaves.missing_left[leaf] = best_also != 0
-    if best_column < 0:
-        leaves.gain[leaf] = 0
-        if best_gain == 0:
-            _offer_exact_values(table, leaves, leaf, seed)
+    """Record the best of the columns' cuts. The first column and the lowest cut win a tie."""
+    leaves, search, scratch = grower.leaves, grower.search, grower.scratch
+    least = rules.least_gain * packing.chance_gain if leaves.depth[leaf] > 1 else 0.0
+    first, gain, best = side * table.n_columns, least, -1
+    for at in range(first, first + table.n_columns):
+        best, gain = where(search.gains[at] > gain, at, best), max(gain, search.gains[at])
+    if best < 0:
+        if least == 0:
+            _offer_exact_values(table, grower, leaf, seed)
         return
-    sums, missing = ahead(histogram, table.starts[best_column]), table.missing[best_column]
+    column, also_left = best - first, search.also_left[best]
+    parent, missing = parent_of(rules, packing, grower, leaf), table.missing[column]
+    sums = ahead(histogram_of(table, search, leaf), table.starts[column])
+    leaves.missing[leaf] = parent.total - sums[missing]
     order, n_present = scratch.keys, 0
-    if table.is_category[best_column]:
+    if table.is_category[column]:
         order, n_present = _order_categories(rules, packing, scratch, sums, missing, parent.total)
         sums = scratch.ordered
-    cut = first_cut_with(packing, parent, sums, best_also, table.directions[best_column], best)
-    leaves.cut[leaf], leaves.left[leaf] = cut, sums[cut] + best_also
+    cut = first_cut_with(
+        packing, parent, sums, also_left, table.directions[column], search.merits[best]
+    )
+    leaves.gain[leaf], leaves.column[leaf], leaves.cut[leaf] = gain, column, cut
+    leaves.left[leaf], leaves.missing_left[leaf] = sums[cut] + also_left, also_left != 0
     if n_present:
         _choose_categories(packing, leaves, leaf, missing, order, n_present)
+        return
+    following = cut + 1
+    while following < missing and sums[following] == sums[cut]:
+        following += 1
+    leaves.next_bin[leaf], leaves.above[leaf] = following, sums[following] - sums[cut]
+    leaves.below[leaf] = sums[cut] - (sums[cut - 1] if cut else 0)
 
 
 @inline
-def _offer_exact_values(table: BinnedTable, leaves: Leaves, leaf: int, seed: int) -> None:
+def _offer_exact_values(table: BinnedTable, grower: Grower, leaf: int, seed: int) -> None:
     """No bins part the leaf's rows, but the values within the bins of a coarse column may."""
-    first = below(split_seed(seed, table.n_columns), table.n_columns)
+    leaves, histogram = grower.leaves, histogram_of(table, grower.search, leaf)
+    first = below(split_seed(seed, leaf), table.n_columns)
     for tried in range(table.n_columns):
         column = (first + tried) % table.n_columns
         if table.is_coarse[column]:
             leaves.gain[leaf], leaves.column[leaf], leaves.cut[leaf] = _LAST_RESORT, column, -1
+            known = histogram[table.starts[column] + table.missing[column]]
+            leaves.missing[leaf], leaves.missing_left[leaf] = leaves.total[leaf] - known, False
             return
 
 

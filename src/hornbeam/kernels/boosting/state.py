@@ -18,7 +18,7 @@ class BinnedTable(NamedTuple):
     codes: Pointer  # bytes, a column after another
     # The first columns are dense, and counted a group at a time.
     n_groups: int
-    group_starts: Pointer  # each group's first column, and where the last ends
+    group_starts: Pointer  # each one's first column, then the sparse columns', then their end
     words: Pointer  # for each group and row, the codes of its columns
     # The others are sparse: a row lists only its bins that are not their column's commonest.
     entry_starts: Pointer  # for each row, and where the last ends
@@ -52,7 +52,6 @@ class Rules(NamedTuple):
     shares_trees: bool  # whether a round has one tree for all outputs, or one for each
     category_smoothing: float
     category_penalty: float
-    noise: float
     least_gain: float
     seed: int
 
@@ -128,11 +127,26 @@ class Tree(NamedTuple):
     goes_left: Pointer  # by the leaf that a category split made, for each of BINS
 
 
-class Scratch(NamedTuple):
+class Search(NamedTuple):
+    """The search for two leaves' splits, which threads share a group of columns at a time."""
+
+    board: Pointer
+    leaves: Pointer  # the one whose rows are listed, and its sibling or -1
+    n_listed: Pointer  # one number
+    packing: Pointer  # the tree's, as floats
     n_histograms: int  # leaves from this number on share one more
     histograms: Pointer  # for each leaf and bin, the sum of the column's cells up to that bin
+    sparse_counts: Pointer  # cells by position among all bins; all zero between uses
+    # For each of the two leaves and each column, its best cut.
+    gains: Pointer  # below zero for a column that is not tried
+    merits: Pointer
+    also_left: Pointer  # the sum of the missing values' cells, if they go left
+
+
+class Scratch(NamedTuple):
+    """What each thread has for itself."""
+
     counts: Pointer  # one group's cells by bin; all zero between uses
-    sparse_counts: Pointer  # the same for all sparse columns, by position among all bins
     ordered: Pointer  # as a histogram, for one column's categories or exact values
     places: Pointer  # what belongs to each of those categories or cuts
     ranges: Pointer  # of the bins whose rows move: the first, and how many
@@ -144,11 +158,12 @@ class Scratch(NamedTuple):
 
 
 class Grower(NamedTuple):
-    """One thread's working memory."""
+    """One member's working memory."""
 
     sample: Sample
     leaves: Leaves
     tree: Tree
+    search: Search
     scratch: Scratch
 
 

@@ -20,9 +20,17 @@ _FEWEST_ROWS = 10  # of a category with a bin of its own, in a column that has m
 
 
 def bin_table(
-    data: TrainingData, origins: Indices, directions: Indices, most_bins: int, threads: int
+    data: TrainingData,
+    origins: Indices,
+    directions: Indices,
+    most_bins: int,
+    threads: int,
+    sharers: int,
 ) -> BinnedTable:
-    """The rows at `origins`. A column that never varies is left out."""
+    """The rows at `origins`. A column that never varies is left out.
+
+    `sharers` is how many threads will search for one split together.
+    """
     n_rows, n_columns = len(origins), len(data.features)
     stride = -(-n_rows // WIDE) * WIDE
     counts = category_counts(data.features)
@@ -51,6 +59,8 @@ def bin_table(
     count_commonest(codes, n_rows, commonest, sizes)
     dense, sparse = _dense_and_sparse(1 - sizes / n_rows)
     kept, n_groups = np.r_[dense, sparse], -(-len(dense) // GROUP)
+    if 1 < n_groups < 2 * sharers:
+        n_groups = min(-(-n_groups // sharers) * sharers, len(dense) // 4 + 1)
     # Groups of about one width, and an even one, are counted quickest.
     pairs = -(-np.arange(n_groups + 1) * len(dense) // max(1, 2 * n_groups))
     padded = -(-n_bins[kept] // LANES) * LANES
@@ -62,7 +72,7 @@ def bin_table(
         n_columns=len(kept),
         codes=(codes if len(dense) == n_columns else codes[kept]).ravel(),
         n_groups=n_groups,
-        group_starts=np.minimum(2 * pairs, len(dense)),
+        group_starts=np.r_[np.minimum(2 * pairs, len(dense)), len(kept)],
         words=allocate(n_groups * stride, np.int64),
         entry_starts=np.zeros(n_rows + 1, np.int64),
         entries=allocate(n_entries, np.int32),

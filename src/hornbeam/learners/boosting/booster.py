@@ -1,16 +1,21 @@
 """One sequence of trees, grown some rounds at a time."""
 
 from dataclasses import dataclass
+from functools import partial
+from operator import call
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from hornbeam.core.schema import Floats, Indices, Matrix
-from hornbeam.kernels.boosting.memory import make_grower, make_lists
+from hornbeam.core.threads import in_threads
+from hornbeam.kernels.boosting.memory import make_grower, make_lists, make_scratch
 from hornbeam.kernels.boosting.rounds import boost
+from hornbeam.kernels.boosting.searching import help_search
 from hornbeam.kernels.boosting.state import BinnedTable, Rows, Rules
 from hornbeam.kernels.runtime.pointers import allocate, locate
+from hornbeam.kernels.runtime.tasks import set_closed
 from hornbeam.learners.boosting.losses import Loss
 from hornbeam.predictors.boosted import Boosted
 from hornbeam.predictors.nodes import NODE_TYPES, LeafValues, Nodes, concatenate
@@ -34,6 +39,7 @@ class Problem:
     weights: Floats  # their mean is 1
     weight_unit: float  # what a weight of 1 stands for
     base: Floats  # the loss's baseline on all rows
+    sharers: int  # how many threads may work on one member
 
 
 class Booster:
@@ -69,6 +75,10 @@ class Booster:
             hessians=allocate(size, np.float32),
         )
         self._grower = make_grower(table, rules.max_leaves)
+        self._helpers = [
+            self._grower._replace(scratch=make_scratch(table, 0, 0))
+            for _ in range(min(problem.sharers, len(table.group_starts) - 1) - 1)
+        ]
         self._parts: list[tuple[NDArray[Any], ...]] = []
         self.losses = np.empty((0, 2))  # after each round: in training, and on the held-out rows
 
@@ -94,17 +104,27 @@ class Booster:
         losses = np.empty((max(1, min(most_rounds, affordable)), 2))
         lists = make_lists(table, len(losses) * leaves, self._width)
         matrix = locate(self.problem.matrix)
-        boost(
-            table,
-            matrix,
-            rules,
-            self.objective,
-            self.rows,
-            self._grower,
-            self.n_rounds,
-            lists,
-            losses,
-        )
+        grower = self._grower
+
+        def lead() -> None:
+            try:
+                boost(
+                    table,
+                    matrix,
+                    rules,
+                    self.objective,
+                    self.rows,
+                    grower,
+                    self.n_rounds,
+                    lists,
+                    losses,
+                )
+            finally:
+                set_closed(grower.search.board, True)
+
+        set_closed(grower.search.board, False)
+        jobs = [lead, *(partial(help_search, table, rules, helper) for helper in self._helpers)]
+        list(in_threads(call, jobs, len(jobs)))
         nodes, splits, listed, leaves = lists.sizes.tolist()
         sizes = nodes, splits, splits, listed, leaves, leaves, leaves * self._width
         self._parts.append(

@@ -28,7 +28,7 @@ def fit_members(
     check_size(data)
     given: dict[str, Any] = {k: v for k, v in learner.settings.items() if str(v) != "auto"}
     threads = count_threads(given["n_jobs"])
-    problem = prepare(given, data, threads)
+    problem = prepare(given, data, threads, len(members))
     table = problem.table
     if "l2_regularization" in given:
         given["l2_regularization"] /= problem.weight_unit
@@ -67,18 +67,20 @@ def fit_members(
     )
 
 
-def prepare(settings: dict[str, Any], data: TrainingData, threads: int) -> Problem:
+def prepare(settings: dict[str, Any], data: TrainingData, threads: int, n_members: int) -> Problem:
     """A row with no weight is left out, as if it were absent."""
     loss = LogLoss(len(data.classes))
     weights = row_weights(class_factors(settings["class_weight"], data), data)
     origins = np.flatnonzero(weights).astype(np.int32)
     directions = directions_of(settings["monotonic_cst"], data.features, loss.objective.n_outputs)
+    sharers = max(1, min(threads // n_members, data.matrix.size // 50_000))
     table = bin_table(
         data,
         origins,
         directions,
         settings.get("bins", 63 if len(origins) < 8000 else 127 if len(origins) < 64000 else 255),
         threads,
+        sharers,
     )
     heaviest = weights.max()
     unit = float((weights[origins] / heaviest).mean() * heaviest)
@@ -87,5 +89,13 @@ def prepare(settings: dict[str, Any], data: TrainingData, threads: int) -> Probl
     targets[: len(origins)] = data.labels[origins]
     base = loss.baseline(targets[: len(origins)], weights)
     return Problem(
-        data.matrix, category_counts(data.features), table, loss, targets, weights, unit, base
+        data.matrix,
+        category_counts(data.features),
+        table,
+        loss,
+        targets,
+        weights,
+        unit,
+        base,
+        sharers,
     )

@@ -58,7 +58,6 @@ def rules_of(
         shares_trees=settings.get("shares_trees", False),
         category_smoothing=settings.get("category_smoothing", 0.0),
         category_penalty=settings.get("category_penalty", 0.0),
-        noise=settings.get("noise", 0.0),
         least_gain=settings.get("least_gain", 0.0),
         seed=seed,
     )
