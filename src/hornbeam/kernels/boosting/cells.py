@@ -143,7 +143,8 @@ def pack_cells(
         gradient = round_down(load(gradients, at) * factor * gradient_scale + _fraction(bits))
         hessian = load(hessians, at) * factor * hessian_scale + _fraction(bits >> 16)
         cells = ints(short_ints(gradient)) << gradient_shift
-        store(sample.cells, at, cells + (ints(short_ints(hessian)) << count_width) + 1)
+        cells += ints(short_ints(hessian)) << count_width
+        store(sample.cells, at, cells + ints(short_ints(minimum(factor, 1.0))))
     l2 = min(max((rules.l2 + LEAST_L2) * hessian_scale, 1.0), math.pow(2.0, 40))
     chance_gain = total(squares) * gradient_scale**2 / (_FILL * (1 << hessian_width))
     step_unit = hessian_scale / gradient_scale

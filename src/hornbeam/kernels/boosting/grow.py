@@ -11,7 +11,16 @@ from hornbeam.kernels.boosting.splitting import leaf_score, parent_of
 from hornbeam.kernels.boosting.state import BINS, BinnedTable, Grower, Packing, Rows, Rules
 from hornbeam.kernels.growing.random import split_seed
 from hornbeam.kernels.runtime.jit import inline
-from hornbeam.kernels.runtime.lanes import WIDE, bitcast, count_bits
+from hornbeam.kernels.runtime.lanes import (
+    LANES,
+    WIDE,
+    bitcast,
+    broadcast,
+    count_bits,
+    load,
+    store,
+    total,
+)
 from hornbeam.kernels.runtime.pointers import Located, ahead
 
 # Exact values are consulted if the mixed bins at a cut hold this share of its smaller side's rows.
@@ -62,13 +71,16 @@ def grow_tree(
 @inline
 def _start_tree(table: BinnedTable, rows: Rows, grower: Grower) -> None:
     sample, leaves, n_learned = grower.sample, grower.leaves, 0
-    for row in range(table.stride):
-        sample.leaf_of[row] = 0
+    cells = broadcast(0)
+    for at in range(0, table.stride, LANES):
+        cells += load(sample.cells, at)
+        store(sample.leaf_of, at, 0)
     for word in range(table.stride // WIDE):
         sample.marked[word] = sample.bits[word]
         n_learned += count_bits(rows.learned[word])
     for column in range(table.n_columns):
         grower.scratch.columns[column] = column
+    leaves.total[0] = total(cells)
     leaves.rows[0], leaves.node[0], leaves.depth[0] = n_learned, 0, 0
     leaves.lowest[0], leaves.highest[0] = -math.inf, math.inf
     grower.tree.following[0], grower.tree.column[0] = 0, ~0
@@ -116,8 +128,8 @@ def _split(
     new_leaf: int,
 ) -> bool:
     """Make the leaf's best split, if it has one, and mark the sampled rows of the new leaf."""
-    sample, leaves, tree = grower.sample, grower.leaves, grower.tree
-    column, node, total = leaves.column[leaf], leaves.node[leaf], leaves.total[leaf]
+    sample, leaves, tree, scratch = grower.sample, grower.leaves, grower.tree, grower.scratch
+    column, node, whole = leaves.column[leaf], leaves.node[leaf], leaves.total[leaf]
     codes = ahead(table.codes, column * table.stride)
     missing = table.missing[column]
     cut, missing_left = Cut(0.0, leaves.left[leaf], 1, 1, 0), bool(leaves.missing_left[leaf])
@@ -130,9 +142,9 @@ def _split(
         if math.isnan(cut.threshold):
             return False
         if not leaves.missing[leaf]:
-            missing_left = 2 * count_of(packing, cut.left) >= count_of(packing, total)
-    left_moves = 2 * count_of(packing, cut.left) < count_of(packing, total)
-    ranges, n_ranges, boundary = grower.scratch.ranges, 1, missing if missing_left else BINS
+            missing_left = 2 * count_of(packing, cut.left) >= count_of(packing, whole)
+    left_moves = 2 * count_of(packing, cut.left) < count_of(packing, whole)
+    ranges, n_ranges, boundary = scratch.ranges, 1, missing if missing_left else BINS
     if table.is_category[column]:
         n_ranges = find_ranges(
             ahead(leaves.goes_left, leaf * BINS), missing + 1, left_moves, ranges
@@ -143,8 +155,8 @@ def _split(
         ranges[0], ranges[1] = cut.right_start, boundary - cut.right_start
     n_moved = move_rows(rows, sample, codes, table.stride, ranges, n_ranges, leaf, new_leaf)
     for at in range(cut.n_listed):
-        row = sample.listed[at]
-        if (bitcast(sample.listed_cells[at]) <= cut.threshold) == left_moves:
+        row = scratch.listed[at]
+        if (bitcast(scratch.listed_cells[at]) <= cut.threshold) == left_moves:
             sample.leaf_of[row] = new_leaf
             sample.marked[row >> 6] |= has_bit(sample.bits, row) << (row & 63)
             n_moved += has_bit(rows.learned, row)
@@ -152,7 +164,7 @@ def _split(
     tree.column[node], tree.threshold[node] = column, cut.threshold
     tree.missing_left[node] = missing_left
     left, right = (new_leaf, leaf) if left_moves else (leaf, new_leaf)
-    leaves.total[left], leaves.total[right] = cut.left, total - cut.left
+    leaves.total[left], leaves.total[right] = cut.left, whole - cut.left
     _add_children(packing, grower, leaf, left, right, table.directions[column])
     return True
 

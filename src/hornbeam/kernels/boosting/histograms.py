@@ -1,5 +1,6 @@
 """Summing rows' cells by bin."""
 
+from hornbeam.kernels.boosting.routing import list_rows
 from hornbeam.kernels.boosting.state import (
     BINS,
     ENTRIES_AT_ONCE,
@@ -7,6 +8,7 @@ from hornbeam.kernels.boosting.state import (
     BinnedTable,
     Grower,
     Sample,
+    Scratch,
     Search,
 )
 from hornbeam.kernels.runtime.jit import inline
@@ -24,25 +26,24 @@ def histogram_of(table: BinnedTable, search: Search, leaf: int) -> Pointer:
 
 
 @inline
-def list_cells(sample: Sample, size: int) -> int:
-    """Put the listed rows' cells side by side, and give their sum."""
-    summed = 0
+def list_cells(table: BinnedTable, sample: Sample, scratch: Scratch, expected: int) -> int:
+    """List the marked rows with their cells, and count them."""
+    size = list_rows(sample.marked, table.stride, expected, scratch.listed)
     for at in range(size):
-        cell = sample.listed_cells[at] = sample.cells[sample.listed[at]]
-        summed += cell
-    return summed
+        scratch.listed_cells[at] = sample.cells[scratch.listed[at]]
+    return size
 
 
 @inline
 def count_group(table: BinnedTable, grower: Grower, group: int, leaf: int) -> None:
     """Fill in a group's part of the leaf's histogram, from the listed rows."""
-    sample, search, counts = grower.sample, grower.search, grower.scratch.counts
+    scratch, search, counts = grower.scratch, grower.search, grower.scratch.counts
     first, end = table.group_starts[group], table.group_starts[group + 1]
-    is_sparse, size = group == table.n_groups, search.n_listed[0]
+    is_sparse, size = group == table.n_groups, scratch.listing[1]
     if is_sparse:
-        _count_entries(table, sample, size, search.sparse_counts)
+        _count_entries(table, scratch, size, search.sparse_counts)
     else:
-        _count_words(ahead(table.words, group * table.stride), sample, size, counts, end - first)
+        _count_words(ahead(table.words, group * table.stride), scratch, size, counts, end - first)
         for unused in range(end - first, GROUP):
             counts[unused * COUNTS_STRIDE] = 0
     for column in range(first, end):
@@ -56,9 +57,9 @@ def count_group(table: BinnedTable, grower: Grower, group: int, leaf: int) -> No
 
 
 @inline
-def _count_words(words: Pointer, sample: Sample, size: int, counts: Pointer, width: int) -> None:
+def _count_words(words: Pointer, scratch: Scratch, size: int, counts: Pointer, width: int) -> None:
     for at in range(size):
-        word, cell = words[sample.listed[at]], sample.listed_cells[at]
+        word, cell = words[scratch.listed[at]], scratch.listed_cells[at]
         _count_pair(counts, word, cell, 0)
         _count_pair(counts, word, cell, 2)
         if width > 4:
@@ -74,9 +75,9 @@ def _count_pair(counts: Pointer, word: int, cell: int, column: int) -> None:
 
 
 @inline
-def _count_entries(table: BinnedTable, sample: Sample, size: int, counts: Pointer) -> None:
+def _count_entries(table: BinnedTable, scratch: Scratch, size: int, counts: Pointer) -> None:
     for at in range(size):
-        row, cell = sample.listed[at], sample.listed_cells[at]
+        row, cell = scratch.listed[at], scratch.listed_cells[at]
         entry, end = table.entry_starts[row], table.entry_starts[row + 1]
         while entry < end:
             counts[table.entries[entry]] += cell

@@ -33,8 +33,6 @@ def make_grower(table: BinnedTable, max_leaves: int) -> Grower:
         cells=allocate(stride, np.int64),
         leaf_of=allocate(stride, np.uint8 if max_leaves <= 256 else np.int32),
         marked=allocate(stride // WIDE, np.int64),
-        listed=allocate(stride, np.int32),
-        listed_cells=allocate(stride, np.int64),
     )
     leaves = Leaves._make(
         np.zeros(max_leaves * BINS, np.uint8)
@@ -51,9 +49,8 @@ def make_grower(table: BinnedTable, max_leaves: int) -> Grower:
     )
     search = Search(
         board=make_board(),
-        leaves=np.zeros(2, np.int64),
-        n_listed=np.zeros(1, np.int64),
-        packing=np.zeros(len(Packing._fields)),
+        leaves=allocate(2, np.int64),
+        packing=allocate(len(Packing._fields), np.float64),
         n_histograms=n_histograms,
         histograms=allocate((n_histograms + 1) * n_cells, np.int64),
         sparse_counts=allocate(n_cells, np.int64),
@@ -66,6 +63,9 @@ def make_grower(table: BinnedTable, max_leaves: int) -> Grower:
 
 def make_scratch(table: BinnedTable, max_leaves: int, most_sorted: int) -> Scratch:
     return Scratch(
+        listed=allocate(table.stride, np.int32),
+        listed_cells=allocate(table.stride, np.int64),
+        listing=allocate(2, np.int64),
         counts=allocate(GROUP * COUNTS_STRIDE, np.int64),
         ordered=allocate(BINS, np.int64),
         places=allocate(BINS, np.int64),

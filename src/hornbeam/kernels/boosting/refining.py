@@ -25,12 +25,13 @@ def list_bins(
     table: BinnedTable, grower: Grower, leaf: int, column: int, first: int, end: int
 ) -> int:
     """List the leaf's rows in those bins, sampled or not, and count them."""
-    sample, codes = grower.sample, ahead(table.codes, column * table.stride)
+    sample, scratch = grower.sample, grower.scratch
+    codes = ahead(table.codes, column * table.stride)
     for at in range(0, table.stride, WIDE):
         inside = (load_wide(sample.leaf_of, at) == leaf) & in_bins(codes, at, first, end - first)
         sample.marked[at // WIDE] = as_bits(inside)
-    size = list_rows(sample.marked, table.stride, 0, sample.listed)
-    while size and sample.listed[size - 1] >= table.n_rows:
+    size = list_rows(sample.marked, table.stride, 0, scratch.listed)
+    while size and scratch.listed[size - 1] >= table.n_rows:
         size -= 1
     return size
 
@@ -49,9 +50,9 @@ def best_threshold(
 ) -> tuple[float, int]:
     """The best threshold among the listed rows, and its left side. NaN if none beats `floor`."""
     sample, scratch = grower.sample, grower.scratch
-    values, size, signs = sample.listed_cells, 0, 0
+    values, size, signs = scratch.listed_cells, 0, 0
     for at in range(n_listed):
-        row = sample.listed[at]
+        row = scratch.listed[at]
         values[at] = bitcast(value_at(table, matrix, column, row))
         scratch.keys[size] = at
         size += has_bit(sample.bits, row)
@@ -64,7 +65,7 @@ def best_threshold(
     while at < size - 1:
         n_cuts = 0
         while at < size - 1 and n_cuts < BINS:
-            running += sample.cells[sample.listed[order[at]]]
+            running += sample.cells[scratch.listed[order[at]]]
             scratch.ordered[n_cuts], scratch.places[n_cuts] = running, at
             n_cuts += bitcast(values[order[at]]) != bitcast(values[order[at + 1]])
             at += 1

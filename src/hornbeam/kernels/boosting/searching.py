@@ -5,7 +5,6 @@ A group is counted, subtracted and scored while it is in cache, by whichever thr
 
 from hornbeam.kernels.boosting.cells import count_of
 from hornbeam.kernels.boosting.histograms import count_group, histogram_of, list_cells, subtract
-from hornbeam.kernels.boosting.routing import list_rows
 from hornbeam.kernels.boosting.splitting import choose_split, parent_of, try_column
 from hornbeam.kernels.boosting.state import BinnedTable, Grower, Packing, Rules
 from hornbeam.kernels.growing.random import split_seed, swap_in
@@ -41,9 +40,6 @@ def find_splits(
         for word in range(table.stride // WIDE if turn else 0):
             inside = load_wide(sample.leaf_of, word * WIDE) == leaf
             sample.marked[word] = as_bits(inside) & sample.bits[word]
-        expected = table.stride if larger < 0 else count_of(packing, leaves.total[leaf])
-        search.n_listed[0] = list_rows(sample.marked, table.stride, expected, sample.listed)
-        leaves.total[leaf] = list_cells(sample, search.n_listed[0])
         search.leaves[0], search.leaves[1] = leaf, larger if is_kept else -1
         for side in range(2):
             _draw_columns(table, rules, grower, side, split_seed(seed, search.leaves[side]))
@@ -99,7 +95,7 @@ def _draw_columns(table: BinnedTable, rules: Rules, grower: Grower, side: int, s
 
 @inline
 def _take_groups(table: BinnedTable, rules: Rules, grower: Grower) -> None:
-    search, n_groups = grower.search, _count_groups(table)
+    search, scratch, n_groups = grower.search, grower.scratch, _count_groups(table)
     while True:
         task = tasks.take(search.board)
         if task < 0:
@@ -107,6 +103,11 @@ def _take_groups(table: BinnedTable, rules: Rules, grower: Grower) -> None:
         # The sparse columns take longest, and so go first.
         group, packing = n_groups - 1 - task % n_groups, _shared_packing(search.packing)
         first, end = table.group_starts[group], table.group_starts[group + 1]
+        # Listing the rows anew takes a thread less time than fetching another's list.
+        if scratch.listing[0] != task // n_groups + 1:
+            expected = count_of(packing, grower.leaves.total[search.leaves[0]])
+            scratch.listing[0] = task // n_groups + 1
+            scratch.listing[1] = list_cells(table, grower.sample, scratch, expected)
         count_group(table, grower, group, search.leaves[0])
         for side in range(2):
             leaf = search.leaves[side]
@@ -123,6 +124,6 @@ def _take_groups(table: BinnedTable, rules: Rules, grower: Grower) -> None:
                 at = side * table.n_columns + column
                 if search.gains[at] == 0:
                     search.gains[at], search.merits[at], search.also_left[at] = try_column(
-                        table, rules, packing, grower.scratch, parent, histogram, column
+                        table, rules, packing, scratch, parent, histogram, column
                     )
         tasks.finish(search.board)

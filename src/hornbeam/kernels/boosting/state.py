@@ -77,8 +77,6 @@ class Sample(NamedTuple):
     cells: Pointer  # for each row, as in `Packing`
     leaf_of: Pointer  # for every row, sampled or not
     marked: Pointer  # bits: the rows to list next
-    listed: Pointer  # the rows of one leaf
-    listed_cells: Pointer
 
 
 class Packing(NamedTuple):
@@ -131,8 +129,7 @@ class Search(NamedTuple):
     """The search for two leaves' splits, which threads share a group of columns at a time."""
 
     board: Pointer
-    leaves: Pointer  # the one whose rows are listed, and its sibling or -1
-    n_listed: Pointer  # one number
+    leaves: Pointer  # the one whose rows are marked, and its sibling or -1
     packing: Pointer  # the tree's, as floats
     n_histograms: int  # leaves from this number on share one more
     histograms: Pointer  # for each leaf and bin, the sum of the column's cells up to that bin
@@ -146,6 +143,9 @@ class Search(NamedTuple):
 class Scratch(NamedTuple):
     """What each thread has for itself."""
 
+    listed: Pointer  # the rows of one leaf
+    listed_cells: Pointer
+    listing: Pointer  # for which search they were listed, and how many they are
     counts: Pointer  # one group's cells by bin; all zero between uses
     ordered: Pointer  # as a histogram, for one column's categories or exact values
     places: Pointer  # what belongs to each of those categories or cuts

@@ -70,9 +70,9 @@ def _residual_quantile(rows: Rows, grower: Grower, leaf: int, stride: int, weigh
     for word in range(stride // WIDE):
         inside = load_wide(sample.leaf_of, word * WIDE) == leaf
         sample.marked[word] = as_bits(inside) & rows.learned[word]
-    size = list_rows(sample.marked, stride, 0, sample.listed)
+    size = list_rows(sample.marked, stride, 0, scratch.listed)
     for at in range(size):
-        row = sample.listed[at]
+        row = scratch.listed[at]
         residual = float(rows.targets[row] - rows.scores[row])
         scratch.keys[at] = key_of(residual) >> _ROW_BITS << _ROW_BITS | row
     order, residual = sort_distinct(scratch.keys, scratch.spare_keys, size), 0.0
