@@ -1,3 +1,5 @@
+import numpy as np
+import pytest
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import hornbeam as hb
@@ -13,3 +15,105 @@ def expected_failures(estimator):
 )
 def test_passes_scikit_learns_checks(estimator, check):
     check(estimator)
+
+
+def plain(**settings):
+    usual = {"n_estimators": 30, "learning_rate": 0.5, "min_samples_leaf": 1}
+    return hb.GradientBoostingClassifier(**usual | settings)
+
+
+def column(values):
+    return np.array(values, float)[:, None]
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        [0, 1e-7],
+        [1700000000, 1700000030],
+        [-np.inf, -1.7e308, 1e308, 1.7e308, np.inf],
+        [1.0, np.nextafter(1.0, 2), np.nextafter(np.nextafter(1.0, 2), 2)],
+        [5, np.nan],
+    ],
+)
+@pytest.mark.parametrize("others", [0, 3000])
+def test_any_two_values_are_separated(values, others):
+    """Among many other values, they share a bin."""
+    crowd = np.random.default_rng(0).normal(size=others) * 1e10
+    matrix, labels = column([*values, *crowd]), np.r_[np.arange(len(values)) % 2, np.zeros(others)]
+    assert np.array_equal(plain().fit(matrix, labels).predict(matrix), labels)
+
+
+@pytest.mark.parametrize("n_rows", [1008, 1100])
+def test_alternating_labels_are_learned(n_rows):
+    matrix, labels = column(range(n_rows)), np.arange(n_rows) % 2
+    model = plain(n_estimators=12, max_leaf_nodes=None).fit(matrix, labels)
+    assert np.array_equal(model.predict(matrix), labels)
+
+
+def test_a_step_within_a_bin_is_found_exactly():
+    matrix = column(np.random.default_rng(0).permutation(20_000))
+    model = plain(n_estimators=1, max_leaf_nodes=3).fit(matrix, matrix[:, 0] > 12_345)
+    assert 12_345.5 in model.model_.predictor.nodes.threshold
+
+
+def test_ties_missing_values_and_rows_without_weight():
+    model = plain().fit(column([1, 2, 3, 9]), [0, 0, 0, 1])
+    assert model.predict(column([6, 6.001, np.nan])).tolist() == [0, 1, 0]
+    weighted = plain().fit(column([0, 1, 10]), [0, 1, 1], sample_weight=[1, 0, 1])
+    assert weighted.predict(column([3])) == 0
+    twins = np.repeat(column(range(40)), 2, axis=1)
+    assert 1 not in plain().fit(twins, np.arange(40) // 7 % 2).model_.predictor.nodes.column
+
+
+def test_whole_weights_are_as_repeated_rows():
+    random = np.random.default_rng(0)
+    matrix, weights = random.integers(20, size=(200, 2)), random.integers(0, 4, 200)
+    labels = matrix.sum(axis=1) + random.normal(0, 4, 200) > 20
+    model = plain(n_estimators=4, max_leaf_nodes=4, l2_regularization=2.0)
+    expected = model.fit(matrix.repeat(weights, 0), labels.repeat(weights)).predict_proba(matrix)
+    assert model.fit(matrix, labels, weights).predict_proba(matrix) == pytest.approx(
+        expected, abs=1e-4
+    )
+
+
+@pytest.mark.parametrize("settings", [{}, {"n_estimators": 200, "learning_rate": 0.3}])
+def test_very_rare_classes_leave_the_rest_alone(settings):
+    random = np.random.default_rng(0)
+    matrix = random.normal(size=(3000, 3))
+    truth = (matrix[:, 0] > 0).astype(int)
+    labels = np.r_[2, 3, 3, truth[3:2000]]
+    model = hb.GradientBoostingClassifier(**settings).fit(matrix[:2000], labels)
+    assert -model.predict_log_proba(matrix[2000:])[np.arange(1000), truth[2000:]].mean() < 0.06
+    assert model.train_losses_.max() < 0.7
+
+
+def test_the_loss_history_has_an_entry_for_each_round():
+    matrix, labels = column(range(100)), np.arange(100) // 10 % 2
+    one, several = plain().fit(matrix, labels), hb.GradientBoostingClassifier().fit(matrix, labels)
+    assert (one.n_estimators_, len(one.validation_losses_)) == (30, 0)
+    assert len(several.validation_losses_) == several.n_estimators_ > 1
+
+
+@pytest.mark.parametrize(
+    ("target", "monotonic", "message"),
+    [
+        ("sex", {"body_mass": 1}, "Did you mean 'body_mass_g'"),
+        ("sex", {"island": 1}, "'island' holds categories"),
+        ("sex", {"body_mass_g": 2}, "1, -1 or 0"),
+        ("sex", [1, 0], "list 2, for 7 columns"),
+        ("species", {"body_mass_g": 1}, "not 3 classes"),
+    ],
+)
+@pytest.mark.filterwarnings("ignore:Left out")
+def test_bad_constraints_are_refused(penguins_csv, target, monotonic, message):
+    with pytest.raises(hb.InputError, match=message):
+        hb.train(penguins_csv, target, model="boosting", monotonic=monotonic)
+
+
+@pytest.mark.filterwarnings("ignore:Left out")
+def test_a_constraint_by_name_reaches_its_column(penguins_csv):
+    table = hb.read_table(penguins_csv).drop_nulls()
+    model = hb.train(table, "sex", model="boosting", monotonic={"body_mass_g": -1})
+    heavier = table.with_columns(table["body_mass_g"] + 500)
+    assert (model.predict_proba(heavier)[:, 1] <= model.predict_proba(table)[:, 1] + 1e-12).all()

@@ -56,9 +56,8 @@ class Boosted(Ensemble):
 
 
 def join_members(parts: Sequence[Boosted]) -> Boosted:
-    """One model of consecutive members, whose values are already divided by the number of all."""
+    """One model of consecutive members, whose values and losses are divided by the number of all."""
     starts = np.cumsum([0, *map(len, parts)])
-    sizes = [len(part.member_ends) for part in parts]
     return replace(
         parts[0],
         nodes=Nodes._make(concatenate((part.nodes for part in parts), NODE_TYPES)),
@@ -69,16 +68,13 @@ def join_members(parts: Sequence[Boosted]) -> Boosted:
         member_ends=np.concatenate(
             [part.member_ends + starts[at] for at, part in enumerate(parts)]
         ),
-        losses=_mean_history([part.losses for part in parts], sizes),
-        held_out_losses=_mean_history([part.held_out_losses for part in parts], sizes),
+        losses=_add_histories([part.losses for part in parts]),
+        held_out_losses=_add_histories([part.held_out_losses for part in parts]),
     )
 
 
-def _mean_history(histories: Sequence[Floats], sizes: Sequence[int]) -> Floats:
+def _add_histories(histories: Sequence[Floats]) -> Floats:
     """A member that has stopped keeps its last loss."""
-    longest = max(map(len, histories)) if all(map(len, histories)) else 0
-    padded = [
-        np.pad(each[:longest], (0, max(0, longest - len(each))), "edge") for each in histories
-    ]
-    mean: Floats = np.average(padded, axis=0, weights=sizes)
-    return mean
+    rounds = np.arange(max(map(len, histories)) if all(map(len, histories)) else 0)
+    total: Floats = np.sum([each[np.minimum(rounds, len(each) - 1)] for each in histories], axis=0)
+    return total

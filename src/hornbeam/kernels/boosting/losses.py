@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from hornbeam.kernels.boosting.state import Rows
 from hornbeam.kernels.runtime.functions import exp, log
-from hornbeam.kernels.runtime.jit import inline
+from hornbeam.kernels.runtime.jit import inline, kernel
 from hornbeam.kernels.runtime.lanes import (
     LANES,
     WIDE,
@@ -19,6 +19,7 @@ from hornbeam.kernels.runtime.lanes import (
     total,
     where,
 )
+from hornbeam.kernels.runtime.pointers import as_pointers
 
 LOGISTIC, SOFTMAX, SQUARED, QUANTILE, POISSON = range(5)
 
@@ -30,6 +31,11 @@ class Objective(NamedTuple):
     n_outputs: int
     largest_step: float  # of a leaf, after the learning rate
     quantile: float = 0.5
+
+
+@kernel
+def evaluate(objective: Objective, rows: Rows, stride: int) -> tuple[float, float]:
+    return differentiate(objective, as_pointers(rows), stride)
 
 
 @inline
@@ -66,8 +72,8 @@ def _one_output(objective: Objective, score: Lanes, target: Lanes) -> tuple[Lane
         return maximum(against, 0.0) + log(odds + 1.0), wrong * sign, odds * likelier * likelier
     if objective.kind == POISSON:
         mean = exp(score)
-        # With the larger of the two as its hessian, a step never overshoots.
-        return mean - target * score, mean - target, maximum(mean, (mean + target) * 0.5)
+        deviance = mean - target + target * (log(maximum(target, 1e-30)) - score)
+        return deviance, mean - target, mean
     error = score - target
     if objective.kind == SQUARED:
         return error * error * 0.5, error, short_floats(1.0)

@@ -36,6 +36,8 @@ from hornbeam.kernels.runtime.lanes import (
 )
 from hornbeam.kernels.runtime.pointers import Pointer, ahead
 
+# The best set of many categories fits noise. This is about what each adds, in gains by chance.
+_CATEGORY_PENALTY = 0.7
 _LAST_RESORT = 1e-30  # the gain of a leaf that only exact values could split
 
 
@@ -174,7 +176,7 @@ def try_column(
     if table.is_category[column]:
         n_cuts = _order_categories(rules, packing, scratch, sums, n_cuts, parent.total)[1] - 1
         sums, missing = scratch.ordered, 0
-        penalty = rules.category_penalty * max(0, n_cuts - 1) * packing.chance_gain
+        penalty = _CATEGORY_PENALTY * max(0, n_cuts - 1) * packing.chance_gain
     best, also_left = -math.inf, 0
     for side in range(1 + (missing != 0)):
         merit = best_merit(packing, parent, sums, n_cuts, missing * side, table.directions[column])

@@ -50,9 +50,8 @@ class Rules(NamedTuple):
     columns_per_split: int
     is_monotone: bool
     shares_trees: bool  # whether a round has one tree for all outputs, or one for each
-    category_smoothing: float
-    category_penalty: float
-    least_gain: float
+    category_smoothing: float  # added to each category's hessian when they are put in order
+    least_gain: float  # of a split below the second level, as a multiple of the gain by chance
     seed: int
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from hornbeam.core.limits import MAX_ROWS
 from hornbeam.core.schema import Floats, Indices
 from hornbeam.core.threads import in_threads
 from hornbeam.kernels.boosting.binning import bin_numbers, count_commonest, fill_rows, read_columns
@@ -15,6 +16,8 @@ from hornbeam.learners.trees.ranking import category_counts
 _CELLS_PER_THREAD = 100_000  # less work is not worth starting a thread for
 # Listing a row's entries has a cost of its own, which several columns must share.
 _MOST_SPARSE_SHARE, _FEWEST_SPARSE_COLUMNS = 0.35, 7
+# On a small table, scoring the bins would take longer than counting the rows.
+_BINS_BY_ROWS = ((8_000, 63), (64_000, 127), (MAX_ROWS, BINS - 1))
 _BLOCK_CELLS = 500_000
 _FEWEST_ROWS = 10  # of a category with a bin of its own, in a column that has many
 
@@ -23,7 +26,6 @@ def bin_table(
     data: TrainingData,
     origins: Indices,
     directions: Indices,
-    most_bins: int,
     threads: int,
     sharers: int,
 ) -> BinnedTable:
@@ -34,6 +36,7 @@ def bin_table(
     n_rows, n_columns = len(origins), len(data.features)
     stride = -(-n_rows // WIDE) * WIDE
     counts = category_counts(data.features)
+    most_bins = next(bins for most_rows, bins in _BINS_BY_ROWS if n_rows <= most_rows)
     codes = np.zeros((n_columns, stride), np.uint8)
     edges = np.full((n_columns, BINS), np.inf)
     n_bins, is_mixed = np.zeros(n_columns, np.int64), np.zeros((n_columns, BINS), np.uint8)

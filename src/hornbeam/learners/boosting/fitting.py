@@ -1,101 +1,168 @@
 """Fitting a boosted model's members, side by side."""
 
-from typing import TYPE_CHECKING, Any
+import math
+from collections.abc import Mapping, Sequence
+from concurrent.futures import CancelledError
+from threading import Event, Lock
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from hornbeam.core.progress import Progress, reporting
+from hornbeam.core.folds import Fold
+from hornbeam.core.progress import Progress, stage
+from hornbeam.core.schema import Floats
 from hornbeam.core.threads import count_threads, in_threads
-from hornbeam.learners.boosting.binning import bin_table
-from hornbeam.learners.boosting.booster import Booster, Problem
+from hornbeam.kernels.boosting.state import BINS
+from hornbeam.learners.boosting.booster import Booster, Trees
+from hornbeam.learners.boosting.effects import add_effects, as_tree
 from hornbeam.learners.boosting.folds import stopping_folds
-from hornbeam.learners.boosting.losses import LogLoss
-from hornbeam.learners.boosting.monotone import directions_of
-from hornbeam.learners.boosting.rules import plain_settings, rules_of, tuned_settings
+from hornbeam.learners.boosting.problem import Problem, prepare
+from hornbeam.learners.boosting.rules import plain_settings, rules_of, settings_to_try
 from hornbeam.learners.data import TrainingData
-from hornbeam.learners.trees.fitting import check_size
-from hornbeam.learners.trees.ranking import category_counts
-from hornbeam.learners.weights import class_factors, row_weights
 from hornbeam.predictors.boosted import Boosted, join_members
+from hornbeam.predictors.nodes import NODE_TYPES, LeafValues, Nodes, concatenate
 
-if TYPE_CHECKING:
-    from hornbeam.learners.boosting.learner import BoostingLearner
+_PATIENCE = 25  # rounds
+_TOLERANCE = 3e-4  # the share by which the held-out loss must fall
+# Averaging removes some of what each member overfits, so each goes on past its own best round.
+_OVERRUN = 1.3
+
+
+class _Run(NamedTuple):
+    """A booster that has stopped."""
+
+    settings: Mapping[str, Any]
+    trees: Trees
+    losses: Floats  # as in `Booster`
 
 
 def fit_members(
-    learner: "BoostingLearner", data: TrainingData, members: range, progress: Progress | None
+    given: Mapping[str, Any],
+    data: TrainingData,
+    members: range,
+    n_members: int,
+    progress: Progress | None,
 ) -> Boosted:
-    check_size(data)
-    given: dict[str, Any] = {k: v for k, v in learner.settings.items() if str(v) != "auto"}
+    """`given` lacks the open settings. Several members stop early, and a single one does not."""
     threads = count_threads(given["n_jobs"])
     problem = prepare(given, data, threads, len(members))
-    table = problem.table
-    if "l2_regularization" in given:
-        given["l2_regularization"] /= problem.weight_unit
-    settings = (tuned_settings if learner.stops_early else plain_settings)(table.n_rows) | given
-    folds = stopping_folds(data, learner.n_members) if learner.stops_early else []
-    place = np.full(len(data), -1)
-    place[table.origins] = np.arange(table.n_rows)
+    folds = stopping_folds(data, n_members) if n_members > 1 else []
+    plain = plain_settings(problem) | dict(given)
+    tries = [settings | dict(given) for settings in settings_to_try(problem)]
+    tries = list({rules_of(settings, problem, 0): settings for settings in tries}.values())
+    reports = _Reports(members, progress)
+
+    def best_run(member: int, fold: Fold | None, report: Progress | None) -> _Run:
+        if not fold:
+            return _run(problem, plain, member, None, report)
+        runs = (
+            _run(
+                problem,
+                settings,
+                member,
+                fold,
+                stage(report, at / len(tries), (at + 1) / len(tries)),
+            )
+            for at, settings in enumerate(tries)
+        )
+        return min(runs, key=lambda run: run.losses[:, 1].min())
 
     def fit_member(member: int) -> Boosted:
-        seed = (int(settings["random_state"]) * 1_000_003 + member) % 2**63
-        rules = rules_of(
-            settings, table.n_rows, table.n_columns, bool(table.directions.any()), seed
-        )
-        most = int(settings["n_estimators"])
-        if folds:
-            train, test = (own[own >= 0] for own in (place[rows] for rows in folds[member]))
-        if folds and len(train) and len(test):
-            booster = Booster(problem, rules, train, test)
-            patience = settings.get("patience", 40)
-            while booster.n_rounds < (due := min(most, booster.best_round + patience)):
-                booster.advance(due - booster.n_rounds)
-            most = int(booster.best_round * settings.get("over", 1.0))
-            while booster.n_rounds < most:
-                booster.advance(most - booster.n_rounds)
-            if data.splitter.times is None:
-                return booster.as_member(most, learner.n_members)
-        elif learner.stops_early:
-            most = min(most, 100)
-        booster = Booster(problem, rules, slice(None), slice(0))
-        while booster.n_rounds < most:
-            booster.advance(most - booster.n_rounds)
-        return booster.as_member(most, learner.n_members)
+        fold = problem.own_fold(folds[member]) if folds else None
+        run = best_run(member, fold, reports.of(member))
+        return _as_member(problem, run, fold, n_members)
 
-    return join_members(
-        list(reporting(in_threads(fit_member, members, threads), len(members), progress))
+    if folds and data.splitter.times is not None:
+        # The latest rows choose the settings and the rounds, and then every member learns them too.
+        trial = best_run(0, problem.own_fold(folds[0]), None)
+        plain, folds = {**trial.settings, "n_estimators": len(trial.losses)}, []
+    try:
+        return join_members(list(in_threads(fit_member, members, threads)))
+    finally:
+        reports.abandoned.set()
+
+
+class _Reports:
+    """Sums up the members' progress, and stops the others once one fails or is interrupted."""
+
+    def __init__(self, members: range, progress: Progress | None) -> None:
+        self.abandoned = Event()
+        self._shares, self._progress, self._lock = dict.fromkeys(members, 0.0), progress, Lock()
+
+    def of(self, member: int) -> Progress:
+        def report(share: float) -> None:
+            if self.abandoned.is_set():
+                raise CancelledError
+            with self._lock:
+                self._shares[member] = max(self._shares[member], share)
+                if self._progress:
+                    self._progress(sum(self._shares.values()) / len(self._shares))
+
+        return report
+
+
+def _run(
+    problem: Problem,
+    settings: Mapping[str, Any],
+    member: int,
+    fold: Fold | None,
+    report: Progress | None,
+) -> _Run:
+    """Boost for all rounds, or with a fold until its held-out loss stops falling."""
+    rows, base = problem.start(fold)
+    add_effects(problem, rows)  # so that the trees learn only the rest
+    booster = Booster(problem, rules_of(settings, problem, member), rows)
+    most = kept = int(settings["n_estimators"])
+    due = min(most, _PATIENCE) if fold else most
+    while booster.n_rounds < due:
+        booster.advance(due - booster.n_rounds)
+        if fold and booster.n_rounds == due:
+            losses = booster.losses[:, 1]
+            enough = losses.min() + abs(losses.min()) * _TOLERANCE + problem.loss.negligible
+            best = 1 + int(np.argmax(losses <= enough))
+            kept = min(most, math.floor(best * _OVERRUN))
+            due = min(most, max(kept, best + _PATIENCE))
+        if report:
+            report(
+                1.0
+                if booster.n_rounds >= due
+                else (booster.n_rounds / most) ** (0.5 if fold else 1)
+            )
+    # The members share one base, so each makes up the difference to its own.
+    return _Run(settings, booster.trees(kept, base - problem.base), booster.losses[:kept])
+
+
+def _as_member(problem: Problem, run: _Run, fold: Fold | None, n_members: int) -> Boosted:
+    """With the effects of many categories fitted anew, on what the trees have left."""
+    parts, table = [run.trees], problem.table
+    if problem.category_counts.max() >= BINS:
+        rows, width = problem.start(fold)[0], len(run.trees.values) // len(run.trees.weights)
+        scores = _predictor(problem, parts, run.losses, 1.0).walker.scores(problem.matrix, 1, None)
+        scores = scores[table.origins, -len(problem.base) :] + problem.base
+        rows.scores.reshape(-1, table.stride)[:, : table.n_rows] = scores.T
+        parts += [as_tree(effect, width) for effect in add_effects(problem, rows)]
+    # With fewer bits, the members' losses add up exactly, in whatever parts they are joined.
+    fractions, exponents = np.frexp(run.losses * (problem.loss.unit / n_members))
+    losses = np.ldexp(fractions.astype(np.float32).astype(float), exponents)
+    return _predictor(problem, parts, losses, problem.loss.scale / n_members)
+
+
+def _predictor(problem: Problem, parts: Sequence[Trees], losses: Floats, scale: float) -> Boosted:
+    nodes = Nodes._make(concatenate((part.nodes for part in parts), NODE_TYPES))
+    weights, outputs, values = concatenate(
+        (part[1:] for part in parts), tuple(map(np.dtype, ("f8", "i2", "f8")))
     )
-
-
-def prepare(settings: dict[str, Any], data: TrainingData, threads: int, n_members: int) -> Problem:
-    """A row with no weight is left out, as if it were absent."""
-    loss = LogLoss(len(data.classes))
-    weights = row_weights(class_factors(settings["class_weight"], data), data)
-    origins = np.flatnonzero(weights).astype(np.int32)
-    directions = directions_of(settings["monotonic_cst"], data.features, loss.objective.n_outputs)
-    sharers = max(1, min(threads // n_members, data.matrix.size // 50_000))
-    table = bin_table(
-        data,
-        origins,
-        directions,
-        settings.get("bins", 63 if len(origins) < 8000 else 127 if len(origins) < 64000 else 255),
-        threads,
-        sharers,
-    )
-    heaviest = weights.max()
-    unit = float((weights[origins] / heaviest).mean() * heaviest)
-    weights = weights[origins] / unit
-    targets = np.zeros(table.stride, np.float32)
-    targets[: len(origins)] = data.labels[origins]
-    base = loss.baseline(targets[: len(origins)], weights)
-    return Problem(
-        data.matrix,
-        category_counts(data.features),
-        table,
-        loss,
-        targets,
-        weights,
-        unit,
-        base,
-        sharers,
+    loss = problem.loss
+    unscored = loss.n_outputs - len(problem.base)
+    counts = np.full(len(weights), len(values) // len(weights), np.int16)
+    return Boosted(
+        nodes,
+        problem.category_counts,
+        loss.n_outputs,
+        values=LeafValues(counts, outputs + unscored, values * scale),
+        base=np.r_[np.zeros(unscored), loss.offset + loss.scale * problem.base],
+        leaf_weights=weights * problem.weight_unit,
+        member_ends=np.array([len(nodes.rows) - len(nodes.threshold)]),
+        losses=losses[:, 0].copy(),
+        held_out_losses=losses[~np.isnan(losses[:, 1]), 1],
     )

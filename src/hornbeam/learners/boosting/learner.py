@@ -61,7 +61,8 @@ class BoostingLearner(Learner[BoostingSettings]):
     ) -> Boosted:
         from hornbeam.learners.boosting.fitting import fit_members
 
-        return fit_members(self, data, members or range(self.n_members), progress)
+        given = {name: value for name, value in self.settings.items() if str(value) != AUTO}
+        return fit_members(given, data, members or range(self.n_members), self.n_members, progress)
 
     def join(self, parts: Iterable[Boosted]) -> Boosted:
         from hornbeam.predictors.boosted import join_members

@@ -4,60 +4,77 @@ from collections.abc import Mapping
 from typing import Any
 
 from hornbeam.kernels.boosting.state import Rules
+from hornbeam.learners.boosting.problem import Problem
 from hornbeam.learners.trees.fitting import count_columns, count_rows
 
+_MOST_ROWS_FOR_TWO_TRIES = 12_000
 
-def plain_settings(n_rows: int) -> dict[str, Any]:
-    """What an open setting means without early stopping."""
+
+def plain_settings(problem: Problem) -> dict[str, Any]:
+    """What open settings mean without early stopping."""
     return {
         "n_estimators": 100,
         "learning_rate": 0.1,
         "max_leaf_nodes": 31,
         "max_depth": None,
-        "min_samples_leaf": min(20, 1 + n_rows // 20),
+        "min_samples_leaf": min(20, 1 + problem.table.n_rows // 20),
         "subsample": 1.0,
         "max_features": None,
-        "l2_regularization": 0.0,
+        "l2": 0.0,
+        "by_gradient": False,
+        "shares_trees": False,
+        "least_gain": 0.0,
     }
 
 
-def tuned_settings(n_rows: int) -> dict[str, Any]:
-    return {
-        "n_estimators": 3000,
-        "learning_rate": 0.07,
-        "max_leaf_nodes": 16,
+def settings_to_try(problem: Problem) -> list[dict[str, Any]]:
+    """What they may mean with it. Each member keeps whichever does best on its held-out rows."""
+    n_rows, n_scores = problem.table.n_rows, len(problem.base)
+    is_small = n_rows <= _MOST_ROWS_FOR_TWO_TRIES
+    large_trees: dict[str, Any] = {
+        "n_estimators": 2000,
+        "learning_rate": (0.05 if is_small else 0.06 if n_rows <= 100_000 else 0.1)
+        * (2 if n_scores > 1 else 1),
+        "max_leaf_nodes": 128 if n_scores > 1 or n_rows > 100_000 else 32 if is_small else 48,
         "max_depth": None,
-        "min_samples_leaf": min(10, 1 + n_rows // 40),
-        "subsample": 0.7,
-        "max_features": 0.4,
-        "l2_regularization": 1.0,
+        "min_samples_leaf": min(5 if n_scores == 1 else 3, 1 + n_rows // 100),
+        "subsample": 0.5 if n_rows <= 100_000 else 0.3,
+        "max_features": 0.5,
+        "l2": (4 if n_scores == 1 else 0.3) * problem.loss.usual_hessian,
+        "by_gradient": True,
         "shares_trees": True,
-        "category_smoothing": 3.0,
-        "category_penalty": 0.7,
+        "least_gain": 0.0 if is_small else 2.5,
     }
+    small_trees = large_trees | {
+        "max_leaf_nodes": 4 if n_scores == 1 else 8,
+        "min_samples_leaf": min(20, 1 + n_rows // 40),
+        "max_features": 0.3,
+        "l2": 4 * large_trees["l2"],
+        "by_gradient": False,
+    }
+    return [small_trees, large_trees] if is_small else [large_trees]
 
 
-def rules_of(
-    settings: Mapping[str, Any], n_rows: int, n_columns: int, is_monotone: bool, seed: int
-) -> Rules:
-    min_rows = count_rows(settings["min_samples_leaf"], n_rows)
-    max_depth = n_rows if settings["max_depth"] is None else min(settings["max_depth"], n_rows)
-    max_leaves = min(
-        settings["max_leaf_nodes"] or n_rows, n_rows // min_rows, 2 ** min(max_depth, 31)
-    )
+def rules_of(settings: Mapping[str, Any], problem: Problem, member: int) -> Rules:
+    table, n_rows, l2 = problem.table, problem.table.n_rows, settings["l2"]
+    if "l2_regularization" in settings:
+        l2 = settings["l2_regularization"] / problem.weight_unit / problem.loss.hessian_unit
+    min_rows = min(count_rows(settings["min_samples_leaf"], n_rows), n_rows)
+    max_depth = n_rows if settings["max_depth"] is None else min(int(settings["max_depth"]), n_rows)
     return Rules(
         learning_rate=float(settings["learning_rate"]),
-        max_leaves=max(1, int(max_leaves)),
-        max_depth=int(max_depth),
-        min_rows=min(min_rows, n_rows),
-        l2=float(settings["l2_regularization"]),
+        max_leaves=min(
+            int(settings["max_leaf_nodes"] or n_rows), n_rows // min_rows, 2 ** min(max_depth, 31)
+        ),
+        max_depth=max_depth,
+        min_rows=min_rows,
+        l2=float(l2),
         row_share=float(settings["subsample"]),
-        by_gradient=settings.get("by_gradient", False),
-        columns_per_split=count_columns(settings["max_features"], n_columns),
-        is_monotone=is_monotone,
-        shares_trees=settings.get("shares_trees", False),
-        category_smoothing=settings.get("category_smoothing", 0.0),
-        category_penalty=settings.get("category_penalty", 0.0),
-        least_gain=settings.get("least_gain", 0.0),
-        seed=seed,
+        by_gradient=settings["by_gradient"],
+        columns_per_split=count_columns(settings["max_features"], table.n_columns),
+        is_monotone=bool(table.directions.any()),
+        shares_trees=settings["shares_trees"],
+        category_smoothing=12 * problem.loss.usual_hessian,
+        least_gain=settings["least_gain"],
+        seed=(int(settings["random_state"]) * 1_000_003 + member) % 2**63,
     )

@@ -1,0 +1,238 @@
+from dataclasses import fields, replace
+
+import numpy as np
+import pytest
+from scipy.special import log_softmax
+
+from hornbeam.core.folds import Splitter
+from hornbeam.core.schema import Feature
+from hornbeam.core.target import ClassTarget
+from hornbeam.learners.boosting.learner import BoostingLearner
+from hornbeam.learners.data import TrainingData
+from hornbeam.predictors.base import Voters
+from tests.learners.plain_booster import PlainBooster
+
+
+def as_data(matrix, labels, categories=None, **more):
+    features = tuple(
+        Feature(f"x{at}", f"x{at}", tuple(map(str, range(count))) if count else None)
+        for at, count in enumerate(categories or [0] * matrix.shape[1])
+    )
+    target = ClassTarget("y", tuple(range(labels.max() + 1)))
+    return TrainingData(matrix, features, labels, target, **more)
+
+
+def untidy(seed, n_rows, n_classes=2, n_sparse=0, levels=25):
+    """Numbers and categories, some missing, and columns that are mostly zero."""
+    random = np.random.default_rng(seed)
+    numbers = random.integers(levels, size=(n_rows, 3)) / levels
+    sparse = random.integers(1, 4, (n_rows, n_sparse)) * (random.random((n_rows, n_sparse)) < 0.15)
+    matrix = np.c_[numbers, random.integers(9, size=n_rows), sparse]
+    signal = (
+        3 * np.sin(5 * matrix[:, 0]) - 2 * matrix[:, 1] + matrix[:, 3] % 3 + sparse.sum(axis=1) / 2
+    )
+    signal += random.normal(size=n_rows)
+    matrix[:, [0, 3]] += np.where(random.random((n_rows, 2)) < 0.1, np.nan, 0)
+    labels = signal.argsort().argsort() * n_classes // n_rows
+    return as_data(matrix, labels, [0, 0, 0, 9] + [0] * n_sparse), signal
+
+
+def fit(data, **settings):
+    return BoostingLearner(**settings).fit(data)
+
+
+def log_loss(scores, labels):
+    return -log_softmax(scores, axis=1)[np.arange(len(labels)), labels].mean()
+
+
+def as_bytes(boosted):
+    values = [getattr(boosted, field.name) for field in fields(boosted)]
+    arrays = [part for value in values for part in (value if isinstance(value, tuple) else [value])]
+    return [np.asarray(array).tobytes() for array in arrays]
+
+
+def drawn_settings(seed, n_columns, monotone):
+    random = np.random.default_rng(seed)
+    return {
+        "n_estimators": 3,
+        "learning_rate": random.uniform(0.1, 0.6),
+        "max_leaf_nodes": int(random.integers(2, 9)),
+        "max_depth": int(random.integers(2, 6)),
+        "min_samples_leaf": int(random.integers(4, 15)),
+        "l2_regularization": random.choice([0, 0.5, 3]),
+        "monotonic_cst": [monotone, -monotone] + [0] * (n_columns - 2),
+    }
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_matches_a_plain_python_booster(seed):
+    n_classes, n_sparse = 2 + (seed % 3 == 2), 12 * (seed % 4 == 3)
+    data, _ = untidy(seed, 150, n_classes, n_sparse)
+    weights = np.random.default_rng(seed).uniform(0.5, 3, len(data))
+    settings = drawn_settings(seed, 4 + n_sparse, monotone=int(seed % 3 == 1))
+    boosted = fit(replace(data, weights=weights), **settings)
+    plain = PlainBooster(**settings, categorical=boosted.categorical)
+    expected = log_softmax(plain.scores(data.matrix, data.labels, weights), axis=1)
+    assert log_softmax(boosted.scores(data.matrix), axis=1) == pytest.approx(expected, abs=1e-4)
+    own = -expected[np.arange(len(data)), data.labels]
+    assert boosted.losses[-1] == pytest.approx(np.average(own, weights=weights), rel=1e-4)
+
+
+@pytest.mark.parametrize("leaves", [31, 400])
+def test_leaves_hold_the_rows_and_weights_that_reach_them(leaves):
+    data, _ = untidy(0, 3000, n_sparse=12, levels=10**6)
+    weights = np.random.default_rng(0).choice([0, 1, 2.5], len(data))
+    settings = {"max_leaf_nodes": leaves, "min_samples_leaf": 3, "subsample": 0.9}
+    boosted = fit(replace(data, weights=weights), n_estimators=8, **settings)
+    ends = boosted.leaves(data.matrix[weights > 0]) + boosted.walker.trees.roots
+    is_leaf = boosted.nodes.column < 0
+    assert np.diff(boosted.starts.rows).max() > min(leaves - 1, 256)
+    assert np.array_equal(np.bincount(ends.ravel())[is_leaf], boosted.nodes.rows)
+    assert boosted.nodes.rows.min() >= 3
+    reached = np.bincount(ends.ravel(), np.repeat(weights[weights > 0], 8))
+    assert boosted.leaf_weights == pytest.approx(reached[is_leaf], rel=1e-5)
+
+
+def test_histograms_that_do_not_fit_in_memory_are_counted_again(monkeypatch):
+    data, _ = untidy(0, 1000, n_sparse=12, levels=10**6)
+    expected = as_bytes(fit(data, n_estimators=5))
+    monkeypatch.setattr("hornbeam.kernels.boosting.memory._MOST_HISTOGRAM_CELLS", 1000)
+    assert as_bytes(fit(data, n_estimators=5)) == expected
+
+
+@pytest.mark.parametrize("settings", [{}, {"n_estimators": 60, "min_samples_leaf": 2}])
+def test_monotone_constraints_hold_on_a_grid(settings):
+    data, _ = untidy(1, 800, levels=10**6)
+    grid = np.repeat(data.matrix[:40, None], 120, axis=1)
+
+    def changes(boosted, column):
+        varied = grid.copy()
+        varied[:, :, column] = np.linspace(-0.1, 1.1, 120)
+        return np.diff(boosted.scores(varied.reshape(-1, 4))[:, 1].reshape(40, 120))
+
+    bound, free = fit(data, monotonic_cst={"x0": -1, "x2": 1}, **settings), fit(data, **settings)
+    assert changes(bound, 0).max() <= 1e-12 < -changes(bound, 0).min()
+    assert changes(bound, 2).min() >= -1e-12
+    assert changes(free, 0).max() > 0.01
+    assert changes(free, 2).min() < -0.01
+
+
+def test_members_give_the_same_bits_on_any_threads_and_in_parts(threaded):
+    data, _ = untidy(2, 400, n_classes=3)
+    learner = BoostingLearner(n_jobs=1, n_estimators=60, early_stopping=True)
+    expected, shared = as_bytes(learner.fit(data)), threaded("hornbeam.learners.boosting.fitting")
+    assert as_bytes(learner.having(n_jobs=3).fit(data)) == expected
+    assert shared
+    parts = (learner.fit(data, members=some) for some in (range(2), range(2, 3), range(3, 5)))
+    assert as_bytes(learner.join(parts)) == expected
+    assert as_bytes(learner.having(random_state=1).fit(data)) != expected
+
+
+def test_one_member_gives_the_same_bits_on_any_threads(threaded, monkeypatch):
+    data, _ = untidy(3, 5000, n_sparse=12, levels=10**6)
+    data = as_data(np.c_[data.matrix, np.random.default_rng(0).random((5000, 36))], data.labels)
+    expected = as_bytes(fit(data, n_estimators=10, n_jobs=1))
+    monkeypatch.setattr("hornbeam.learners.boosting.problem._CELLS_PER_SHARER", 1)
+    shared = [threaded(f"hornbeam.learners.boosting.{module}") for module in ("booster", "binning")]
+    assert as_bytes(fit(data, n_estimators=10, n_jobs=2)) == expected
+    assert all(shared)
+
+
+def test_a_member_learns_nothing_from_its_held_out_labels():
+    data, _ = untidy(4, 300)
+    data = replace(data, splitter=Splitter(groups=np.arange(300) // 3))
+    learner = BoostingLearner(n_estimators=1, early_stopping=True, max_leaf_nodes=6)
+    held_out = learner.out_of_bag(data).mask(np.arange(300))
+    assert (held_out.sum(axis=0) == 1).all()
+    assert (held_out[:, ::3] == held_out[:, 2::3]).all()
+    # With random labels, a model that has seen them beats chance, and one that has not cannot.
+    noise = replace(data, labels=np.random.default_rng(0).permutation(data.labels))
+    learner = learner.having(learning_rate=1.0, max_leaf_nodes=100, min_samples_leaf=1)
+    boosted = learner.fit(noise)
+    unseen = boosted.scores(noise.matrix, None, learner.out_of_bag(noise))
+    assert log_loss(boosted.scores(noise.matrix), noise.labels) < 0.66
+    assert log_loss(unseen, noise.labels) > np.log(2)
+
+
+def test_voters_get_the_mean_of_their_members():
+    data, _ = untidy(5, 300, n_classes=3)
+    learner = BoostingLearner(n_estimators=30, early_stopping=True)
+    boosted, votes = learner.fit(data), np.random.default_rng(0).random((5, 300)) < 0.4
+    members = [learner.fit(data, members=range(at, at + 1)) for at in range(5)]
+    scores = np.array([5 * (one.scores(data.matrix) - one.base) + one.base for one in members])
+    with np.errstate(invalid="ignore"):
+        expected = (scores * votes[..., None]).sum(axis=0) / votes.sum(axis=0)[:, None]
+    assert np.isnan(expected).any()
+    assert boosted.scores(data.matrix, None, Voters.of(votes)) == pytest.approx(
+        expected, nan_ok=True
+    )
+    unseen = boosted.scores(data.matrix, None, learner.out_of_bag(data))
+    assert boosted.held_out_losses[-1] == pytest.approx(log_loss(unseen, data.labels), rel=1e-4)
+
+
+def test_in_time_order_the_latest_rows_are_learned():
+    random, times = np.random.default_rng(0), np.arange(1200)
+    matrix = np.c_[random.random(1200), (times > 1100) & (times % 2 == 0)]
+    data = as_data(
+        matrix, (matrix[:, 0] > 0.5) ^ (matrix[:, 1] > 0) ^ 0, splitter=Splitter(times=times)
+    )
+    assert BoostingLearner().out_of_bag(data) is None
+    assert fit(data).scores(np.array([[0.1, 0], [0.1, 1]])).argmax(axis=1).tolist() == [0, 1]
+
+
+@pytest.mark.parametrize("groups", [np.zeros(60, int), np.arange(60) // 30])
+def test_few_groups_still_give_a_model(groups):
+    data = as_data(
+        np.arange(60.0)[:, None] % 10, np.arange(60) % 10 // 5, splitter=Splitter(groups=groups)
+    )
+    assert np.array_equal(fit(data).scores(data.matrix).argmax(axis=1), data.labels)
+    assert (BoostingLearner().out_of_bag(data) is None) == (not groups.any())
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_a_column_of_many_categories_counts_only_if_it_has_signal(n_classes):
+    random = np.random.default_rng(0)
+    matrix = np.c_[random.normal(size=10_000), random.integers(2000, size=10_000)]
+    effects = random.normal(size=(2000, n_classes))[matrix[:, 1].astype(int)]
+    for strength in (0, 2):
+        scores = strength * effects + matrix[:, :1] * np.arange(n_classes)
+        labels = (scores + random.gumbel(size=scores.shape)).argmax(axis=1)
+        boosted = fit(as_data(matrix[:8000], labels[:8000], [0, 2000]), learning_rate=0.2)
+        without = fit(as_data(matrix[:8000, :1], labels[:8000]), learning_rate=0.2)
+        loss = log_loss(boosted.scores(matrix[8000:]), labels[8000:])
+        share = loss / log_loss(without.scores(matrix[8000:, :1]), labels[8000:])
+        assert share < (0.85 if strength else 1.005)
+        assert boosted.leaf_weights.min() > 0
+
+
+@pytest.mark.parametrize("early_stopping", [True, False])
+@pytest.mark.parametrize("n_classes", [2, 3, 11])
+def test_a_batch_gets_the_bits_of_single_rows(early_stopping, n_classes, threaded, monkeypatch):
+    data, _ = untidy(6, 900, n_classes, levels=10**6)
+    many = (data.labels * 30 + np.arange(900) % 30) % 330
+    data = as_data(np.c_[data.matrix, many], data.labels, [0, 0, 0, 9, 330])
+    boosted = fit(data, n_estimators=30, min_samples_leaf=1, early_stopping=early_stopping)
+    rows = data.matrix.copy()
+    rows[:, 4], rows[::7, 1], rows[1::7, 1], rows[2::7, 2] = (
+        np.roll(many, 1),
+        np.nan,
+        np.inf,
+        -np.inf,
+    )
+    on_threshold = boosted.nodes.threshold[boosted.nodes.column[boosted.nodes.column >= 0] == 0]
+    rows[:100, 0] = np.resize(on_threshold, 100)
+    expected = np.concatenate([boosted.scores(some) for some in np.split(rows, 30)])
+    assert "_tests" not in vars(boosted.walker)
+    monkeypatch.setattr("hornbeam.predictors.walker._WALKS_PER_THREAD", 100)
+    shared = threaded("hornbeam.predictors.walker")
+    assert np.array_equal(boosted.scores(np.asfortranarray(rows), 2), expected)
+    assert shared
+    assert 0 < boosted.walker._tests.is_walked.mean() < 0.5
+
+
+def test_progress_rises_to_one():
+    shares = []
+    BoostingLearner(n_jobs=2).fit(untidy(7, 300)[0], shares.append)
+    assert shares == sorted(shares)
+    assert shares[0] < 0.2
+    assert shares[-1] == 1
