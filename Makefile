@@ -15,7 +15,8 @@ test: .venv/.dev
 test-bounds: .venv/.dev
 	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=build/checked-kernels $(BIN)/pytest -q \
 		tests/kernels/test_bounds.py tests/learners/test_exactness.py \
-		tests/explain/test_shapley.py tests/evaluation/test_importance.py
+		tests/explain/test_shapley.py tests/evaluation/test_importance.py \
+		tests/learners/test_boosting.py tests/estimators/test_boosting.py
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -10,7 +10,7 @@ import hornbeam as hb
 from benchmarks import _tables
 from benchmarks._forests import US, columns_of
 
-MOST_ROWS = 50_000
+MOST_ROWS, MOST_ROWS_TIMES_CLASSES = 50_000, 520_000
 LEAST_LOSS = 0.01  # a lower loss counts as this in a ratio, which would mean nothing near zero
 BY_LEAVES = (US, "LightGBM", "XGBoost")
 BY_DEPTH = (f"{US} at depth 5", "oneDAL", "YDF")
@@ -24,7 +24,8 @@ class Contender(NamedTuple):
 def splits(name):
     """Shuffled 80/20 splits of a sample, as frames and labels. A small table gives all five."""
     frame, target = _tables.raw(name)
-    frame = frame.sample(min(len(frame), MOST_ROWS), shuffle=True, seed=0)
+    most = min(MOST_ROWS, MOST_ROWS_TIMES_CLASSES // frame[target].n_unique())
+    frame = frame.sample(min(len(frame), most), shuffle=True, seed=0)
     labels = frame[target].rank("dense").to_numpy().astype(np.int64) - 1
     frame = frame.drop(target).with_columns(pl.col(pl.Boolean).cast(pl.Int8))
     fifth = np.arange(len(frame)) % 5

@@ -87,7 +87,7 @@ def print_means(ratios):
         ("held out", lambda name: name in HELD_OUT),
     ):
         chosen = [[r for name, r in each.items() if belongs(name)] for each in ratios.values()]
-        cells = (f"{statistics.geometric_mean(r):.2f} ({min(r):.2f})" if r else "" for r in chosen)
+        cells = (f"{statistics.geometric_mean(r):.3g} ({min(r):.3g})" if r else "" for r in chosen)
         print_row(group, *cells)
 
 

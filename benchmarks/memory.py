@@ -17,26 +17,34 @@ def kilobytes(field):
     return int(re.search(field + r":\\s*(\\d+)", pathlib.Path("/proc/self/status").read_text())[1])
 
 table, labels = numpy.load(sys.argv[1]).values()
-forest = importlib.import_module(sys.argv[2]).RandomForestClassifier(100, n_jobs=-1, random_state=0)
-forest.fit(table[:100], labels[:100])
+model = eval(sys.argv[3], vars(importlib.import_module(sys.argv[2])))
+model.fit(table[:100], labels[:100])
 before = kilobytes("VmRSS")
-forest.fit(table, labels)
+model.fit(table, labels)
 print(kilobytes("VmHWM") - before, kilobytes("VmHWM"))
 """
 
 
 def run(options):
+    forest = "RandomForestClassifier(100, n_jobs=-1, random_state=0)"
+    compare(
+        options, {"Hornbeam": ("hornbeam", forest), "scikit-learn": ("sklearn.ensemble", forest)}
+    )
+
+
+def compare(options, contenders):
+    """Two contenders, each a module and the source of an estimator in it."""
     print("MB that the fit adds at its peak (the whole process, with the table and imports).\n")
-    print_header("Table", "Hornbeam", "scikit-learn", "Share")
+    print_header("Table", *contenders, "Share")
     for name in options.tables or LARGE:
         split = _tables.numeric(name)
         with tempfile.NamedTemporaryFile(suffix=".npz") as file:
             np.savez(file, split.train, split.train_labels)
-            ours, peer = (_fit(file.name, home) for home in ("hornbeam", "sklearn.ensemble"))
+            ours, peer = (_fit(file.name, *each) for each in contenders.values())
         cells = (f"{added:.0f} ({whole:.0f})" for added, whole in (ours, peer))
         print_row(name, *cells, f"{ours[0] / peer[0]:.2f} ({ours[1] / peer[1]:.2f})")
 
 
-def _fit(path, home):
-    command = [sys.executable, "-c", FIT, path, home]
+def _fit(path, home, estimator):
+    command = [sys.executable, "-c", FIT, path, home, estimator]
     return [int(word) / 1024 for word in subprocess.check_output(command).split()]

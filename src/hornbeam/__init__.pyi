@@ -11,6 +11,7 @@ from .core.errors import HornbeamWarning as HornbeamWarning
 from .core.errors import InputError as InputError
 from .core.errors import ModelFileError as ModelFileError
 from .estimators.boosting import GradientBoostingClassifier as GradientBoostingClassifier
+from .estimators.boosting import GradientBoostingRegressor as GradientBoostingRegressor
 from .estimators.logistic import LogisticRegression as LogisticRegression
 from .estimators.steps import DummyEncoder as DummyEncoder
 from .estimators.steps import GroupMedianImputer as GroupMedianImputer

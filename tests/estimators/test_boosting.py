@@ -1,5 +1,8 @@
+from functools import partial
+
 import numpy as np
 import pytest
+from sklearn import metrics
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import hornbeam as hb
@@ -11,7 +14,8 @@ def expected_failures(estimator):
 
 
 @parametrize_with_checks(
-    [hb.GradientBoostingClassifier()], expected_failed_checks=expected_failures
+    [hb.GradientBoostingClassifier(), hb.GradientBoostingRegressor()],
+    expected_failed_checks=expected_failures,
 )
 def test_passes_scikit_learns_checks(estimator, check):
     check(estimator)
@@ -117,3 +121,51 @@ def test_a_constraint_by_name_reaches_its_column(penguins_csv):
     model = hb.train(table, "sex", model="boosting", monotonic={"body_mass_g": -1})
     heavier = table.with_columns(table["body_mass_g"] + 500)
     assert (model.predict_proba(heavier)[:, 1] <= model.predict_proba(table)[:, 1] + 1e-12).all()
+
+
+def noisy_line(n_rows):
+    random = np.random.default_rng(0)
+    matrix = random.random((n_rows, 2))
+    return matrix, 1 + 4 * matrix[:, 0] + matrix[:, 1] * random.exponential(size=n_rows)
+
+
+@pytest.mark.parametrize("loss", ["squared_error", "absolute_error"])
+@pytest.mark.parametrize(("offset", "scale"), [(1e9, 1e-3), (0, 1e-12), (0, 1e90)])
+def test_the_targets_units_do_not_matter(loss, offset, scale):
+    matrix, values = noisy_line(400)
+    model = hb.GradientBoostingRegressor(n_estimators=60, max_leaf_nodes=4, loss=loss)
+    expected = model.fit(matrix, values).predict(matrix)
+    found = (model.fit(matrix, offset + scale * values).predict(matrix) - offset) / scale
+    assert np.abs(found - expected).mean() < 0.02
+    assert metrics.r2_score(values, found) > 0.7
+
+
+@pytest.mark.parametrize(
+    ("settings", "metric"),
+    [
+        ({}, metrics.mean_squared_error),
+        ({"loss": "absolute_error"}, metrics.mean_absolute_error),
+        ({"loss": "quantile", "quantile": 0.9}, partial(metrics.mean_pinball_loss, alpha=0.9)),
+        ({"loss": "poisson"}, metrics.mean_poisson_deviance),
+    ],
+)
+def test_the_loss_history_is_in_the_targets_units(settings, metric):
+    matrix, values = noisy_line(400)
+    model = hb.GradientBoostingRegressor(n_estimators=20, **settings).fit(matrix, 50 * values)
+    assert model.train_losses_[-1] == pytest.approx(
+        metric(50 * values, model.predict(matrix)), 1e-3
+    )
+
+
+def test_a_quantile_has_its_share_of_new_rows_below_it():
+    matrix, values = noisy_line(4000)
+    model = hb.GradientBoostingRegressor(loss="quantile", quantile=0.9, learning_rate=0.2)
+    answers = model.fit(matrix[:2000], values[:2000]).predict(matrix[2000:])
+    assert np.mean(values[2000:] <= answers) == pytest.approx(0.9, abs=0.025)
+
+
+def test_a_loss_that_does_not_suit_is_refused():
+    with pytest.raises(hb.InputError, match="never negative"):
+        hb.GradientBoostingRegressor(loss="poisson").fit(column([1, 2]), [-1, 1])
+    with pytest.raises(hb.InputError, match="loss='quantile'"):
+        hb.GradientBoostingRegressor(quantile=0.9).fit(column([1, 2]), [-1, 1])

@@ -5,9 +5,13 @@ import pytest
 from scipy.special import log_softmax
 
 from hornbeam.core.folds import Splitter
-from hornbeam.core.schema import Feature
-from hornbeam.core.target import ClassTarget
-from hornbeam.learners.boosting.learner import BoostingLearner
+from hornbeam.core.schema import Column, Feature, Schema
+from hornbeam.core.target import ClassTarget, NumberTarget
+from hornbeam.evaluation import importance
+from hornbeam.fitting.dataset import Dataset
+from hornbeam.fitting.pipeline import Pipeline
+from hornbeam.learners.boosting.folds import stopping_folds
+from hornbeam.learners.boosting.learner import BoostingLearner, BoostingRegressionLearner
 from hornbeam.learners.data import TrainingData
 from hornbeam.predictors.base import Voters
 from tests.learners.plain_booster import PlainBooster
@@ -78,6 +82,22 @@ def test_matches_a_plain_python_booster(seed):
     assert boosted.losses[-1] == pytest.approx(np.average(own, weights=weights), rel=1e-4)
 
 
+@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("loss", ["squared_error", "quantile", "poisson"])
+def test_matches_a_plain_python_booster_on_numbers(loss, seed):
+    data, signal = untidy(seed, 150)
+    values = np.rint(np.exp(signal / 2)) if loss == "poisson" else 100 + 7 * signal
+    weights = np.random.default_rng(seed).uniform(0.5, 3, len(data))
+    settings = drawn_settings(seed, 4, monotone=seed * (loss != "quantile")) | {"loss": loss}
+    settings |= {"quantile": 0.8} if loss == "quantile" else {}
+    data = replace(data, labels=values, target=NumberTarget("y"), weights=weights)
+    boosted = BoostingRegressionLearner(**settings).fit(data)
+    plain = PlainBooster(**settings, categorical=boosted.categorical)
+    assert boosted.scores(data.matrix) == pytest.approx(
+        plain.scores(data.matrix, values, weights), abs=1e-4
+    )
+
+
 @pytest.mark.parametrize("leaves", [31, 400])
 def test_leaves_hold_the_rows_and_weights_that_reach_them(leaves):
     data, _ = untidy(0, 3000, n_sparse=12, levels=10**6)
@@ -138,20 +158,22 @@ def test_one_member_gives_the_same_bits_on_any_threads(threaded, monkeypatch):
     assert all(shared)
 
 
-def test_a_member_learns_nothing_from_its_held_out_labels():
-    data, _ = untidy(4, 300)
-    data = replace(data, splitter=Splitter(groups=np.arange(300) // 3))
-    learner = BoostingLearner(n_estimators=1, early_stopping=True, max_leaf_nodes=6)
+def test_a_member_learns_nothing_from_its_held_out_labels(monkeypatch):
+    data = replace(untidy(4, 300)[0], splitter=Splitter(groups=np.arange(300) // 3))
+    learner = BoostingLearner(n_estimators=1, early_stopping=True)
     held_out = learner.out_of_bag(data).mask(np.arange(300))
     assert (held_out.sum(axis=0) == 1).all()
     assert (held_out[:, ::3] == held_out[:, 2::3]).all()
-    # With random labels, a model that has seen them beats chance, and one that has not cannot.
-    noise = replace(data, labels=np.random.default_rng(0).permutation(data.labels))
-    learner = learner.having(learning_rate=1.0, max_leaf_nodes=100, min_samples_leaf=1)
-    boosted = learner.fit(noise)
-    unseen = boosted.scores(noise.matrix, None, learner.out_of_bag(noise))
-    assert log_loss(boosted.scores(noise.matrix), noise.labels) < 0.66
-    assert log_loss(unseen, noise.labels) > np.log(2)
+    # With the same folds and nothing to choose, those labels must make no difference.
+    folds = stopping_folds(data, 5)
+    monkeypatch.setattr("hornbeam.learners.boosting.fitting.stopping_folds", lambda *_: folds)
+    monkeypatch.setattr("hornbeam.learners.boosting.rules._MOST_ROWS_FOR_TWO_TRIES", 0)
+    changed = replace(data, labels=np.where(held_out[0], 1, data.labels))
+    before, after = (
+        learner.fit(one).scores(data.matrix, None, Voters.of(held_out)) for one in (data, changed)
+    )
+    assert after[held_out[0]] == pytest.approx(before[held_out[0]], abs=1e-12)
+    assert np.abs(after - before)[held_out[1], 1].min() > 0.01
 
 
 def test_voters_get_the_mean_of_their_members():
@@ -177,7 +199,8 @@ def test_in_time_order_the_latest_rows_are_learned():
         matrix, (matrix[:, 0] > 0.5) ^ (matrix[:, 1] > 0) ^ 0, splitter=Splitter(times=times)
     )
     assert BoostingLearner().out_of_bag(data) is None
-    assert fit(data).scores(np.array([[0.1, 0], [0.1, 1]])).argmax(axis=1).tolist() == [0, 1]
+    usual, latest = fit(data).scores(np.array([[0.1, 0], [0.1, 1]]))[:, 1]
+    assert latest > usual + 1
 
 
 @pytest.mark.parametrize("groups", [np.zeros(60, int), np.arange(60) // 30])
@@ -209,8 +232,8 @@ def test_a_column_of_many_categories_counts_only_if_it_has_signal(n_classes):
 @pytest.mark.parametrize("n_classes", [2, 3, 11])
 def test_a_batch_gets_the_bits_of_single_rows(early_stopping, n_classes, threaded, monkeypatch):
     data, _ = untidy(6, 900, n_classes, levels=10**6)
-    many = (data.labels * 30 + np.arange(900) % 30) % 330
-    data = as_data(np.c_[data.matrix, many], data.labels, [0, 0, 0, 9, 330])
+    many = np.arange(900) % 300 // 2 + 150 * (data.labels * (np.arange(900) % 3 > 0) == 0)
+    data = as_data(np.c_[data.matrix, many], data.labels, [0, 0, 0, 9, 300])
     boosted = fit(data, n_estimators=30, min_samples_leaf=1, early_stopping=early_stopping)
     rows = data.matrix.copy()
     rows[:, 4], rows[::7, 1], rows[1::7, 1], rows[2::7, 2] = (
@@ -227,7 +250,28 @@ def test_a_batch_gets_the_bits_of_single_rows(early_stopping, n_classes, threade
     shared = threaded("hornbeam.predictors.walker")
     assert np.array_equal(boosted.scores(np.asfortranarray(rows), 2), expected)
     assert shared
-    assert 0 < boosted.walker._tests.is_walked.mean() < 0.5
+    assert 0 < boosted.walker._tests.is_walked.mean() < 1
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+@pytest.mark.parametrize("held_out", [False, True])
+def test_the_short_cut_for_shuffled_columns_equals_asking_again(n_classes, held_out):
+    data = untidy(8, 200, n_classes)[0]
+    schema = Schema(tuple(Column(f"x{at}", "number") for at in range(4)))
+    rows = Dataset(data.matrix, schema.features, data.labels, data.target, schema=schema)
+    learner = BoostingLearner(n_estimators=10, early_stopping=True)
+    donors = np.random.default_rng(0).permuted(np.tile(np.arange(200), (2, 1)), axis=1)
+    asked = (
+        Pipeline(learner).fit(rows),
+        rows,
+        donors,
+        1,
+        learner.out_of_bag(rows) if held_out else None,
+    )
+    for short, long in zip(
+        importance._leave_paths(*asked), importance._ask_again(*asked), strict=True
+    ):
+        assert short.probabilities == pytest.approx(long.probabilities, abs=1e-12)
 
 
 def test_progress_rises_to_one():

@@ -1,8 +1,10 @@
 """Compiling every kernel, so that no later run stops to compile."""
 
+from typing import Any
+
 import numpy as np
 
-from hornbeam.api.train import train_and_score
+from hornbeam.api.train import train, train_and_score
 
 
 def warm_up() -> None:
@@ -14,3 +16,8 @@ def warm_up() -> None:
     table = {"x": np.arange(600.0), "y": np.arange(600) // 300}
     for model in ("pruned_tree", "forest", "boosting"):
         train_and_score(table, "y", model=model).model.explain([{"x": 0.0}]).to_json()
+    # Boosting has more kernels: for many categories, large trees, and threads that share a tree.
+    rows = np.arange(40_000)
+    large: dict[str, Any] = {f"x{at}": rows % (at + 2) for at in range(10)}
+    large |= {"z": [f"c{row % 300}" for row in rows], "y": rows % 13 > 6}
+    train(large, "y", model="boosting", n_estimators=1, max_leaf_nodes=300, n_jobs=2)

@@ -3,24 +3,13 @@
 from typing import Unpack, cast
 
 from hornbeam.core.schema import Floats
-from hornbeam.estimators.base import Classifier
-from hornbeam.learners.boosting.learner import BoostingLearner
-from hornbeam.learners.settings import BoostingSettings
+from hornbeam.estimators.base import Classifier, Estimator, Regressor
+from hornbeam.learners.boosting.learner import BoostingLearner, BoostingRegressionLearner
+from hornbeam.learners.settings import BoostingClassSettings, BoostingNumberSettings
 from hornbeam.predictors.boosted import Boosted
 
 
-class GradientBoostingClassifier(Classifier):
-    """Boosted trees, the same for a seed on any number of threads.
-
-    Left open, it finds its settings from the data and averages five models, each stopped early on
-    its own fold. Given `n_estimators`, it is one plain model of that many rounds.
-    """
-
-    learner_type = BoostingLearner
-
-    def __init__(self, **settings: Unpack[BoostingSettings]) -> None:
-        super().__init__(**settings)
-
+class _Boosting(Estimator):
     @property
     def n_estimators_(self) -> int:
         """How many rounds the longest member has."""
@@ -35,3 +24,28 @@ class GradientBoostingClassifier(Classifier):
     def validation_losses_(self) -> Floats:
         """The same on the rows held out for stopping; empty if there were none."""
         return cast(Boosted, self._model.predictor).held_out_losses
+
+
+class GradientBoostingClassifier(Classifier, _Boosting):
+    """Boosted trees, the same for a seed on any number of threads.
+
+    Left open, it finds its settings from the data and averages five models, each stopped early on
+    its own fold. Given `n_estimators`, it is one plain model of that many rounds.
+    """
+
+    learner_type = BoostingLearner
+
+    def __init__(self, **settings: Unpack[BoostingClassSettings]) -> None:
+        super().__init__(**settings)
+
+
+class GradientBoostingRegressor(Regressor, _Boosting):
+    """The same as `GradientBoostingClassifier`, for a numeric target.
+
+    `loss` is "squared_error", "absolute_error", "poisson", or "quantile" with a `quantile`.
+    """
+
+    learner_type = BoostingRegressionLearner
+
+    def __init__(self, **settings: Unpack[BoostingNumberSettings]) -> None:
+        super().__init__(**settings)

@@ -4,7 +4,7 @@ from typing import Any
 
 from hornbeam.core.provenance import TaskName
 from hornbeam.learners.base import Learner
-from hornbeam.learners.boosting.learner import BoostingLearner
+from hornbeam.learners.boosting.learner import BoostingLearner, BoostingRegressionLearner
 from hornbeam.learners.linear.logistic import LogisticLearner
 from hornbeam.learners.trees.forest import ForestLearner, TreeLearner
 
@@ -14,6 +14,7 @@ LEARNERS: tuple[type[Learner[Any]], ...] = (
     LogisticLearner,
     ForestLearner,
     BoostingLearner,
+    BoostingRegressionLearner,
 )
 MODELS = ("auto", *dict.fromkeys(kind.name for kind in LEARNERS), "pruned_tree")
 

@@ -43,6 +43,7 @@ def _number(least: float, most: float = math.inf) -> Allowed:
 
 _NONE, _BOOLEAN = _one_of(None), _one_of(True, False)
 _SHARE = Allowed(is_share, "a share above 0 and up to 1")
+_INNER_SHARE = Allowed(lambda x: is_share(x) and x < 1, "a share between 0 and 1")
 _POSITIVE = Allowed(lambda x: is_number(x, 1e-100), "above zero")
 _MAPPING = Allowed(lambda x: isinstance(x, Mapping), "a dict")
 _DIRECTIONS = Allowed(
@@ -133,7 +134,7 @@ class LogisticSettings(ClassSettings, total=False):
     fit_intercept: Annotated[bool, Setting(True, _BOOLEAN, "false fits no intercept")]
 
 
-class BoostingSettings(ClassSettings, total=False):
+class BoostingSettings(CommonSettings, total=False):
     n_estimators: _NEstimators
     learning_rate: _LearningRate
     max_leaf_nodes: _MaxLeafNodes
@@ -157,7 +158,23 @@ class BoostingSettings(ClassSettings, total=False):
     ]
 
 
-class AllSettings(ForestSettings, LogisticSettings, BoostingSettings, total=False):
+class BoostingClassSettings(BoostingSettings, ClassSettings, total=False):
+    pass
+
+
+class BoostingNumberSettings(BoostingSettings, total=False):
+    loss: Annotated[
+        Literal["squared_error", "absolute_error", "quantile", "poisson"],
+        Setting(
+            "squared_error",
+            _one_of("squared_error", "absolute_error", "quantile", "poisson"),
+            "squared_error, absolute_error, quantile or poisson",
+        ),
+    ]
+    quantile: Annotated[float, Setting(0.5, _INNER_SHARE, "the one that the quantile loss aims at")]
+
+
+class AllSettings(ForestSettings, LogisticSettings, BoostingNumberSettings, total=False):
     pass
 
 

@@ -56,7 +56,7 @@ class Boosted(Ensemble):
 
 
 def join_members(parts: Sequence[Boosted]) -> Boosted:
-    """One model of consecutive members, whose values and losses are divided by the number of all."""
+    """Consecutive members, whose values and losses are already divided by the number of all."""
     starts = np.cumsum([0, *map(len, parts)])
     return replace(
         parts[0],

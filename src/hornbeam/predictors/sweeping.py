@@ -29,9 +29,9 @@ def tests_of(
     splits, tree = np.flatnonzero(~is_leaf), np.repeat(np.arange(len(sizes)), sizes - 1)
     columns = nodes.column[splits]
     counts, is_walked = category_counts[columns], sizes > _MOST_LEAVES
-    is_walked[tree[counts > _MOST_CATEGORIES]] = True
     if is_walked.mean() > 0.5:
         return None
+    is_walked[tree[counts > _MOST_CATEGORIES]] = True
 
     numbers = np.flatnonzero(~is_walked[tree] & (counts == 0))
     run_columns, thresholds, runs, ranks = _runs(columns[numbers], nodes.threshold[numbers])
@@ -42,7 +42,7 @@ def tests_of(
     listed = np.where(counts > 0, nodes.threshold, 0).astype(np.intp)
     for column in category_columns:
         own = np.flatnonzero(of_categories & (columns == column))
-        masks = _right_masks(nodes.categories, listed, own, category_counts[column])
+        masks = _right_masks(nodes.categories, listed, own, int(category_counts[column]))
         split, plane = masks.nonzero()
         parts.append((own[split], category_planes[-1] + plane, masks[split, plane], 0 * split))
         category_planes.append(category_planes[-1] + masks.shape[1])

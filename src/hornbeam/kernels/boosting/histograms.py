@@ -103,8 +103,9 @@ def _add_four(counts: Pointer, sums: Pointer, running: int) -> int:
     sums[0] = running = running + counts[0]
     sums[1] = running = running + counts[1]
     sums[2] = running = running + counts[2]
-    sums[3] = running = running + counts[3]
-    return running
+    last: int = running + counts[3]
+    sums[3] = last
+    return last
 
 
 @inline

@@ -58,10 +58,16 @@ def make_grower(table: BinnedTable, max_leaves: int) -> Grower:
         merits=np.zeros(2 * table.n_columns),
         also_left=np.zeros(2 * table.n_columns, np.int64),
     )
-    return Grower(sample, leaves, tree, search, make_scratch(table, max_leaves, stride))
+    return Grower(sample, leaves, tree, search, _make_scratch(table, max_leaves, stride))
 
 
-def make_scratch(table: BinnedTable, max_leaves: int, most_sorted: int) -> Scratch:
+def make_helper(table: BinnedTable, grower: Grower) -> Grower:
+    """For a thread that shares the search. It needs no leaf numbers, whose type may vary."""
+    sample = grower.sample._replace(leaf_of=np.zeros(0, np.uint8))
+    return grower._replace(sample=sample, scratch=_make_scratch(table, 0, 0))
+
+
+def _make_scratch(table: BinnedTable, max_leaves: int, most_sorted: int) -> Scratch:
     return Scratch(
         listed=allocate(table.stride, np.int32),
         listed_cells=allocate(table.stride, np.int64),

@@ -1,6 +1,7 @@
 """One sequence of trees, grown some rounds at a time."""
 
 import time
+from collections.abc import Callable
 from functools import partial
 from operator import call
 from typing import Any, NamedTuple
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 
 from hornbeam.core.schema import Floats, Indices
 from hornbeam.core.threads import in_threads
-from hornbeam.kernels.boosting.memory import make_grower, make_lists, make_scratch
+from hornbeam.kernels.boosting.memory import make_grower, make_helper, make_lists
 from hornbeam.kernels.boosting.rounds import boost
 from hornbeam.kernels.boosting.searching import help_search
 from hornbeam.kernels.boosting.state import Grower, Rows, Rules, TreeLists
@@ -45,10 +46,8 @@ class Booster:
         totals = rows.weights.sum(dtype=float), rows.held_out_weights.sum(dtype=float)
         self._total_weights = np.array([total or np.nan for total in totals])
         self._grower = make_grower(problem.table, rules.max_leaves)
-        self._helpers = [
-            self._grower._replace(scratch=make_scratch(problem.table, 0, 0))
-            for _ in range(min(problem.sharers, len(problem.table.group_starts) - 1) - 1)
-        ]
+        n_helpers = min(problem.sharers, len(problem.table.group_starts) - 1) - 1
+        self._helpers = [make_helper(problem.table, self._grower) for _ in range(n_helpers)]
         self._calls_alone = 0
         self._parts: list[list[NDArray[Any]]] = []
 
@@ -79,10 +78,8 @@ class Booster:
         n_trees = n_rounds * self._trees_per_round
         grown = Ensemble(Nodes._make(lists), self.problem.category_counts, len(shifts))
         starts = grown.starts.rows[: n_trees + 1]
-        outputs = np.repeat(
-            np.arange(n_trees, dtype=np.int32) % self._trees_per_round, np.diff(starts)
-        )
-        outputs = (outputs[:, None] + np.arange(self.width, dtype=np.int32)).ravel()
+        by_leaf = np.repeat(np.arange(n_trees) % self._trees_per_round, np.diff(starts))
+        outputs = np.add.outer(by_leaf, np.arange(self.width), dtype=np.int16).ravel()
         first = slice(starts[self._trees_per_round] * self.width)
         values[first] += shifts[outputs[first]]
         return Trees(
@@ -111,9 +108,8 @@ class Booster:
 
         set_closed(grower.search.board, False)
         helpers = self._helpers if self._calls_alone < 0 else []
-        list(
-            in_threads(call, [lead, *(partial(help_out, one) for one in helpers)], 1 + len(helpers))
-        )
+        jobs: list[Callable[[], None]] = [lead, *(partial(help_out, one) for one in helpers)]
+        list(in_threads(call, jobs, len(jobs)))
 
     def _note_busy(self, start: float, used: float) -> None:
         """Go on without helpers for a while if this thread lacked a core of its own."""

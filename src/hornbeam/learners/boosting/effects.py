@@ -54,11 +54,9 @@ def add_effects(problem: Problem, rows: Rows) -> list[Effect]:
             rows.scores[own] = before + multiple * steps[1]
             evaluate(objective, rows, table.stride)
             if multiple:
-                sizes = (
-                    np.bincount(codes[weights > 0], minlength=size),
-                    np.bincount(codes, weights, size),
-                )
-                effects.append(Effect(column, output, multiple * steps[0], *sizes))
+                counts = np.bincount(codes[weights > 0], minlength=size)
+                totals = np.bincount(codes, weights, size).astype(float)
+                effects.append(Effect(column, output, multiple * steps[0], counts, totals))
     return effects
 
 
@@ -99,7 +97,7 @@ def as_tree(effect: Effect, width: int) -> Trees:
     if not effect.rows[levels == _LEVELS].any():  # a leaf needs rows
         levels[np.where(levels < _LEVELS, np.abs(effect.values), np.inf).argmin()] = _LEVELS
     levels = np.unique(levels, return_inverse=True)[1]
-    weights = np.bincount(levels, effect.weights)
+    weights = np.bincount(levels, effect.weights).astype(float)
     values = np.zeros((len(weights), width))
     values[:-1, effect.output % width] = (
         np.bincount(levels, effect.weights * effect.values) / weights

@@ -72,11 +72,15 @@ def fit_members(
         run = best_run(member, fold, reports.of(member))
         return _as_member(problem, run, fold, n_members)
 
-    if folds and data.splitter.times is not None:
-        # The latest rows choose the settings and the rounds, and then every member learns them too.
-        trial = best_run(0, problem.own_fold(folds[0]), None)
-        plain, folds = {**trial.settings, "n_estimators": len(trial.losses)}, []
+    def try_out(fold: Fold) -> _Run:
+        return best_run(0, problem.own_fold(fold), lambda _: reports.of(members[0])(0.0))
+
     try:
+        if folds and data.splitter.times is not None:
+            # Late rows choose the settings and the rounds, and then every member learns all rows.
+            # A change in the data stops one fold too soon, so the longer run counts.
+            trial = max(in_threads(try_out, folds, threads), key=lambda run: len(run.losses))
+            plain, folds = {**trial.settings, "n_estimators": len(trial.losses)}, []
         return join_members(list(in_threads(fit_member, members, threads)))
     finally:
         reports.abandoned.set()

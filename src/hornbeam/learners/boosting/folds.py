@@ -10,13 +10,14 @@ from hornbeam.predictors.base import Voters
 
 
 def stopping_folds(data: TrainingData, n_members: int) -> list[Fold]:
-    """A fold for each member; none if there are too few rows. In time order, all get the last."""
+    """A fold for each member; none if there are too few rows. In time order, the latest two."""
     splitter = replace(data.splitter, folds=n_members, test_size=None)
     try:
         folds = replace(data, splitter=splitter).folds()
     except TooFewRows:
         return []
-    folds = folds if splitter.times is None else folds[-1:]
+    if splitter.times is not None:
+        return folds[-2:]
     return [folds[member % len(folds)] for member in range(n_members)]
 
 

@@ -5,14 +5,22 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, ClassVar
 
+from hornbeam.core.checks import require
+from hornbeam.core.errors import option
 from hornbeam.learners.base import Learner
-from hornbeam.learners.settings import BoostingSettings
+from hornbeam.learners.settings import (
+    BoostingClassSettings,
+    BoostingNumberSettings,
+    BoostingSettings,
+)
 
 if TYPE_CHECKING:
     from hornbeam.core.progress import Progress
+    from hornbeam.core.target import Target
     from hornbeam.learners.data import TrainingData
     from hornbeam.predictors.base import Voters
     from hornbeam.predictors.boosted import Boosted
+    from hornbeam.predictors.output import Link, Output
 
 AUTO = "auto"  # a setting that is left open
 _MEMBERS = 5
@@ -23,7 +31,7 @@ class BoostingLearner(Learner[BoostingSettings]):
 
     name = "boosting"
     title = "gradient boosting model"
-    settings_type: ClassVar[type] = BoostingSettings
+    settings_type: ClassVar[type] = BoostingClassSettings
     own_defaults: ClassVar[Mapping[str, Any]] = dict.fromkeys(
         (
             "n_estimators",
@@ -38,7 +46,7 @@ class BoostingLearner(Learner[BoostingSettings]):
         ),
         AUTO,
     )
-    link = "softmax"
+    link: ClassVar[Link] = "softmax"
 
     def __init__(self, **given: Any) -> None:
         signs = given.get("monotonic_cst")
@@ -73,3 +81,20 @@ class BoostingLearner(Learner[BoostingSettings]):
         from hornbeam.learners.boosting.folds import held_out_voters
 
         return held_out_voters(data, self.n_members) if self.stops_early else None
+
+
+class BoostingRegressionLearner(BoostingLearner):
+    task = "regression"
+    settings_type = BoostingNumberSettings
+    link = "identity"
+
+    def __init__(self, **given: Any) -> None:
+        super().__init__(**given)
+        quantile = self.settings.get("quantile")
+        holds = quantile == 0.5 or self.settings.get("loss") == "quantile"
+        require("quantile", quantile, holds, f"used with {option('loss', 'quantile')}")
+
+    def output(self, target: Target) -> Output:
+        from hornbeam.predictors.output import Output
+
+        return Output(target, "exp" if self.settings.get("loss") == "poisson" else self.link)

@@ -4,6 +4,7 @@ They work in float32, so a loss first centres and scales a numeric target.
 """
 
 import math
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -64,11 +65,8 @@ class _ErrorLoss(Loss):
 
     def __init__(self, values: Floats) -> None:
         self.offset = float(np.quantile(values, 0.5, method="lower"))
-        halves = values / 2 - self.offset / 2  # whole differences could overflow
-        largest = np.abs(halves).max()
-        self.scale = float(np.abs(halves / largest).mean() * largest) if largest else 1.0
-        self.scale *= 2 if self.scale < 1e300 else 1
-        self.targets = halves / self.scale * 2
+        self.scale = float(np.abs(values - self.offset).mean()) or 1.0
+        self.targets = (values - self.offset) / self.scale
 
 
 class SquaredError(_ErrorLoss):
@@ -111,9 +109,22 @@ class PoissonLoss(Loss):
                 f"{option('loss', 'poisson')} needs a target that is never negative "
                 f"and not always zero, but it runs from {values.min():g} to {values.max():g}."
             )
-        mean = float((values / values.max()).mean() * values.max())
+        mean = float(values.mean())
         self.targets, self.offset = values / mean, math.log(mean)
         self.unit, self.hessian_unit = 2 * mean, mean
 
     def baseline(self, targets: NDArray[Any], weights: Floats) -> Floats:
         return np.log([max(np.average(targets, weights=weights), 0.1 / len(targets))])
+
+
+def loss_for(settings: Mapping[str, Any], labels: NDArray[Any], n_classes: int) -> Loss:
+    match settings.get("loss"):
+        case "squared_error":
+            return SquaredError(labels)
+        case "absolute_error":
+            return AbsoluteError(labels)
+        case "quantile":
+            return QuantileLoss(labels, float(settings["quantile"]))
+        case "poisson":
+            return PoissonLoss(labels)
+    return LogLoss(labels.astype(np.int16), n_classes)

@@ -12,7 +12,7 @@ from hornbeam.core.schema import Floats, Indices, Matrix
 from hornbeam.kernels.boosting.state import BinnedTable, Rows
 from hornbeam.kernels.runtime.pointers import allocate
 from hornbeam.learners.boosting.binning import bin_table
-from hornbeam.learners.boosting.losses import LogLoss, Loss
+from hornbeam.learners.boosting.losses import Loss, loss_for
 from hornbeam.learners.boosting.monotone import directions_of
 from hornbeam.learners.data import TrainingData
 from hornbeam.learners.trees.fitting import check_size
@@ -70,12 +70,14 @@ def prepare(
     settings: Mapping[str, Any], data: TrainingData, threads: int, n_members: int
 ) -> Problem:
     check_size(data)
-    weights = row_weights(class_factors(settings["class_weight"], data), data)
+    weights = np.ones(len(data)) if data.weights is None else data.weights
+    if settings.get("class_weight"):
+        weights = row_weights(class_factors(settings["class_weight"], data), data)
     origins = np.flatnonzero(weights).astype(np.int32)
     heaviest, weights = weights.max(), weights[origins]
     unit = float((weights / heaviest).mean() * heaviest)
     weights = np.maximum(weights / unit, _LIGHTEST)
-    loss = LogLoss(data.labels[origins].astype(np.float32), len(data.classes))
+    loss = loss_for(settings, data.labels[origins], len(data.classes))
     directions = directions_of(settings["monotonic_cst"], data.features, loss.objective.n_outputs)
     sharers = max(1, min(threads // n_members, data.matrix.size // _CELLS_PER_SHARER))
     table = bin_table(data, origins, directions, threads, sharers)
