@@ -152,3 +152,9 @@ def test_a_table_of_three_times_a_workers_memory(client, tmp_path):
     right = pl.scan_parquet(tmp_path / "out.parquet").filter(pl.col("y") == pl.col("prediction"))
     assert right.select(pl.len()).collect().item() == rows * files
     assert client.run(os.getpid) == workers, "a worker ran out of memory and was restarted"
+
+
+def test_a_named_index_that_was_stored_is_no_feature(table, client, tmp_path):
+    (folder := tmp_path / "parts").mkdir()
+    table.to_pandas().set_index("noise").to_parquet(folder / "part.0.parquet")
+    assert train(folder, client, n_estimators=2).left_out["noise"] == "stored index"

@@ -146,6 +146,17 @@ def test_two_tables_are_refused_with_advice_that_reads_each(read, first):
     assert len(read(content, skip="32-999999999")["x"]) == 30
 
 
+@pytest.mark.parametrize("counts", [(30, 6), (6, 30)])
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_table_of_words_is_neither_a_title_nor_more_rows(read, counts, order):
+    words, numbers = (
+        "k,l,m\n" + lines("{k},x{k},y{k}", counts[0]),
+        "p,q,r\n" + lines("{n},{n},{n}", counts[1]),
+    )
+    with pytest.raises(hb.InputError, match="two tables: one in lines 1-"):
+        read("\n".join([words, numbers][::order]))
+
+
 def test_further_tables_of_the_same_width_are_refused(read):
     further = "\nname,size\n" + lines("{k},{n}", 6)
     with pytest.raises(hb.InputError, match="Line 33, column 'x': 'size'"):
@@ -163,6 +174,7 @@ def test_only_a_title_is_skipped_in_silence(read):
     "content",
     [
         "n, kind;\n1, I;\n2, J;\n",
+        "n, kind\n1, I;\n2, J;\n",
         "n,kind;;;\n1,I;;;\n2,J;;;\n",
         "'n','kind'\n'1','I'\n'2','J'\n",
         "n, kind\n1, 'I'\n2, 'J'\n",

@@ -23,6 +23,8 @@ from hornbeam.fitting.task import Task, read_task
 from hornbeam.tables.encoding.encode import encode_frame
 from hornbeam.tables.encoding.labels import match_labels
 from hornbeam.tables.encoding.unseen import Unseen
+from hornbeam.tables.formats.parquet import ParquetFile
+from hornbeam.tables.names import match_columns
 from hornbeam.tables.options import ReadOptions
 from hornbeam.tables.read import read_table
 from hornbeam.tables.values.series import datetimes_of, kind_of, numbers_of, texts_of
@@ -73,7 +75,12 @@ def profile_table(
         samples.append(sampled)
         varied = _first_values(pl.concat([varied, found]))
     sample = pl.concat(samples)
-    first = _read_sample([sample, varied], recipe, ignored="")
+    # The sample is a frame, which no longer says what its file's index was.
+    index = ParquetFile(partitions[0].path).stored_index if recipe.features is None else []
+    index = [
+        name for name in index if not match_columns([name], [str(recipe.target), *recipe.drop])
+    ]
+    first = _read_sample([sample, varied], replace(recipe, drop=[*recipe.drop, *index]), ignored="")
 
     encoding = _encoding(first, recipe)
     examples, counts = varied.clear(), []
@@ -91,7 +98,8 @@ def profile_table(
         message = f"Left out {unlabelled:,} of {total:,} rows, which have no value for "
         warn(f"{message}{quote(final.rows.target.name)}.")
     sampled_rows = final.rows.take(np.arange(final.labelled[: sample.height].sum()))
-    return TableProfile(_encoding(final, recipe), first.left_out, sampled_rows, share, unlabelled)
+    left_out = first.left_out | dict.fromkeys(index, "stored index")
+    return TableProfile(_encoding(final, recipe), left_out, sampled_rows, share, unlabelled)
 
 
 def _read_sample(frames: list[pl.DataFrame], recipe: Recipe, ignored: str) -> Task:

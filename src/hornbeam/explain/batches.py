@@ -39,7 +39,7 @@ class ExplainedTable:
     ) -> Iterator[tuple[int, dict[str, Any], Explanation]]:
         for some, explanations in self._batches(places, progress):
             for place, explanation in zip(some, explanations, strict=True):
-                yield place, {name: self._frame[place, name] for name in self._keep}, explanation
+                yield place, self._kept(place), explanation
 
     def frames(
         self, places: list[int], progress: Callable[[float], None] | None = None
@@ -59,6 +59,9 @@ class ExplainedTable:
                 for name in self._keep
             }
             yield pl.DataFrame(kept | columns)
+
+    def _kept(self, place: int) -> dict[str, Any]:
+        return {name: self._frame[name].slice(place, 1).to_list()[0] for name in self._keep}
 
     def _batches(
         self, places: list[int], progress: Callable[[float], None] | None

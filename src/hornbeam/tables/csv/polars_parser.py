@@ -179,10 +179,11 @@ class PolarsParser:
 
 
 def _may_be_numbering(cells: Collection[str], rows: int) -> bool:
-    """Among many measurements, some have a zero after the point."""
-    return all(re.match(NUMBERING, cell) for cell in cells) and (
-        rows >= 50 or any(cell.endswith("0") for cell in cells)
-    )
+    """Whether a sample has 1.10, or looks like the start of a numbering that may reach it."""
+    if not all(re.match(NUMBERING, cell) for cell in cells):
+        return False
+    parts = {int(cell.partition(".")[2]) for cell in cells}
+    return 10 in parts or (rows >= 50 and min(parts) == 1 and max(parts) < 20)
 
 
 def _matches(frame: pl.DataFrame, character: str) -> Any:

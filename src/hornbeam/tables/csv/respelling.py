@@ -13,7 +13,7 @@ def find_respellings(lines: Sequence[str], separator: str) -> list[Respelling]:
     """For lines that all end with semicolons, as in `1, I;`, and for cells in single quotes."""
     filled = [line.encode() for line in lines if line.strip()]
     found: list[Respelling] = []
-    if separator != ";" and _share(filled, re.compile(rb";\s*$")) > 0.9:
+    if separator != ";" and _share(filled[1:] or filled, re.compile(rb";\s*$")) > 0.9:
         found.append(partial(re.compile(rb'("(?:[^"]|"")*+")|(?<!;);++[ \t]*+$', re.M).sub, rb"\1"))
         filled = list(map(found[0], filled))
     edge = re.escape(separator.encode()) + b"\n"

@@ -24,13 +24,16 @@ def refuse_table_above(titles: Sequence[Row], table: Sequence[Row]) -> None:
     rows = list(filter(could_be_data, titles))
     width = commonest([count_filled(row.cells) for row in rows] or [0])
     rows = [row for row in rows if count_filled(row.cells) == width]
-    most = (2 if width > 2 else 5) if _has_column_of_values(rows[1:]) else max(10, len(table))
+    if _has_column_of_values(rows[1:]):
+        most = 2 if width > 2 else 5
+    else:
+        most = 5 if width > 2 else max(10, len(table))
     if table and len(rows) > most:
         raise _two_tables(rows, table[0])
 
 
 def refuse_table_below(header: Sequence[Row], data: Sequence[Row]) -> None:
-    """A blank line, perhaps a title, and then new names over values."""
+    """A blank line, perhaps a title, and then new names, over values or after them."""
     gaps = [at for at, (a, b) in enumerate(pairwise(data), 1) if b.line > a.next_line]
     if not gaps or len(gaps) > 2 + len(data) / 5:
         return
@@ -44,7 +47,7 @@ def refuse_table_below(header: Sequence[Row], data: Sequence[Row]) -> None:
         names = list(filter(None, rows[0].cells[:_COLUMNS]))
         is_named = len(names) > 1 and all(cell_kind(name) == "word" for name in names)
         is_new = all(counts[name] == 1 for name in names)
-        if is_named and is_new and _has_column_of_values(rows[1:]):
+        if is_named and is_new and any(map(_has_column_of_values, (rows[1:], data[:gap][-3:]))):
             raise _two_tables([*header, *data[:gap]], rows[0])
 
 

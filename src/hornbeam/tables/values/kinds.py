@@ -284,7 +284,7 @@ def _likely_kind(texts: pl.Series) -> Kind | None:
     digits = [cell for cell in cells if re.search(r"\d|(?i:^[-+]?inf(inity)?$)", cell)]
     if 2 * len(digits) <= len(cells):
         # One or two words, which may stand for missing values, can outnumber the numbers.
-        return "number" if digits and _has_many_numbers(texts) else None
+        return "number" if digits and is_number(digits[0]) and _has_many_numbers(texts) else None
     if 2 * sum(map(is_number, digits)) > len(cells):
         return None if len(texts) > 10_000 and are_codes(sample_evenly(texts, 2000)) else "number"
     if 2 * sum(parse_time(cell) is not None for cell in digits) > len(cells):

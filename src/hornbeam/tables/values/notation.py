@@ -34,7 +34,7 @@ class Notation:
     diagnostics: Diagnostics
 
     # What the columns show that training did not read them by: signs of another notation.
-    _changes: dict[bool, set[str]] = field(default_factory=lambda: {False: set(), True: set()})
+    _changes: dict[Kind, set[str]] = field(default_factory=dict)
 
     def observe(self, column: Column, texts: Sequence[str]) -> None:
         """Remember the decimal mark or date order that a column's cells show, if they show one."""
@@ -51,7 +51,7 @@ class Notation:
             if len(possible) == 1:
                 shown[column.name] = possible[0]
         if shown.get(column.name, trained) != trained:
-            self._changes[is_date].add(shown[column.name])
+            self._changes.setdefault(column.kind, set()).add(shown[column.name])
 
     def settle(self, column: Column, texts: Sequence[str], where: Callable[[str], str]) -> str:
         """The column's decimal mark or date order. `where` words a cell's place for an error."""
@@ -62,7 +62,8 @@ class Notation:
         if not is_date and not any(re.match(AMBIGUOUS_NUMBER, text) for text in texts):
             return "."
         trained = _trained(column)
-        if len(others := self._changes[is_date] if trained else set(shown.values())) == 1:
+        others = self._changes.get(column.kind, set()) if trained else set(shown.values())
+        if len(others) == 1:
             return min(others)
         if trained and texts and not others and (is_date or self._is_like_training(column)):
             shown[column.name] = trained  # the rows still to come must agree
@@ -143,6 +144,8 @@ def _trained(column: Column) -> str | None:
 def _decimal_marks(texts: Sequence[str]) -> list[str]:
     """The mark that reads more of the cells which are not ambiguous; none if there are none."""
     clear = [t for t in texts if re.search("[.,]", t) and not re.match(AMBIGUOUS_NUMBER, t)]
+    if not clear:
+        return []
     votes = {mark: sum(parse_number(text, mark) is not None for text in clear) for mark in ".,"}
     return [max(votes, key=votes.__getitem__)] if any(votes.values()) else []
 

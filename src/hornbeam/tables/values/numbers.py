@@ -14,8 +14,8 @@ from hornbeam.tables.values.series import map_distinct, sample_evenly, without
 
 _CODE = r"^(?:0[0-9]+|[0-9]{20,})$"
 _EXAMPLES = 200
-# Sections, versions and questions: 1.9 comes before 1.10, and there is no 1.0 or 1.05.
-NUMBERING = r"^[0-9]{1,4}\.[1-9][0-9]?$"
+# Sections, versions and questions: 1.9 comes before 1.10, and there is no 0.5, 1.0 or 1.05.
+NUMBERING = r"^[1-9][0-9]{0,3}\.[1-9][0-9]?$"
 _MOST_CODES = 100
 _WITH_UNIT = re.compile(
     r"\s*(?:[<>≤≥~] ?-?[0-9][0-9.,]{0,20}|-?[0-9][0-9.,]{0,20}"
@@ -47,16 +47,11 @@ def are_codes(texts: pl.Series) -> bool:
 
 def merged_codes(texts: pl.Series, numbers: pl.Series, are_labels: bool) -> list[str]:
     """Different codes, such as 1.1 and 1.10, that these numbers would make one; or none."""
-    is_numbering = (
-        texts.head(20).str.contains(NUMBERING).all() and texts.str.contains(NUMBERING).all()
-    )
-    if not (are_labels or is_numbering) or numbers.null_count() > texts.null_count():
+    if numbers.null_count() > texts.null_count():
         return []
-    levels = numbers.n_unique()
-    is_numbering = is_numbering and texts.str.ends_with(".10").any()
-    if not is_numbering and not (
-        are_labels and levels <= max(20, min(_MOST_CODES, len(texts) / 3))
-    ):
+    is_numbering = texts.str.ends_with(".10").any() and texts.str.contains(NUMBERING).all()
+    most_classes = max(20, min(_MOST_CODES, len(texts) / 3))
+    if not is_numbering and not (are_labels and numbers.n_unique() <= most_classes):
         return []
     firsts = texts.arg_unique()
     # A spreadsheet or a data frame turns 1 into 1.0.
@@ -70,10 +65,9 @@ def merged_codes(texts: pl.Series, numbers: pl.Series, are_labels: bool) -> list
 
 def number_with_unit(texts: pl.Series) -> str | None:
     """An example, if text holds many different numbers, of which some have a unit or a flag."""
-    sample = sample_evenly(texts, _EXAMPLES)
-    if 2 * sample.str.contains(r"^\W{0,3}[0-9]").sum() <= len(sample):
+    if not any(re.match(r"\W{0,3}[0-9]", cell or "0") for cell in texts.head(5).to_list()):
         return None
-    cells: set[str] = set(sample)
+    cells: set[str] = set(sample_evenly(texts, _EXAMPLES).to_list())
     marked = [cell for cell in cells if _WITH_UNIT.fullmatch(cell) and not is_number(cell)]
     if not marked or len(marked) + sum(map(is_number, cells)) <= max(12, 0.8 * len(cells)):
         return None
