@@ -20,6 +20,7 @@ class ColumnActions(NamedTuple):
     untouched: set[str]  # handed over as written
     missing: dict[str, list[str]]  # the user's spellings of a missing value
     target: str | None
+    drops_useless: bool  # whether training is to leave out columns such as constants
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,9 @@ class ColumnOptions:
         names = {n: escaped(known[n].name) if n in known else n for n in present if n in kept}
         require_distinct(list(names.values()))
         untouched = names.keys() - kinds.keys() if self.schema else set()
-        return ColumnActions(names, kinds, known, untouched, missing, self.target_in(present))
+        target = self.target_in(present)
+        drops_useless = target is not None and self.columns is None
+        return ColumnActions(names, kinds, known, untouched, missing, target, drops_useless)
 
     def target_in(self, present: Sequence[str]) -> str | None:
         return (

@@ -82,26 +82,16 @@ class ColumnTyper:
                     values[name] = found
                 else:
                     words.append(name)
-            elif (
-                name in actions.known and name in self.diagnostics.decimals
-            ):  # typed as it was read
+            elif name in actions.known and name in self.diagnostics.decimals:
+                # Polars typed it, but its decimal point bears on the other columns all the same.
                 self.notation.observe(self._column(name, "number"), [])
         # Parsed last, because a column of ambiguous numbers or dates follows the others.
-        strays = []
-        for name, (kind, texts, examples) in values.items():
-            typed = self._parse(kind, texts, examples) if texts.dtype == pl.String else texts
-            found_strays = typed.null_count() > texts.null_count() and Strays.among(texts, typed)
-            if name not in actions.kinds and (
-                not found_strays.are_few() if found_strays else self._are_codes(texts, typed)
-            ):
-                words.append(name)
-            else:
-                strays += [found_strays] if found_strays else []
-                columns[name] = typed
-        self._settle_strays(strays)
-        for name in (values.keys() - words) | (self.diagnostics.percents.keys() & actions.known):
-            column = self._in_trained_units(columns[name], values.get(name))
-            columns[name] = _blanked(column, actions.missing.get(name, ()))
+        parsed = self._parse_all(values)
+        words += [name for name in values if name not in parsed]
+        for name, column in (columns | parsed).items():
+            if name in parsed or (name in actions.known and name in self.diagnostics.percents):
+                column = self._in_trained_units(column, values.get(name))
+                columns[name] = _blanked(column, actions.missing.get(name, ()))
         columns |= self._categories([columns[name] for name in words])
         if (
             not (values or words or actions.missing or actions.kinds)
@@ -127,14 +117,31 @@ class ColumnTyper:
         if kind == "number" and guessed and are_codes(texts):
             return None
         examples = date_examples(texts) if kind == "date" else number_examples(texts)
-        if guessed and self.actions.target and _is_constant(texts) and (kind == "date" or examples):
-            return None  # training leaves it out, so its notation need not be settled
+        if guessed and examples and self.actions.drops_useless and _is_constant(texts):
+            return None  # its notation need not be settled
         self.notation.observe(self._column(texts.name, kind), examples)
         return _Values(kind, texts, examples)
 
     def _column(self, name: str, kind: Kind) -> Column:
         known = self.actions.known.get(name)
         return replace(known, name=name) if known else Column(name, kind)
+
+    def _parse_all(self, values: dict[str, _Values]) -> dict[str, pl.Series]:
+        """Without the columns that hold categories after all."""
+        parsed, with_strays = {}, []
+        for name, (kind, texts, examples) in values.items():
+            typed = self._parse(kind, texts, examples) if texts.dtype == pl.String else texts
+            certain = name in self.actions.kinds
+            if typed.null_count() == texts.null_count():
+                if certain or not self._are_codes(texts, typed):
+                    parsed[name] = typed
+            else:
+                strays = Strays.among(texts, typed)
+                if certain or strays.are_few():
+                    parsed[name] = typed
+                    with_strays.append(strays)
+        self._settle_strays(with_strays)
+        return parsed
 
     def _parse(self, kind: Kind, texts: pl.Series, examples: list[str]) -> pl.Series:
         if kind == "time":
