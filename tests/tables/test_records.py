@@ -92,7 +92,7 @@ CELLS = {
 def records(draw):
     """Few cells each, or nearly every record would hold an error."""
     names = draw(st.lists(st.sampled_from(SCHEMA.names), min_size=1, max_size=3))
-    return BLANK | {name: draw(CELLS[name]) for name in names}
+    return {name: draw(CELLS[name]) for name in names}
 
 
 def outcome(encode, record):
@@ -106,11 +106,12 @@ def outcome(encode, record):
 
 @settings(max_examples=1500)
 @given(records())
-@example(BLANK | {"a": "2,500", "b": "1,5"})
-@example(BLANK | {"start": "01/02/2024", "end": "01/13/2024"})
+@example({"a": "2,500", "b": "1,5"})
+@example({"start": "01/02/2024", "end": "01/13/2024"})
 def test_records_and_frames_agree_on_every_spelling(record):
-    by_frame = outcome(lambda rows: encode_table(SCHEMA, rows), record)
-    np.testing.assert_equal(outcome(RecordEncoder(SCHEMA).encode, record), by_frame)
+    schema = Schema(tuple(column for column in SCHEMA.columns if column.name in record))
+    by_frame = outcome(lambda rows: encode_table(schema, rows), record)
+    np.testing.assert_equal(outcome(RecordEncoder(schema).encode, record), by_frame)
 
 
 @pytest.mark.filterwarnings("ignore:.*thousands separator")
