@@ -38,7 +38,7 @@ def test_unusable_keys_are_refused(key, waived):
 
 
 def test_a_key_guards_all_that_tells_of_the_model(serving, penguins, record):
-    routes = ["POST /predict", "POST /explain", "GET /model", "GET /openapi.json"]
+    routes = ["POST /predict", "POST /explain", "GET /model", "GET /openapi.json", "GET /form"]
     with serving(penguins, HORNBEAM_API_KEY="secret") as server:
         for headers, status in [
             ({}, 401),

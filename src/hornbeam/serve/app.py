@@ -11,6 +11,7 @@ from hornbeam.model import Model
 from hornbeam.serve.access import Access
 from hornbeam.serve.answers import ModelService
 from hornbeam.serve.description import describe_api, describe_model
+from hornbeam.serve.form import Form
 from hornbeam.serve.intake import Intake
 from hornbeam.serve.refusals import Refusal, json_reply
 
@@ -25,6 +26,7 @@ _PAGE_POLICY = (
 def create_app(model: Model, *, api_key: str | None = None, no_api_key: bool = False) -> FastAPI:
     """An ASGI application for a model, with its kernels already warm."""
     access, intake, service = Access(api_key, no_api_key), Intake(), ModelService(model)
+    form = Form(model)
     service.warm_up()
 
     def showing(value: Any, private: bool) -> Endpoint:
@@ -49,12 +51,18 @@ def create_app(model: Model, *, api_key: str | None = None, no_api_key: bool = F
         access.check_request(request.scope)
         return json_reply(await intake.answer(request, service.explain, slow=True))
 
+    async def answer_form(request: Request) -> Response:
+        access.check_request(request.scope)
+        return json_reply(await intake.answer(request, form.reply, slow=True))
+
     app.add_route("/predict", predict, methods=["POST"])
     app.add_route("/explain", explain, methods=["POST"])
     app.add_route("/model", showing(describe_model(model), private=True))
     app.add_route("/openapi.json", showing(describe_api(service, access.needs_key), private=True))
     app.add_route("/health", showing({"status": "ok"}, private=False))
-    # The form holds nothing of the model: it asks /model, with the key if one is needed.
+    app.add_route("/form", showing(form.layout, private=True))
+    app.add_route("/form", answer_form, methods=["POST"])
+    # The page holds nothing of the model: it asks /form, with the key if one is needed.
     app.add_route("/", _static("form.html", "text/html"))
     app.add_route("/form.js", _static("form.js", "text/javascript"))
     return app

@@ -1,6 +1,16 @@
 // Names and values are only ever set as text or as properties, never parsed as markup.
-const SUGGESTED_CATEGORIES = 1000;
+// Fields go to the server as they were typed, and it reads them as it reads a table's cells.
+const SECONDS_UNTIL_SLOW = 2;
+const SECONDS_UNTIL_LOST = 60;
+const MOST_FIGURES = 12;
+const MOST_CHANGES = 5;
 const $ = (id) => document.getElementById(id);
+
+let layout = null;
+let fields = [];
+let shown = null; // the answer on the page, with the texts that it is for
+let previous = null;
+let underWay = new AbortController();
 
 function element(tag, properties, ...children) {
   const made = Object.assign(document.createElement(tag), properties);
@@ -8,78 +18,156 @@ function element(tag, properties, ...children) {
   return made;
 }
 
-// Gives the reply, or shows why there is none.
-async function ask(path, options) {
-  $("error").textContent = "";
+const typed = () => fields.map(({ input }) => input.value);
+const same = (texts, others) => texts.every((text, at) => text === others[at]);
+
+function tell(id, message) {
+  $(id).textContent = message;
+  if (message) $(id).scrollIntoView({ block: "nearest" });
+}
+
+// Gives the reply, or shows why there is none. It drops any earlier request, whose reply
+// could otherwise arrive last.
+async function ask(question) {
+  underWay.abort();
+  const request = (underWay = new AbortController());
+  const after = (seconds, action) => setTimeout(action, 1000 * seconds);
+  const timers = [
+    after(SECONDS_UNTIL_SLOW, () => tell("status", "Still waiting for the server…")),
+    after(SECONDS_UNTIL_LOST, () => request.abort(new Error(`${SECONDS_UNTIL_LOST} seconds passed.`))),
+  ];
+  $("status").textContent = $("error").textContent = "";
   try {
-    const reply = await fetch(path, { ...options, headers: { "X-API-Key": $("key").value.trim() } });
-    if (reply.ok) return await reply.json();
-    if (reply.status === 401) {
-      $("unlock").hidden = false;
-      $("error").textContent = $("key").value ? "That is not the server's API key." : "";
-      return null;
-    }
-    const { detail } = await reply.json();
-    $("error").textContent = Array.isArray(detail) ? detail[0].msg : detail;
+    const reply = await fetch("form", {
+      ...(question && { method: "POST", body: JSON.stringify(question) }),
+      headers: { "X-API-Key": $("key").value.trim() },
+      signal: request.signal,
+    });
+    const content = await reply.json().catch(() => null);
+    request.signal.throwIfAborted();
+    if (reply.ok && content) return content;
+    if (reply.status === 401) askForKey();
+    else if (reply.status === 409) await open();
+    else tell("error", content?.detail ?? `The server's reply could not be read (${reply.status}).`);
   } catch (error) {
-    $("error").textContent = `The server did not answer: ${error.message}`;
+    if (request === underWay) tell("error", `The server did not answer: ${error.message}`);
+  } finally {
+    timers.forEach(clearTimeout);
+    if (request === underWay) $("status").textContent = "";
   }
   return null;
 }
 
-function field(column, position) {
-  const input = element("input", { autocomplete: "off" });
-  const label = element("label", {}, column.name, input);
-  if (column.kind === "number") Object.assign(input, { type: "number", step: "any" });
-  if (column.kind === "date") input.placeholder = "2024-03-31 18:30";
-  if (column.kind === "category") {
-    const suggested = column.categories.slice(0, SUGGESTED_CATEGORIES);
-    const options = suggested.map((value) => element("option", { value }));
-    label.append(element("datalist", { id: `categories-${position}` }, ...options));
-    input.setAttribute("list", `categories-${position}`);
-    input.placeholder = suggested.slice(0, 3).join(", ") + (suggested.length > 3 ? ", …" : "");
-  }
-  return label;
-}
-
-function valueOf(input) {
-  if (input.value === "") return null;
-  return input.type === "number" ? input.valueAsNumber : input.value;
-}
-
-async function predict(model) {
-  const inputs = $("fields").querySelectorAll("input");
-  const record = Object.fromEntries(model.schema.map(({ name }, i) => [name, valueOf(inputs[i])]));
-  $("answer").hidden = true;
-  const answer = await ask("predict", { method: "POST", body: JSON.stringify(record) });
-  if (!answer) return;
-  const { label, probabilities, unseen = {} } = answer;
-  $("label").textContent = `${model.target}: ${label}`;
-  const rows = Object.entries(probabilities)
-    .sort((a, b) => b[1] - a[1])
-    .map(([name, value]) => element("tr", {},
-      element("th", { scope: "row" }, name),
-      element("td", {}, element("progress", { value })),
-      element("td", {}, `${(100 * value).toFixed(1)}%`)));
-  $("probabilities").replaceChildren(...rows);
-  $("unseen").textContent = Object.entries(unseen)
-    .map(([name, value]) => `Training never saw “${value}” in ${name}, so it counts as missing.`)
-    .join(" ");
-  $("answer").hidden = false;
-  $("answer").scrollIntoView({ block: "nearest" });
+function askForKey() {
+  $("unlock").hidden = false;
+  if ($("key").value) tell("error", "That is not the server's API key.");
+  $("key").focus();
 }
 
 async function open() {
-  const model = await ask("model");
-  if (!model) return;
-  document.querySelector("h1").textContent = document.title = `Predict ${model.target}`;
-  $("about").textContent = `A ${model.provenance.learner} model, trained on ` +
-    `${model.provenance.rows.toLocaleString("en")} rows. Leave a field empty if you don't know it.`;
-  $("fields").replaceChildren(...model.schema.map(field));
-  $("record").onsubmit = (event) => { event.preventDefault(); predict(model); };
-  $("record").hidden = false;
+  const found = await ask();
+  if (!found) return;
   $("unlock").hidden = true;
+  if (found.model === layout?.model) return;
+  if (layout) tell("status", "The server now has another model. Check the fields, and press Predict.");
+  const kept = new Map(fields.map(({ name, input }) => [name, input.value]));
+  layout = found;
+  shown = previous = null;
+  fields = layout.fields.map((offer, at) => makeField(offer, `field-${at}`, kept.get(offer.name)));
+  document.querySelector("h1").textContent = document.title = `Predict ${layout.target}`;
+  $("about").textContent = `${layout.about} Leave a field empty if you don't know it.`;
+  $("fields").replaceChildren(...fields.map(({ box }) => box));
+  $("fill").hidden = !fields.some(({ typical }) => typical);
+  $("record").hidden = false;
+  $("answer").hidden = true;
+}
+
+function makeField({ name, hint, suggestions, typical }, id, value = "") {
+  const input = element("input", { id, value, autocomplete: "off", spellcheck: false });
+  const remark = element("small", { id: `${id}-remark` });
+  const options = suggestions.map((value) => element("option", { value }));
+  const box = element("div", { className: "field" },
+    element("label", { htmlFor: id }, name),
+    input,
+    remark,
+    element("small", { id: `${id}-hint` }, hint),
+    element("datalist", { id: `${id}-suggestions` }, ...options));
+  if (options.length) input.setAttribute("list", `${id}-suggestions`);
+  input.setAttribute("aria-describedby", `${id}-remark ${id}-hint`);
+  const field = { name, typical, input, remark, box };
+  input.oninput = () => { showRemark(field, {}); markStale(); };
+  return field;
+}
+
+function showRemark({ input, remark }, { error, read_as, warning }) {
+  remark.textContent = [error, read_as, warning].filter(Boolean).join(" ");
+  remark.className = error ? "error" : warning ? "warning" : "";
+  input.ariaInvalid = Boolean(error);
+}
+
+function markStale() {
+  $("stale").hidden = !shown || same(shown.texts, typed());
+}
+
+function fillTypical() {
+  for (const { input, typical } of fields.filter(({ input }) => !input.value.trim())) {
+    input.value = typical;
+    input.oninput();
+  }
+}
+
+async function predict() {
+  const texts = typed();
+  const reply = await ask({ model: layout.model, texts });
+  if (!reply) return;
+  // A field may have been typed in while the request was under way.
+  fields.forEach((field, at) => field.input.value === texts[at] && showRemark(field, reply.remarks[at]));
+  if (!reply.answer) return document.querySelector("[aria-invalid=true]")?.focus();
+  if (shown && !same(shown.texts, texts)) previous = shown;
+  const doubted = fields.filter((_, at) => reply.remarks[at].warning).map(({ name }) => name);
+  shown = { ...reply.answer, texts, doubted };
+  showAnswer();
+}
+
+function showAnswer() {
+  const verdict = (answer) => ({ name: layout.target, text: answer.verdict, bar: null });
+  const earlier = new Map(previous?.figures.map(({ name, text }) => [name, text]));
+  const rows = shown.figures.slice(0, MOST_FIGURES).map((each) => row(each, 0, earlier.get(each.name)));
+  if (previous) rows.unshift(row(verdict(shown), 0, previous.verdict));
+  $("verdict").textContent = `${layout.target}: ${shown.verdict}`;
+  $("doubt").textContent = shown.doubted.length ? `See the warning at ${shown.doubted.join(", ")}.` : "";
+  $("comparison").hidden = !previous;
+  $("figures").replaceChildren(...rows);
+  $("rule").textContent = shown.rule;
+  $("changes").textContent = previous ? `Changed: ${changes()}.` : "";
+  $("reasons-title").textContent = shown.reasons_title;
+  $("reasons").replaceChildren(...shown.reasons.map((reason) => row(reason, 50)));
+  $("answer").hidden = false;
+  markStale();
+  $("result").scrollIntoView({ block: "nearest" });
+}
+
+// The bar starts at `origin`, a percentage of its cell's width.
+function row({ name, value, text, bar }, origin, earlier) {
+  const width = (100 - origin) * Math.abs(bar);
+  const style = `width: ${width}%; margin-left: ${bar < 0 ? origin - width : origin}%`;
+  return element("tr", {},
+    element("th", { scope: "row" }, name, element("span", { className: "value" }, value ? ` ${value}` : "")),
+    element("td", { className: "bar" }, element("div", { style, className: bar < 0 ? "lowers" : "" })),
+    element("td", {}, text),
+    ...(earlier === undefined ? [] : [element("td", { className: "previous" }, earlier)]));
+}
+
+function changes() {
+  const all = fields.flatMap(({ name }, at) => {
+    const [from, to] = [previous, shown].map(({ texts }) => texts[at] || "empty");
+    return from === to ? [] : `${name} from ${from} to ${to}`;
+  });
+  const rest = all.splice(MOST_CHANGES);
+  return [...all, ...(rest.length ? [`and ${rest.length} more`] : [])].join("; ");
 }
 
 $("unlock").onsubmit = (event) => { event.preventDefault(); open(); };
+$("record").onsubmit = (event) => { event.preventDefault(); predict(); };
+$("fill").onclick = fillTypical;
 open();

@@ -4,13 +4,14 @@ import os
 import signal
 import socket
 import sys
+import warnings
 from collections.abc import Callable
 
 import uvicorn
 from starlette.types import ASGIApp
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
-from hornbeam.core.errors import InputError, option_name
+from hornbeam.core.errors import HornbeamWarning, InputError, option_name
 from hornbeam.model import Model
 from hornbeam.serve.access import Access
 from hornbeam.serve.app import create_app
@@ -64,7 +65,9 @@ def run_app(app: ASGIApp, listener: socket.socket, on_ready: Callable[[str], Non
     try:
         host, port = listener.getsockname()[:2]
         on_ready(f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}")
-        uvicorn.Server(config).run([listener])
+        # The reader's notices quote a request's values, which stay out of the log.
+        with warnings.catch_warnings(action="ignore", category=HornbeamWarning):
+            uvicorn.Server(config).run([listener])
     finally:
         signal.signal(signal.SIGTERM, previous)
 
