@@ -19,7 +19,9 @@ from .estimators.steps import MeanImputer as MeanImputer
 from .estimators.steps import MostFrequentImputer as MostFrequentImputer
 from .estimators.steps import Standardizer as Standardizer
 from .estimators.trees import DecisionTreeClassifier as DecisionTreeClassifier
+from .estimators.trees import DecisionTreeRegressor as DecisionTreeRegressor
 from .estimators.trees import RandomForestClassifier as RandomForestClassifier
+from .estimators.trees import RandomForestRegressor as RandomForestRegressor
 from .model import Model as Model
 from .render.report import figures as figures
 from .render.report import write_report as write_report

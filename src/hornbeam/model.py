@@ -15,7 +15,7 @@ from hornbeam.core.schema import Feature, Floats, Label, Matrix, Schema
 from hornbeam.core.sketch import Sketch
 from hornbeam.core.target import Encoded
 from hornbeam.predictors.base import Predictor, Voters
-from hornbeam.predictors.forest import Forest
+from hornbeam.predictors.forest import ClassForest
 from hornbeam.predictors.intervals import Intervals
 from hornbeam.predictors.linear import require_finite
 from hornbeam.predictors.output import Output
@@ -199,7 +199,7 @@ class Model(Displayable):
         matrix, output, predictor = self.prepare(encoded), self.output, self.predictor
         predicted, probabilities = output.answer(predictor.scores(matrix, n_jobs, voters))
         if output.ties == "first_seen":
-            cast(Forest, predictor).break_ties(predicted, probabilities, matrix, voters)
+            cast(ClassForest, predictor).break_ties(predicted, probabilities, matrix, voters)
         return predicted, probabilities
 
     def __repr__(self) -> str:

@@ -17,14 +17,19 @@ BOTH = [hb.DecisionTreeClassifier, hb.RandomForestClassifier]
 
 
 def expected_failures(estimator):
-    if isinstance(estimator, hb.RandomForestClassifier):
+    if isinstance(estimator, hb.RandomForestClassifier | hb.RandomForestRegressor):
         reason = "a bootstrap of repeated rows draws other rows than one of weighted rows"
         return {"check_sample_weight_equivalence_on_dense_data": reason}
     return {}
 
 
 @parametrize_with_checks(
-    [hb.DecisionTreeClassifier(), hb.RandomForestClassifier(10)],
+    [
+        hb.DecisionTreeClassifier(),
+        hb.RandomForestClassifier(10),
+        hb.DecisionTreeRegressor(),
+        hb.RandomForestRegressor(10),
+    ],
     expected_failed_checks=expected_failures,
 )
 def test_passes_scikit_learns_checks(estimator, check):

@@ -10,7 +10,7 @@ from hornbeam.core.schema import Feature, Schema
 from hornbeam.core.target import ClassTarget
 from hornbeam.learners.kinds import kinds_named
 from hornbeam.model import Model
-from hornbeam.predictors.forest import Forest
+from hornbeam.predictors.forest import ClassForest
 from hornbeam.predictors.nodes import LEAF, ClassVotes, Nodes, join_trees
 
 
@@ -53,7 +53,7 @@ def forest_of(features, *roots, voting="soft"):
     counts = np.array([len(feature.categories or ()) for feature in features])
     lists = [kind._make(map(fields.get, kind._fields)) for kind in (Nodes, ClassVotes)]
     nodes, votes = join_trees([lists])
-    forest = Forest(nodes, counts, n_classes, votes, "gini", voting)
+    forest = ClassForest(nodes, counts, n_classes, votes, "gini", voting)
     labels = np.concatenate([tree.class_weights.argmax(axis=1) for tree in forest])
     return replace(forest, votes=votes._replace(label=labels.astype("i2")))
 

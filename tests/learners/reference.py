@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, field
 from decimal import Context, Decimal
 from fractions import Fraction
-from functools import cache
+from functools import cache, cached_property
 
 # Logarithms are irrational, so entropies are equal when they agree to 40 places out of 70.
 _DIGITS = Context(prec=70)
@@ -54,13 +54,17 @@ class Reference:
     ties: str = "class_order"
 
     def fit(self):
-        self.total, self.n_classes = sum(self.weights), max(self.labels) + 1
+        self.total = sum(self.weights)
         root = self._grow([row for row, weight in enumerate(self.weights) if weight], 0)
         if self.max_leaf_nodes:
             self._keep_best_first(root)
         if self.ccp_alpha:
             self._prune(root)
         return root
+
+    @cached_property
+    def n_classes(self):
+        return max(self.labels) + 1
 
     def cost(self, weights):
         """Weight times impurity."""
@@ -70,19 +74,25 @@ class Reference:
         nats = total * _log(total) - sum(weight * _log(weight) for weight in weights if weight)
         return nats / _log(Fraction(2))
 
-    def class_weights(self, rows):
+    def tallies(self, rows):
         weights = [Fraction(0)] * self.n_classes
         for row in rows:
             weights[self.labels[row]] += self.weights[row]
         return weights
 
-    def _grow(self, rows, depth):
-        weights = self.class_weights(rows)
+    def weight(self, weights):
+        return sum(weights)
+
+    def answer(self, rows, weights):
         tied = [label for label, weight in enumerate(weights) if weight == max(weights)]
         if self.ties == "first_seen":
             tied = [self.labels[row] for row in rows if self.labels[row] in tied]
-        node = Node(rows, weights, tied[0])
-        if max(weights) == sum(weights) or depth == self.max_depth:
+        return tied[0]
+
+    def _grow(self, rows, depth):
+        weights = self.tallies(rows)
+        node = Node(rows, weights, self.answer(rows, weights))
+        if len({self.labels[row] for row in rows}) == 1 or depth == self.max_depth:
             return node
         best = self._best_split(rows, weights) if len(rows) >= self.min_samples_split else None
         if best is None:
@@ -103,7 +113,9 @@ class Reference:
         if any(map(math.isnan, low + high)):
             node.missing_left = any(map(math.isnan, low))
         else:
-            node.missing_left = sum(self.class_weights(left)) >= sum(self.class_weights(right))
+            node.missing_left = sum(self.weights[r] for r in left) >= sum(
+                self.weights[r] for r in right
+            )
         low, high = ([value for value in side if not math.isnan(value)] for side in (low, high))
         if not self.categorical[node.column]:
             node.threshold = _between(max(low), min(high)) if high else math.inf
@@ -117,18 +129,18 @@ class Reference:
     def _best_split(self, rows, weights):
         best = None
         for column, groups, missing in self._orders(rows, weights):
-            left, n_left = [Fraction(0)] * self.n_classes, 0
+            left, n_left = self.tallies([]), 0
             extras = [[], missing] if missing else [[]]
-            extra_weights = [self.class_weights(extra) for extra in extras]
+            extra_weights = [self.tallies(extra) for extra in extras]
             for taken, group in enumerate(groups, 1):
-                left = _add(left, self.class_weights(group))
+                left = _add(left, self.tallies(group))
                 n_left += len(group)
                 for extra, more in zip(extras, extra_weights, strict=True):
                     size = n_left + len(extra)
                     if min(size, len(rows) - size) < self.min_samples_leaf:
                         continue
                     sides = _add(left, more), _add(weights, [-w for w in _add(left, more)])
-                    if min(map(sum, sides)) < self.min_weight_fraction_leaf * self.total:
+                    if min(map(self.weight, sides)) < self.min_weight_fraction_leaf * self.total:
                         continue
                     cost = sum(map(self.cost, sides))
                     if best is None or cost < best[0] - _EQUAL * self.total:
@@ -147,14 +159,17 @@ class Reference:
                 yield column, ordered, missing
                 continue
             ordered += [missing] if missing else []
-            present = [label for label, weight in enumerate(weights) if weight]
-            heaviest = sorted(present, key=lambda label: -weights[label])[:4]
-            for label in present[1:] if len(present) == 2 else heaviest:
+            for label in self.ordering_tallies(weights):
                 yield column, sorted(ordered, key=lambda g: self._share(g, label)), []
 
+    def ordering_tallies(self, weights):
+        present = [label for label, weight in enumerate(weights) if weight]
+        heaviest = sorted(present, key=lambda label: -weights[label])[:4]
+        return present[1:] if len(present) == 2 else heaviest
+
     def _share(self, rows, label):
-        weights = self.class_weights(rows)
-        return weights[label] / sum(weights)
+        weights = self.tallies(rows)
+        return weights[label] / self.weight(weights)
 
     def _keep_best_first(self, root):
         frontier = [root]
@@ -177,6 +192,26 @@ class Reference:
             if strength(weakest) > self.ccp_alpha + _EQUAL:
                 return
             _make_leaf(weakest)
+
+
+class RegressionReference(Reference):
+    """In place of class weights, rows have their sums of w, w * y and w * y * y."""
+
+    def tallies(self, rows):
+        pairs = [(self.weights[row], Fraction(self.labels[row])) for row in rows]
+        return [sum(w * y**power for w, y in pairs) for power in range(3)]
+
+    def weight(self, sums):
+        return sums[0]
+
+    def answer(self, rows, sums):
+        return sums[1] / sums[0]
+
+    def cost(self, sums):
+        return sums[2] - sums[1] ** 2 / sums[0]
+
+    def ordering_tallies(self, sums):
+        return [1]
 
 
 def _make_leaf(node):

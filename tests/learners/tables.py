@@ -5,7 +5,7 @@ from fractions import Fraction
 import numpy as np
 
 from hornbeam.core.schema import Feature
-from hornbeam.core.target import ClassTarget
+from hornbeam.core.target import ClassTarget, NumberTarget
 from hornbeam.learners.data import TrainingData
 
 EXTREMES = [-np.inf, -1.7e308, -1, -0.0, 0, 5e-324, 1, np.nextafter(1, 2), 1e308, 1.7e308, np.inf]
@@ -18,9 +18,9 @@ def dataset(matrix, labels, category_counts=None, weights=None):
         for at, count in enumerate(category_counts or [0] * matrix.shape[1])
     )
     weights = None if weights is None else np.array(weights, float)
-    return TrainingData(
-        matrix, features, labels, ClassTarget("y", tuple(range(labels.max() + 1))), weights
-    )
+    is_number = labels.dtype.kind == "f"
+    target = NumberTarget("y") if is_number else ClassTarget("y", tuple(range(labels.max() + 1)))
+    return TrainingData(matrix, features, labels, target, weights)
 
 
 def random_table(random, n_rows, n_columns):

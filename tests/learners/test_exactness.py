@@ -23,16 +23,20 @@ SETTINGS = {
 }
 
 
-def assert_same(tree, root):
-    nodes = list(root.preorder())
+def assert_same_splits(tree, nodes):
     assert tree.column.tolist() == [node.column for node in nodes]
     assert tree.rows.tolist() == [len(node.rows) for node in nodes]
-    assert tree.label.tolist() == [node.label for node in nodes]
     assert tree.missing_left.tolist() == [node.missing_left for node in nodes]
     assert [tree.categories(at).tolist() for at in range(len(tree))] == [
         n.categories for n in nodes
     ]
     np.testing.assert_array_equal(tree.threshold, np.array([n.threshold for n in nodes], float))
+
+
+def assert_same(tree, root):
+    nodes = list(root.preorder())
+    assert_same_splits(tree, nodes)
+    assert tree.label.tolist() == [node.label for node in nodes]
     weights = np.array([node.weights for node in nodes], float)
     np.testing.assert_allclose(tree.class_weights, weights, rtol=1e-11)
 

@@ -11,7 +11,7 @@ from hornbeam.core.provenance import Provenance
 from hornbeam.core.schema import Column, Schema
 from hornbeam.core.target import ClassTarget
 from hornbeam.model import Model
-from hornbeam.predictors.forest import Forest
+from hornbeam.predictors.forest import ClassForest
 from hornbeam.predictors.linear import Linear
 from hornbeam.predictors.nodes import ClassVotes, Nodes, join_trees
 from hornbeam.predictors.output import Output
@@ -49,7 +49,7 @@ def forest_model():
     )
     counts = np.array([0, 3, 5, 0, 0], np.int32)
     nodes, votes = join_trees([(nodes, votes)])
-    forest = Forest(nodes, counts, 3, votes, "entropy", "soft")
+    forest = ClassForest(nodes, counts, 3, votes, "entropy", "soft")
     output = Output(ClassTarget("fate", ("lost", "saved", "不明")), ties="first_seen")
     provenance = Provenance("forest", {"max_depth": None, "w": {"a": 2.0}}, 7, "hash", 9, 5)
     return Model(SCHEMA, (), forest, output, provenance)

@@ -1,7 +1,7 @@
-"""The decision tree and the random forest as scikit-learn classifiers."""
+"""The decision tree and the random forest as scikit-learn estimators."""
 
 from dataclasses import replace
-from typing import Any, Unpack, cast
+from typing import Any, ClassVar, Unpack, cast
 
 import numpy as np
 from sklearn.base import clone
@@ -9,28 +9,35 @@ from sklearn.utils import Bunch
 
 from hornbeam.core.errors import InputError
 from hornbeam.core.schema import Floats, Indices
-from hornbeam.estimators.base import Classifier
+from hornbeam.core.target import Encoded
+from hornbeam.estimators.base import Classifier, Estimator, Regressor
 from hornbeam.explain.nodes import TreeNode, describe_nodes
 from hornbeam.fitting.dataset import Dataset
 from hornbeam.learners.data import TrainingData
-from hornbeam.learners.settings import ForestSettings, TreeSettings
-from hornbeam.learners.trees.forest import ForestLearner, TreeLearner
+from hornbeam.learners.settings import (
+    ForestSettings,
+    RegressionForestSettings,
+    RegressionTreeSettings,
+    TreeSettings,
+)
+from hornbeam.learners.trees.forest import (
+    ForestLearner,
+    RegressionForestLearner,
+    RegressionTreeLearner,
+    TreeLearner,
+)
 from hornbeam.learners.trees.growing import Bag
-from hornbeam.predictors.forest import Forest
+from hornbeam.predictors.forest import ClassForest, Forest
 from hornbeam.predictors.tree import Tree
 
 
-class _Trees(Classifier):
+class _Trees(Estimator):
     @property
     def feature_importances_(self) -> Floats:
         """Each input column's share of the decrease in impurity."""
         schema = self._model.schema
         widths = [len(column.features) for column in schema.columns]
         return np.add.reduceat(self._forest.importances, np.cumsum(widths) - widths)
-
-    @property
-    def n_classes_(self) -> int:
-        return len(self._model.classes)
 
     def apply(self, X: Any) -> Indices:
         """The leaf that each row ends in; for a forest, rows by trees."""
@@ -41,18 +48,7 @@ class _Trees(Classifier):
         return cast(Forest, self._model.predictor)
 
 
-class DecisionTreeClassifier(_Trees):
-    """Exact CART in float64, with missing values and sets of categories.
-
-    The parameters are scikit-learn's, with `n_jobs` and `ties`: a tied vote goes to the first class
-    in sorted order ("class_order"), or to that of the leaf's earliest row ("first_seen").
-    """
-
-    learner_type = TreeLearner
-
-    def __init__(self, **settings: Unpack[TreeSettings]) -> None:
-        super().__init__(**settings)
-
+class _OneTree(_Trees):
     @property
     def tree_(self) -> Tree:
         """The tree as arrays with an entry for each node."""
@@ -83,24 +79,9 @@ class DecisionTreeClassifier(_Trees):
         return Bunch(ccp_alphas=alphas, impurities=unpruned + np.bincount(step, tree.gain).cumsum())
 
 
-class RandomForestClassifier(_Trees):
-    """A forest of exact trees, the same for a seed on any number of threads.
-
-    The parameters are scikit-learn's, with `ties` as for a tree, `voting` ("soft" or "hard") and
-    `feature_sampling`: draw `max_features` columns for each "split", or once for each "tree".
-    """
-
-    learner_type = ForestLearner
-
-    def __init__(  # type: ignore[misc]  # as in scikit-learn, one setting may come by position
-        self,
-        n_estimators: int = ForestLearner.defaults()["n_estimators"],
-        *,
-        oob_score: Any = False,
-        **settings: Unpack[ForestSettings],
-    ) -> None:
-        super().__init__(n_estimators=n_estimators, **settings)
-        self.oob_score = oob_score
+class _ManyTrees(_Trees):
+    tree_type: ClassVar[type[_OneTree]]
+    oob_score: Any
 
     def learner(self) -> ForestLearner:
         learner = cast(ForestLearner, super().learner())
@@ -109,17 +90,19 @@ class RandomForestClassifier(_Trees):
         return learner
 
     @property
-    def estimators_(self) -> list[DecisionTreeClassifier]:
-        """Each tree as a fitted classifier that takes the forest's input."""
-        model, names = self._model, DecisionTreeClassifier().get_params()
+    def estimators_(self) -> list[Any]:
+        """Each tree as a fitted estimator that takes the forest's input."""
+        model, names = self._model, self.tree_type().get_params()
         shared = {
             name: value
             for name, value in vars(self).items()
             if name in names or name in ("classes_", "n_features_in_", "feature_names_in_")
         }
-        trees = [DecisionTreeClassifier() for _ in range(len(self._forest))]
+        trees = [self.tree_type() for _ in range(len(self._forest))]
         for estimator, tree in zip(trees, self._forest, strict=True):
-            alone = replace(self._forest, nodes=tree.nodes, votes=tree.votes, voting="soft")
+            alone = replace(self._forest, nodes=tree.nodes, votes=tree.votes)
+            if isinstance(alone, ClassForest):
+                alone = replace(alone, voting="soft")
             estimator.__dict__.update(shared, model_=replace(model, predictor=alone))
         return trees
 
@@ -143,17 +126,105 @@ class RandomForestClassifier(_Trees):
 
     def _after_fit(self, learner: ForestLearner, data: Dataset) -> None:
         weights = None if data.weights is None else data.weights.copy()
-        self._drawn_from = learner, data.labels.astype(np.int16), weights
+        self._drawn_from = learner, data.labels.astype(np.int16 if data.classes else float), weights
         if self.oob_score:
-            voters = learner.out_of_bag(data)
-            predicted, self.oob_decision_function_ = self._model.answer(
-                data.matrix, self.n_jobs, voters
-            )
-            scored = ~np.isnan(self.oob_decision_function_[:, 0])
-            score = self.oob_score if callable(self.oob_score) else _accuracy
-            truth, guess = self.classes_[data.labels[scored]], self.classes_[predicted[scored]]
-            self.oob_score_ = float(score(truth, guess)) if scored.any() else np.nan
+            answer = self._model.answer(data.matrix, self.n_jobs, learner.out_of_bag(data))
+            self._keep_out_of_bag(data.labels, *answer)
+
+    def _keep_out_of_bag(self, labels: Encoded, predicted: Encoded, probabilities: Floats) -> None:
+        raise NotImplementedError
+
+    def _score_out_of_bag(self, usual: Any, truth: Any, guess: Any) -> None:
+        score = self.oob_score if callable(self.oob_score) else usual
+        self.oob_score_ = float(score(truth, guess)) if len(truth) else np.nan
+
+
+class _TreeClassifier(Classifier):
+    @property
+    def n_classes_(self) -> int:
+        return len(self._model.classes)
+
+
+class DecisionTreeClassifier(_OneTree, _TreeClassifier):
+    """Exact CART in float64, with missing values and sets of categories.
+
+    The parameters are scikit-learn's, with `n_jobs` and `ties`: a tied vote goes to the first class
+    in sorted order ("class_order"), or to that of the leaf's earliest row ("first_seen").
+    """
+
+    learner_type = TreeLearner
+
+    def __init__(self, **settings: Unpack[TreeSettings]) -> None:
+        super().__init__(**settings)
+
+
+class DecisionTreeRegressor(_OneTree, Regressor):
+    """Exact CART for squared error in float64, with missing values and sets of categories.
+
+    The parameters are scikit-learn's, with `n_jobs`.
+    """
+
+    learner_type = RegressionTreeLearner
+
+    def __init__(self, **settings: Unpack[RegressionTreeSettings]) -> None:
+        super().__init__(**settings)
+
+
+class RandomForestClassifier(_ManyTrees, _TreeClassifier):
+    """A forest of exact trees, the same for a seed on any number of threads.
+
+    The parameters are scikit-learn's, with `ties` as for a tree, `voting` ("soft" or "hard") and
+    `feature_sampling`: draw `max_features` columns for each "split", or once for each "tree".
+    """
+
+    learner_type = ForestLearner
+    tree_type = DecisionTreeClassifier
+
+    def __init__(  # type: ignore[misc]  # as in scikit-learn, one setting may come by position
+        self,
+        n_estimators: int = ForestLearner.defaults()["n_estimators"],
+        *,
+        oob_score: Any = False,
+        **settings: Unpack[ForestSettings],
+    ) -> None:
+        super().__init__(n_estimators=n_estimators, **settings)
+        self.oob_score = oob_score
+
+    def _keep_out_of_bag(self, labels: Encoded, predicted: Encoded, probabilities: Floats) -> None:
+        self.oob_decision_function_, scored = probabilities, ~np.isnan(probabilities[:, 0])
+        truth, guess = self.classes_[labels[scored]], self.classes_[predicted[scored]]
+        self._score_out_of_bag(_accuracy, truth, guess)
+
+
+class RandomForestRegressor(_ManyTrees, Regressor):
+    """The mean of exact regression trees, the same for a seed on any number of threads.
+
+    The parameters are scikit-learn's, with `feature_sampling` as for classes.
+    """
+
+    learner_type = RegressionForestLearner
+    tree_type = DecisionTreeRegressor
+
+    def __init__(  # type: ignore[misc]  # as in scikit-learn, one setting may come by position
+        self,
+        n_estimators: int = ForestLearner.defaults()["n_estimators"],
+        *,
+        oob_score: Any = False,
+        **settings: Unpack[RegressionForestSettings],
+    ) -> None:
+        super().__init__(n_estimators=n_estimators, **settings)
+        self.oob_score = oob_score
+
+    def _keep_out_of_bag(self, labels: Encoded, predicted: Encoded, probabilities: Floats) -> None:
+        self.oob_prediction_, scored = predicted, ~np.isnan(predicted)
+        self._score_out_of_bag(_r2, labels[scored], predicted[scored])
 
 
 def _accuracy(truth: Any, guess: Any) -> float:
     return float(np.mean(truth == guess))
+
+
+def _r2(truth: Floats, guess: Floats) -> float:
+    from sklearn.metrics import r2_score
+
+    return float(r2_score(truth, guess))

@@ -17,7 +17,7 @@ from hornbeam.evaluation.results import Answers, Importance, Importances
 from hornbeam.fitting.dataset import Dataset
 from hornbeam.model import Model
 from hornbeam.predictors.base import Voters
-from hornbeam.predictors.forest import Forest
+from hornbeam.predictors.forest import ClassForest, NumberForest
 from hornbeam.predictors.linear import Linear
 from hornbeam.predictors.output import Output
 from hornbeam.predictors.structure import Ensemble
@@ -138,7 +138,11 @@ def _leave_paths(
             yield _from_scores(model.output, rows, trees.scores_from(scores, voters))
 
 
-_SHORT_CUTS: dict[type, Any] = {Linear: _shift_scores, Forest: _leave_paths}
+_SHORT_CUTS: dict[type, Any] = {
+    Linear: _shift_scores,
+    ClassForest: _leave_paths,
+    NumberForest: _leave_paths,
+}
 
 
 def _from_scores(output: Output, rows: Dataset, scores: Floats) -> Answers:

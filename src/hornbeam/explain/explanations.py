@@ -18,7 +18,7 @@ from hornbeam.explain.outline import Outline, outline_of
 from hornbeam.explain.shapley import Scale, explainer_of
 from hornbeam.explain.wording import value_text
 from hornbeam.model import Model
-from hornbeam.predictors.forest import Forest
+from hornbeam.predictors.forest import ClassForest, Forest
 from hornbeam.tables.values.cells import Categories
 
 
@@ -202,11 +202,11 @@ class Explanations(Displayable):
     ) -> tuple[int | None, tuple[str, ...] | None]:
         """Through the tree that was asked for, or else the first that agrees with the answer."""
         forest = self._model.predictor
-        if not isinstance(forest, Forest):
+        if not isinstance(forest, ClassForest):
             return None, None
         leaves, index = self._leaves[row], self._tree
         if index is None:
-            votes = (tree.label[leaf] for tree, leaf in zip(forest, leaves, strict=True))
+            votes = (forest.tree(at).label[leaf] for at, leaf in enumerate(leaves))
             index = next((i for i, vote in enumerate(votes) if vote == self._chosen[row]), 0)
         outline, leaf = self._outline(index), leaves[index]
         node, steps = 0, []

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from hornbeam.core.schema import Feature, Label
-from hornbeam.predictors.tree import Tree
+from hornbeam.predictors.tree import ClassTree, Tree
 
 
 @dataclass(frozen=True)
@@ -14,8 +14,8 @@ class TreeNode:
     depth: int
     rows: int
     impurity: float
-    class_weights: dict[Label, float]
-    label: Label
+    class_weights: dict[Label, float]  # empty in a regression tree
+    label: Label  # its class, or its mean
     column: str | None = None
     threshold: float | None = None  # a number goes left if it is at most this
     categories: tuple[str, ...] | None = None  # those that go left
@@ -28,8 +28,12 @@ def describe_nodes(
     tree: Tree, features: Sequence[Feature], classes: Sequence[Label]
 ) -> list[TreeNode]:
     def describe(node: int) -> TreeNode:
-        weights = dict(zip(classes, tree.class_weights[node].tolist(), strict=True))
-        label, impurity = classes[tree.label[node]], float(tree.impurity[node])
+        weights: dict[Label, float] = {}
+        label: Label = float(tree.values[node, 0])
+        if isinstance(tree, ClassTree):
+            weights = dict(zip(classes, tree.class_weights[node].tolist(), strict=True))
+            label = classes[tree.label[node]]
+        impurity = float(tree.impurity[node])
         vote = int(tree.depth[node]), int(tree.rows[node]), impurity, weights, label
         if tree.is_leaf[node]:
             return TreeNode(*vote)

@@ -13,8 +13,8 @@ from hornbeam.core.wording import counted, percent, printable
 from hornbeam.explain.conditions import Condition, Conditions
 from hornbeam.explain.origins import Levels, dummy_levels
 from hornbeam.model import Model
-from hornbeam.predictors.forest import Forest
-from hornbeam.predictors.tree import Tree
+from hornbeam.predictors.forest import ClassForest
+from hornbeam.predictors.tree import ClassTree
 
 
 class Branch(NamedTuple):
@@ -30,7 +30,7 @@ class Outline:
 
     def __init__(
         self,
-        tree: Tree,
+        tree: ClassTree,
         features: Sequence[Feature],
         classes: Sequence[Label],
         levels: Levels | None = None,
@@ -106,7 +106,7 @@ def outline_of(
     model: Model, tree: int = 0, max_depth: int | None = None, fold: bool = False
 ) -> Outline:
     forest = model.predictor
-    if not isinstance(forest, Forest):
+    if not isinstance(forest, ClassForest):
         raise InputError(f"A {model.provenance.learner} model has coefficients, not a tree.")
     if not (isinstance(tree, Integral) and 0 <= tree < len(forest)):
         raise InputError(

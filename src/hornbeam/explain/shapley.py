@@ -16,7 +16,7 @@ from hornbeam.core.schema import Floats, Indices, Matrix
 from hornbeam.core.threads import count_threads, in_threads
 from hornbeam.model import Model
 from hornbeam.predictors.boosted import Boosted
-from hornbeam.predictors.forest import Forest
+from hornbeam.predictors.forest import ClassForest, Forest, NumberForest
 from hornbeam.predictors.linear import Linear
 from hornbeam.predictors.nodes import LEAF, LeafValues
 from hornbeam.predictors.structure import Ensemble
@@ -130,12 +130,9 @@ class TreeExplainer:
 
 
 def _explain_forest(forest: Forest, players: Indices, n_players: int) -> TreeExplainer:
-    votes, values = forest.votes, forest.leaf_values()
-    weights = np.bincount(np.repeat(np.arange(len(votes.counts)), votes.counts), votes.weights)
+    values, weights = forest.leaf_values(), forest.leaf_weights
     values, base = values._replace(values=values.values / len(forest)), np.zeros(forest.n_outputs)
-    return TreeExplainer(
-        forest, values, weights.astype(float), base, "probability", players, n_players
-    )
+    return TreeExplainer(forest, values, weights, base, "probability", players, n_players)
 
 
 def _explain_boosted(boosted: Boosted, players: Indices, n_players: int) -> TreeExplainer:
@@ -156,7 +153,8 @@ def _explain_boosted(boosted: Boosted, players: Indices, n_players: int) -> Tree
 Explainer: TypeAlias = LinearExplainer | TreeExplainer
 _KINDS: dict[type, Callable[..., Explainer]] = {
     Linear: LinearExplainer,
-    Forest: _explain_forest,
+    ClassForest: _explain_forest,
+    NumberForest: _explain_forest,
     Boosted: _explain_boosted,
 }
 

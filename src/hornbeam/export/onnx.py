@@ -20,7 +20,7 @@ from hornbeam.export.pipeline import describe, spellings
 from hornbeam.export.votes import Votes, columns_used, scaling, votes_of
 from hornbeam.model import Model
 from hornbeam.predictors.boosted import Boosted
-from hornbeam.predictors.forest import Forest
+from hornbeam.predictors.forest import ClassForest, NumberForest
 from hornbeam.predictors.linear import Linear
 from hornbeam.predictors.output import Output
 from hornbeam.predictors.structure import Ensemble
@@ -208,7 +208,12 @@ def _trees(graph: _Graph, ensemble: Ensemble, model: Model) -> tuple[str, str | 
     return scores, graph("Gather", labels, numbers)
 
 
-_SCORES: dict[type, Any] = {Linear: _linear, Forest: _trees, Boosted: _trees}
+_SCORES: dict[type, Any] = {
+    Linear: _linear,
+    ClassForest: _trees,
+    NumberForest: _trees,
+    Boosted: _trees,
+}
 
 
 def _ensemble(trees: list[Votes], used: list[int]) -> dict[str, Any]:

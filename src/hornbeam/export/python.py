@@ -10,7 +10,7 @@ from hornbeam.export.pipeline import describe, loose_spellings, missing_words
 from hornbeam.export.votes import Votes, scaling, votes_of
 from hornbeam.model import Model
 from hornbeam.predictors.boosted import Boosted
-from hornbeam.predictors.forest import Forest
+from hornbeam.predictors.forest import ClassForest, NumberForest
 from hornbeam.predictors.linear import Linear
 from hornbeam.predictors.structure import Ensemble
 
@@ -93,7 +93,12 @@ def _trees(trees: Ensemble, model: Model) -> list[str]:
     return [f"predictor=Trees({base.tolist()!r}, {divisor}, [", *lines, "]),"]
 
 
-_PREDICTORS: dict[type, Any] = {Linear: _linear, Forest: _trees, Boosted: _trees}
+_PREDICTORS: dict[type, Any] = {
+    Linear: _linear,
+    ClassForest: _trees,
+    NumberForest: _trees,
+    Boosted: _trees,
+}
 
 
 def _tree(votes: Votes) -> list[Any]:

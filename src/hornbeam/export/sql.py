@@ -31,7 +31,7 @@ from hornbeam.export.sql_query import (
 from hornbeam.export.votes import Votes, columns_used, scaling, votes_of
 from hornbeam.model import Model
 from hornbeam.predictors.boosted import Boosted
-from hornbeam.predictors.forest import Forest
+from hornbeam.predictors.forest import ClassForest, NumberForest
 from hornbeam.predictors.linear import SCORE_LIMIT, Linear
 from hornbeam.predictors.output import Output
 from hornbeam.predictors.structure import Ensemble, TreeStructure
@@ -191,7 +191,12 @@ def _trees(query: Query, trees: Ensemble, model: Model) -> tuple[list[Sql], ...]
     return scores, labels, faults
 
 
-_SCORES: dict[type, Any] = {Linear: _linear, Forest: _trees, Boosted: _trees}
+_SCORES: dict[type, Any] = {
+    Linear: _linear,
+    ClassForest: _trees,
+    NumberForest: _trees,
+    Boosted: _trees,
+}
 
 
 def _tree(votes: Votes, features: dict[int, Sql], results: list[Sql]) -> Sql:

@@ -8,7 +8,7 @@ import numpy as np
 
 from hornbeam.core.schema import Floats, Indices
 from hornbeam.predictors.boosted import Boosted
-from hornbeam.predictors.forest import Forest
+from hornbeam.predictors.forest import ClassForest
 from hornbeam.predictors.nodes import LEAF
 from hornbeam.predictors.structure import Ensemble, TreeStructure
 
@@ -23,7 +23,7 @@ class Votes(NamedTuple):
 def votes_of(trees: Ensemble) -> Iterator[Votes]:
     counts, outputs, values = trees.leaf_values()
     labels = np.zeros(len(counts))
-    if isinstance(trees, Forest):
+    if isinstance(trees, ClassForest):
         labels = trees.votes.label[trees.nodes.column == LEAF].astype(np.float64)
     starts = np.r_[0, np.cumsum(counts, dtype=np.int64)]
     for index, (first, end) in enumerate(pairwise(trees.starts.rows.tolist())):

@@ -6,7 +6,12 @@ from hornbeam.core.provenance import TaskName
 from hornbeam.learners.base import Learner
 from hornbeam.learners.boosting.learner import BoostingLearner, BoostingRegressionLearner
 from hornbeam.learners.linear.logistic import LogisticLearner
-from hornbeam.learners.trees.forest import ForestLearner, TreeLearner
+from hornbeam.learners.trees.forest import (
+    ForestLearner,
+    RegressionForestLearner,
+    RegressionTreeLearner,
+    TreeLearner,
+)
 
 # The easiest to read comes first, and so wins a tie.
 LEARNERS: tuple[type[Learner[Any]], ...] = (
@@ -14,6 +19,8 @@ LEARNERS: tuple[type[Learner[Any]], ...] = (
     LogisticLearner,
     ForestLearner,
     BoostingLearner,
+    RegressionTreeLearner,
+    RegressionForestLearner,
     BoostingRegressionLearner,
 )
 MODELS = ("auto", *dict.fromkeys(kind.name for kind in LEARNERS), "pruned_tree")

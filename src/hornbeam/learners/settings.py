@@ -83,11 +83,7 @@ class ClassSettings(CommonSettings, total=False):
     ]
 
 
-class TreeSettings(ClassSettings, total=False):
-    criterion: Annotated[
-        Literal["gini", "entropy", "log_loss"],
-        Setting("gini", _one_of("gini", "entropy", "log_loss"), "gini or entropy"),
-    ]
+class GrowthSettings(CommonSettings, total=False):
     max_depth: _MaxDepth
     min_samples_split: Annotated[
         float, Setting(2, _whole(2) | _SHARE, "the fewest rows in a node that is split")
@@ -100,13 +96,26 @@ class TreeSettings(ClassSettings, total=False):
     max_leaf_nodes: _MaxLeafNodes
     min_impurity_decrease: Annotated[float, Setting(0.0, _number(0), "the least gain of a split")]
     ccp_alpha: Annotated[float, Setting(0.0, _number(0), "the strength of pruning")]
+
+
+class TreeSettings(ClassSettings, GrowthSettings, total=False):
+    criterion: Annotated[
+        Literal["gini", "entropy", "log_loss"],
+        Setting("gini", _one_of("gini", "entropy", "log_loss"), "gini or entropy, for classes"),
+    ]
     ties: Annotated[
         Literal["class_order", "first_seen"],
         Setting("class_order", _one_of("class_order", "first_seen"), "class_order or first_seen"),
     ]
 
 
-class ForestSettings(TreeSettings, total=False):
+class RegressionTreeSettings(GrowthSettings, total=False):
+    criterion: Annotated[
+        Literal["squared_error"], Setting("squared_error", _one_of("squared_error"))
+    ]
+
+
+class BaggingSettings(GrowthSettings, total=False):
     n_estimators: _NEstimators
     bootstrap: Annotated[bool, Setting(True, _BOOLEAN, "false gives each tree every row")]
     max_samples: Annotated[
@@ -117,6 +126,13 @@ class ForestSettings(TreeSettings, total=False):
         Literal["split", "tree"],
         Setting("split", _one_of("split", "tree"), "draw columns for each split or each tree"),
     ]
+
+
+class RegressionForestSettings(RegressionTreeSettings, BaggingSettings, total=False):
+    pass
+
+
+class ForestSettings(TreeSettings, BaggingSettings, total=False):
     voting: Annotated[
         Literal["soft", "hard"], Setting("soft", _one_of("soft", "hard"), "soft or hard")
     ]

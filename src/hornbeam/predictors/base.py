@@ -23,6 +23,12 @@ class Voters:
         """Members by those rows."""
         return (self.bits[:, rows >> 3] >> (rows & 7).astype(np.uint8) & 1).astype(bool)
 
+    def counts(self, n_rows: int) -> Indices:
+        """How many voters each row has."""
+        flags = np.unpackbits(self.bits.view(np.uint8), axis=1, count=n_rows, bitorder="little")
+        counts: Indices = flags.sum(axis=0, dtype=np.int32)
+        return counts
+
     def take(self, rows: Indices) -> "Voters":
         return Voters.of(self.mask(rows))
 

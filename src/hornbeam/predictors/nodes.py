@@ -1,7 +1,8 @@
 """The compact form in which trees are grown, held and stored."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from itertools import chain
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -43,9 +44,30 @@ class ClassVotes(NamedTuple):
     classes: Indices  # ascending within a leaf
     weights: Floats
 
+    def take(self, nodes: Indices, leaves: Indices) -> "ClassVotes":
+        """For those nodes, and those positions among the leaves."""
+        entries = run_positions(self.counts, leaves)
+        return ClassVotes(
+            self.label[nodes], self.counts[leaves], self.classes[entries], self.weights[entries]
+        )
+
+
+class LeafMeans(NamedTuple):
+    """What regression trees learned: the training weight in each leaf, and its targets' spread."""
+
+    weights: Floats
+    means: Floats
+    variances: Floats
+
+    def take(self, nodes: Indices, leaves: Indices) -> "LeafMeans":
+        return LeafMeans._make(array[leaves] for array in self)
+
+
+Votes = TypeVar("Votes", ClassVotes, LeafMeans)
 
 NODE_TYPES = tuple(map(np.dtype, ("i4", "f8", "?", "i4", "i4")))
 VOTE_TYPES = tuple(map(np.dtype, ("i2", "i2", "i2", "f8")))
+_TYPES = {ClassVotes: VOTE_TYPES, LeafMeans: (np.dtype("f8"),) * 3}
 
 
 def concatenate(parts: Iterable[Sequence[Any]], dtypes: Sequence[np.dtype]) -> list[NDArray[Any]]:
@@ -58,9 +80,13 @@ def concatenate(parts: Iterable[Sequence[Any]], dtypes: Sequence[np.dtype]) -> l
     return list(map(np.frombuffer, buffers, dtypes))
 
 
-def join_trees(parts: Iterable[tuple[Nodes, ClassVotes]]) -> tuple[Nodes, ClassVotes]:
-    arrays = concatenate((nodes + votes for nodes, votes in parts), NODE_TYPES + VOTE_TYPES)
-    return Nodes._make(arrays[: len(NODE_TYPES)]), ClassVotes._make(arrays[len(NODE_TYPES) :])
+def join_trees(parts: Iterable[tuple[Nodes, Votes]]) -> tuple[Nodes, Votes]:
+    """There is at least one part."""
+    first = next(rest := iter(parts))
+    kind = type(first[1])
+    lists = (nodes + votes for nodes, votes in chain([first], rest))
+    arrays = concatenate(lists, NODE_TYPES + _TYPES[kind])
+    return Nodes._make(arrays[: len(NODE_TYPES)]), kind._make(arrays[len(NODE_TYPES) :])
 
 
 def run_positions(lengths: Indices, chosen: Indices) -> Indices:

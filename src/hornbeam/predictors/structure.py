@@ -106,9 +106,23 @@ class TreeStructure:
     @cached_property
     def rows(self) -> Indices:
         """How many distinct training rows reached each node."""
-        rows = np.zeros(len(self))
-        rows[self.is_leaf] = self.nodes.rows
-        return self.summed_upward(rows).astype(np.intp)
+        return self.summed_upward(self.at_leaves(self.nodes.rows)).astype(np.intp)
+
+    def at_leaves(self, values: "Floats | Indices") -> Floats:
+        """From an entry for each leaf, one for each node; 0 at a split."""
+        spread = np.zeros((len(self), *values.shape[1:]))
+        spread[self.is_leaf] = values
+        return spread
+
+    def averaged_upward(self, values: Floats, weight: Floats) -> Floats:
+        """Give each split the weighted mean of its children. Equal children give it exactly."""
+        for splits in self.splits_upward():
+            left, right = splits + 1, self.right[splits]
+            heavy = np.where(weight[left] >= weight[right], left, right)
+            light = left + right - heavy
+            share = weight[light] / weight[splits]
+            values[splits] = values[heavy] + ((values[light] - values[heavy]).T * share).T
+        return values
 
     def summed_upward(self, values: Floats) -> Floats:
         for splits in self.splits_upward():

@@ -91,7 +91,7 @@ def _grow(pipeline: Pipeline, train: Dataset, test: Dataset, alphas: list[float]
     tree, leaves = forest.only_tree, forest.leaves(model.prepare(test.matrix), pipeline.n_jobs)
     ends = np.array([_ends(tree, alpha) for alpha in alphas])
     return _FoldTree(
-        tree.probabilities, ends, leaves[:, 0], beside_labels(test, test.labels, None), model.output
+        tree.values, ends, leaves[:, 0], beside_labels(test, test.labels, None), model.output
     )
 
 

@@ -76,6 +76,12 @@ class ForestEntry(TreesEntry, tag="forest"):
     vote_weight: Array
 
 
+class RegressionForestEntry(TreesEntry, tag="regression_forest"):
+    leaf_weight: Array
+    leaf_mean: Array
+    leaf_variance: Array
+
+
 class CalibrationEntry(Entry):
     floor: Annotated[float, msgspec.Meta(ge=1e-9, le=1)]
     power: Annotated[float, msgspec.Meta(ge=1e-3, le=30)]
@@ -113,7 +119,7 @@ class Header(Entry):
     ]  # none if the target is a number
     columns: Annotated[tuple[ColumnEntry, ...], msgspec.Meta(min_length=1, max_length=MAX_COLUMNS)]
     steps: tuple[StepEntry, ...]
-    predictor: ForestEntry | BoostedEntry | LinearEntry
+    predictor: ForestEntry | RegressionForestEntry | BoostedEntry | LinearEntry
     provenance: ProvenanceEntry
     calibration: CalibrationEntry | None = None
     intervals: IntervalsEntry | None = None

@@ -15,14 +15,19 @@ from hornbeam.core.target import ClassTarget, NumberTarget, Target
 from hornbeam.model import Model
 from hornbeam.predictors.base import Predictor
 from hornbeam.predictors.boosted import Boosted
-from hornbeam.predictors.forest import Forest
+from hornbeam.predictors.forest import ClassForest, NumberForest
 from hornbeam.predictors.linear import Linear
 from hornbeam.predictors.output import Calibration, Output
 from hornbeam.store.arrays import ArrayReader, ArrayWriter
 from hornbeam.store.boosted import read_boosted, write_boosted
 from hornbeam.store.checks import damaged, require, require_distinct
 from hornbeam.store.columns import read_column, write_column
-from hornbeam.store.forest import read_forest, write_forest
+from hornbeam.store.forest import (
+    read_forest,
+    read_regression_forest,
+    write_forest,
+    write_regression_forest,
+)
 from hornbeam.store.header import (
     BoostedEntry,
     CalibrationEntry,
@@ -30,6 +35,7 @@ from hornbeam.store.header import (
     Header,
     LinearEntry,
     ProvenanceEntry,
+    RegressionForestEntry,
     SketchEntry,
 )
 from hornbeam.store.intervals import read_intervals, write_intervals
@@ -39,13 +45,15 @@ from hornbeam.store.steps import read_steps, write_step
 _LONGEST_FAULT = 200
 _DEEPEST = 16
 _WRITERS: dict[type, Callable[..., Any]] = {
-    Forest: write_forest,
+    ClassForest: write_forest,
+    NumberForest: write_regression_forest,
     Boosted: write_boosted,
     Linear: write_linear,
 }
 # With the kinds of model that make each.
 _READERS: dict[type, tuple[Callable[..., tuple[Predictor, Output]], tuple[str, ...]]] = {
     ForestEntry: (read_forest, ("tree", "forest")),
+    RegressionForestEntry: (read_regression_forest, ("tree", "forest")),
     BoostedEntry: (read_boosted, ("boosting",)),
     LinearEntry: (read_linear, ("logistic", "linear")),
 }

@@ -2,7 +2,8 @@
 
 Categories are ordered by one class's share of them. For two classes the best of all sets is then
 a cut (Breiman et al., 1984). For more, each of the node's heaviest classes gives an order.
-Missing counts as one more category.
+In regression the order of their means does the same (Fisher, 1958). Missing counts as one more
+category.
 """
 
 import math
@@ -30,7 +31,7 @@ class Groups(NamedTuple):
     # For each category. The first four are all zero between uses.
     weight: Pointer
     rows: Pointer
-    own_weight: Pointer
+    own_weight: Pointer  # of the class that gives the order; in regression, the moment
     squares: Pointer
     rank: Pointer
 
@@ -39,20 +40,24 @@ class Groups(NamedTuple):
 def merge_rows(node: Node, rows: Items, groups: Groups, n_categories: int) -> Items:
     """One item for each class and category that the rows hold."""
     items, size = groups.items, 0
-    for tally in range(node.n_classes):
+    for tally in range(1 if node.regression else node.n_classes):
         for row in range(rows.ends[tally], rows.ends[tally + 1]):
             category = min(rows.codes[row], n_categories)
             groups.categories[size] = category
             size += groups.weight[category] == 0
             groups.weight[category] += rows.weights[row]
+            if node.regression:
+                groups.own_weight[category] += rows.moments[row]
             if node.min_rows > 1:
                 groups.rows[category] += 1
         for item in range(items.ends[tally], size):
             category = groups.categories[item]
             items.weights[item], items.rows[item] = groups.weight[category], groups.rows[category]
             groups.weight[category] = groups.rows[category] = 0
+            if node.regression:
+                items.moments[item], groups.own_weight[category] = groups.own_weight[category], 0
         items.ends[tally + 1] = size
-    return Items(size, items.codes, items.weights, items.rows, items.ends)
+    return Items(size, items.codes, items.weights, items.moments, items.rows, items.ends)
 
 
 @inline
@@ -71,14 +76,14 @@ def next_class(node: Node, groups: Groups, order: int) -> int:
             groups.untried[tally] = node.totals[tally]
         heaviest = max(heaviest, groups.untried[tally])
     chosen = 0
-    while groups.untried[chosen] < max(1, heaviest - int(node.slack)):
+    while groups.untried[chosen] < max(1, heaviest - node.weight_slack):
         chosen += 1
     groups.untried[chosen] = 0
     return chosen
 
 
 @inline
-def order_by(own_class: int, items: Items, groups: Groups, scratch: Scratch) -> int:
+def order_by(node: Node, own_class: int, items: Items, groups: Groups, scratch: Scratch) -> int:
     """Give each item its category's rank as a code, and count the categories."""
     present = 0
     for item in range(items.size):
@@ -86,13 +91,19 @@ def order_by(own_class: int, items: Items, groups: Groups, scratch: Scratch) -> 
         groups.present[present] = category
         present += groups.weight[category] == 0
         groups.weight[category] += items.weights[item]
-    for item in range(items.ends[own_class], items.ends[own_class + 1]):
-        groups.own_weight[groups.categories[item]] = items.weights[item]
+    if node.regression:
+        for item in range(items.size):
+            groups.own_weight[groups.categories[item]] = items.moments[item]
+    else:
+        for item in range(items.ends[own_class], items.ends[own_class + 1]):
+            groups.own_weight[groups.categories[item]] = items.weights[item]
     for position in range(present):
         category = groups.present[position]
+        share = groups.own_weight[category] / groups.weight[category]
+        if node.regression:
+            share = min(max((share - node.spread.lowest) / node.spread.width, 0.0), 1.0)
         # Rounding the share makes equal shares equal, whatever the weights' last bits.
-        share = int(groups.own_weight[category] / groups.weight[category] * 2.0**40 + 0.5)
-        scratch.keys[position] = share << _CODE_BITS | category
+        scratch.keys[position] = int(share * 2.0**40 + 0.5) << _CODE_BITS | category
         groups.weight[category] = groups.own_weight[category] = 0
     keys = sort_distinct(scratch.keys, scratch.spare_keys, present)
     for position in range(present):
@@ -106,6 +117,8 @@ def order_by(own_class: int, items: Items, groups: Groups, scratch: Scratch) -> 
 @inline
 def node_cost(node: Node) -> float:
     """Weight times impurity: what a perfect split would gain."""
+    if node.regression:
+        return node.spread.cost
     cost = 0.0
     for tally in range(node.n_classes):
         share = node.totals[tally] / node.weight

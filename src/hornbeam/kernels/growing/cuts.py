@@ -7,7 +7,17 @@ the best edge are sorted and scanned.
 
 from hornbeam.kernels.growing.gain import best_of, mark_live, tally_of
 from hornbeam.kernels.growing.sort import sort_distinct
-from hornbeam.kernels.growing.state import MISSING, Cut, Items, Node, Scratch
+from hornbeam.kernels.growing.state import (
+    MISSING,
+    MOMENTS,
+    NEGATIVE_MOMENTS,
+    ROWS,
+    WEIGHTS,
+    Cut,
+    Items,
+    Node,
+    Scratch,
+)
 from hornbeam.kernels.runtime.jit import inline
 from hornbeam.kernels.runtime.lanes import (
     LANES,
@@ -55,7 +65,9 @@ def best_cut(
         shift = _bucket_shift(node, items.size, high - low)
         size = ((high - low) >> shift) + 1
         compare = False
-    if compare:
+    if compare and node.regression and node.min_rows == 1:
+        _tally_moments_by_comparing(items, scratch, cuts, size)
+    elif compare:
         _tally_by_comparing(node, items, scratch, cuts, size)
     else:
         _tally_into_buckets(node, items, scratch, low, shift, size)
@@ -82,6 +94,8 @@ def _run(node: Node, items: Items, tally: int) -> tuple[int, int, Pointer]:
     """The items that a tally adds up, and their amounts: a class's weights, or all row counts."""
     if tally == node.n_classes:
         return 0, items.size, items.rows
+    if node.regression:
+        return 0, items.size, items.weights if tally == WEIGHTS else items.moments
     return items.ends[tally], items.ends[tally + 1], items.weights
 
 
@@ -116,6 +130,38 @@ def _tally_by_comparing(
 
 
 @inline
+def _tally_moments_by_comparing(items: Items, scratch: Scratch, cuts: Pointer, size: int) -> None:
+    """Each row counts in both tallies, so they share its comparison."""
+    for at in range(0, size, LANES):
+        own_cuts, weight, moment = load(cuts, at), broadcast(0), broadcast(0)
+        for item in range(items.size):
+            goes_left = own_cuts >= items.codes[item]
+            weight = where(goes_left, weight + items.weights[item], weight)
+            moment = where(goes_left, moment + items.moments[item], moment)
+        store(tally_of(scratch, scratch.lefts, WEIGHTS), at, weight)
+        store(tally_of(scratch, scratch.lefts, MOMENTS), at, moment)
+
+
+@inline
+def _count_moments(
+    items: Items, scratch: Scratch, low: int, shift: int, buckets: int, overflow: int
+) -> None:
+    """Where a bucket holds several codes, its bound needs the negative moments apart."""
+    weights = tally_of(scratch, scratch.lefts, WEIGHTS)
+    moments = tally_of(scratch, scratch.lefts, MOMENTS)
+    negative = tally_of(scratch, scratch.lefts, NEGATIVE_MOMENTS)
+    apart = (NEGATIVE_MOMENTS - MOMENTS) * scratch.stride if shift else 0
+    for at in range(0, buckets if shift else 0, LANES):
+        store(negative, at, 0)
+    for item in range(items.size):
+        bucket, moment = min((items.codes[item] - low) >> shift, overflow), items.moments[item]
+        weights[bucket] += items.weights[item]
+        moments[bucket + (apart & (moment >> 63))] += moment
+    for at in range(0, buckets if shift else 0, LANES):
+        store(moments, at, load(moments, at) + load(negative, at))
+
+
+@inline
 def _tally_into_buckets(
     node: Node, items: Items, scratch: Scratch, low: int, shift: int, buckets: int
 ) -> None:
@@ -125,7 +171,9 @@ def _tally_into_buckets(
             store(lefts, at, 0)
     # Missing values fall into a bucket of their own, past the lanes that are read.
     overflow = (buckets + LANES - 1) & -LANES
-    for tally in range(node.n_tallies):
+    if node.regression:
+        _count_moments(items, scratch, low, shift, buckets, overflow)
+    for tally in range(ROWS if node.regression else 0, node.n_tallies):
         lefts = tally_of(scratch, scratch.lefts, tally)
         start, end, amounts = _run(node, items, tally)
         for item in range(start, end):
@@ -177,10 +225,14 @@ def _scan_live(
             bucket = (code - low) >> shift
             for tally in range(node.n_tallies):
                 running[tally] = tally_of(scratch, scratch.lefts, tally)[bucket - 1]
-        own_class = 0
-        for tally in range(1, node.n_classes):
-            own_class += item >= items.ends[tally]
-        running[own_class] += items.weights[item]
+        if node.regression:
+            running[WEIGHTS] += items.weights[item]
+            running[MOMENTS] += items.moments[item]
+        else:
+            own_class = 0
+            for tally in range(1, node.n_classes):
+                own_class += item >= items.ends[tally]
+            running[own_class] += items.weights[item]
         running[node.n_classes] += items.rows[item]
         for tally in range(node.n_tallies):
             tally_of(scratch, scratch.finer, tally)[batched] = running[tally]

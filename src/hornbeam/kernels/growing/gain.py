@@ -2,7 +2,7 @@
 
 import math
 
-from hornbeam.kernels.growing.state import Cut, Node, Scratch
+from hornbeam.kernels.growing.state import MOMENTS, NEGATIVE_MOMENTS, WEIGHTS, Cut, Node, Scratch
 from hornbeam.kernels.runtime.jit import inline
 from hornbeam.kernels.runtime.lanes import (
     LANES,
@@ -52,8 +52,11 @@ def _log_ratio(above: Lanes, below: Lanes) -> Lanes:
 
 
 @inline
-def _class_gain(node: Node, own_total: int, own_left: Lanes, all_left: Lanes) -> Lanes:
-    """One class's part of the gain. It is convex in the two left weights together."""
+def class_gain(node: Node, own_total: int, own_left: Lanes, all_left: Lanes) -> Lanes:
+    """One class's part of the gain. It is convex in the two left weights together.
+
+    With moments in place of a class's weights, Gini's formula gives the gain in squared error.
+    """
     left, right = floats(own_left), floats(own_total - own_left)
     left_side, right_side = floats(all_left), floats(node.weight - all_left)
     weight = float(node.weight)
@@ -79,6 +82,8 @@ def _left(scratch: Scratch, table: Pointer, tally: int, at: int, missing_left: i
 
 @inline
 def _all_left(node: Node, scratch: Scratch, table: Pointer, at: int, missing_left: int) -> Lanes:
+    if node.regression:
+        return _left(scratch, table, WEIGHTS, at, missing_left)
     weight = _left(scratch, table, 0, at, missing_left) + _left(scratch, table, 1, at, missing_left)
     for tally in range(2, node.n_classes):
         weight += _left(scratch, table, tally, at, missing_left)
@@ -87,9 +92,9 @@ def _all_left(node: Node, scratch: Scratch, table: Pointer, at: int, missing_lef
 
 @inline
 def _two_class_gain(node: Node, first_left: Lanes, all_left: Lanes) -> Lanes:
-    gain = _class_gain(node, node.totals[0], first_left, all_left)
+    gain = class_gain(node, node.totals[0], first_left, all_left)
     if node.entropy:
-        return gain + _class_gain(node, node.totals[1], all_left - first_left, all_left)
+        return gain + class_gain(node, node.totals[1], all_left - first_left, all_left)
     return gain + gain
 
 
@@ -105,13 +110,16 @@ def best_of(
         top = broadcast(-math.inf)
         for at in range(0, size, LANES):
             all_left = _all_left(node, scratch, table, at, missing_left)
-            if node.n_classes == 2:
+            if node.regression:
+                moment = _left(scratch, table, MOMENTS, at, missing_left)
+                gain = class_gain(node, node.totals[MOMENTS], moment, all_left)
+            elif node.n_classes == 2:
                 gain = _two_class_gain(node, _left(scratch, table, 0, at, missing_left), all_left)
             else:
                 gain = broadcast(0.0)
                 for tally in range(node.n_classes):
                     own_left = _left(scratch, table, tally, at, missing_left)
-                    gain += _class_gain(node, node.totals[tally], own_left, all_left)
+                    gain += class_gain(node, node.totals[tally], own_left, all_left)
             allowed = minimum(all_left, node.weight - all_left) >= node.min_weight
             if node.min_rows > 1:
                 rows = _left(scratch, table, node.n_classes, at, missing_left)
@@ -162,16 +170,41 @@ def mark_live(node: Node, scratch: Scratch, buckets: int, sides: int, best: Cut)
 
 @inline
 def _bound(node: Node, scratch: Scratch, at: int, missing_left: int) -> Lanes:
-    """For eight buckets, the most that a cut inside can gain, unless an edge gains as much.
-
-    Inside a bucket, one class's left weight and that of the others stay within a rectangle, so
-    that class's part of the gain, being convex, peaks at a corner. Two corners are the edges.
-    """
+    """For eight buckets, the most that a cut inside can gain, unless an edge gains as much."""
     table = scratch.lefts
     before = _all_left(node, scratch, table, at - 1, missing_left)
     after = _all_left(node, scratch, table, at, missing_left)
     # A limit on leaf size may bar an edge, whose gain then proves nothing.
     limited = node.min_rows > 1 or node.min_weight > 1
+    if node.regression:
+        bound = _moment_bound(node, scratch, at, missing_left, before, after)
+    else:
+        bound = _class_bound(node, scratch, at, missing_left, before, after, limited)
+    if not limited:
+        return bound
+    allowed = minimum(after, node.weight - before) >= node.min_weight
+    if node.min_rows > 1:
+        rows_after = _left(scratch, table, node.n_classes, at, missing_left)
+        rows_before = _left(scratch, table, node.n_classes, at - 1, missing_left)
+        allowed &= minimum(rows_after, node.n_rows - rows_before) >= node.min_rows
+    return where(allowed, bound, -math.inf)
+
+
+@inline
+def _class_bound(
+    node: Node,
+    scratch: Scratch,
+    at: int,
+    missing_left: int,
+    before: Lanes,
+    after: Lanes,
+    limited: bool,
+) -> Lanes:
+    """Inside a bucket, one class's left weight and that of the others stay within a rectangle.
+
+    So that class's part of the gain, being convex, peaks at a corner. Two corners are the edges.
+    """
+    table = scratch.lefts
     two_corners = node.n_classes == 2 and not limited
     bound, heaviest = broadcast(0.0), broadcast(0)
     for tally in range(1 if two_corners else node.n_classes):
@@ -187,14 +220,28 @@ def _bound(node: Node, scratch: Scratch, at: int, missing_left: int) -> Lanes:
             for corner in range(4):
                 own_left = own_after if corner & 1 else own_before
                 others_left = after - own_after if corner & 2 else before - own_before
-                gain = _class_gain(node, node.totals[tally], own_left, own_left + others_left)
+                gain = class_gain(node, node.totals[tally], own_left, own_left + others_left)
                 peak = maximum(peak, gain)
             bound += peak
-    if not limited:
-        return where(heaviest < after - before, bound, -math.inf)
-    allowed = minimum(after, node.weight - before) >= node.min_weight
-    if node.min_rows > 1:
-        rows_after = _left(scratch, table, node.n_classes, at, missing_left)
-        rows_before = _left(scratch, table, node.n_classes, at - 1, missing_left)
-        allowed &= minimum(rows_after, node.n_rows - rows_before) >= node.min_rows
-    return where(allowed, bound, -math.inf)
+    return bound if limited else where(heaviest < after - before, bound, -math.inf)
+
+
+@inline
+def _moment_bound(
+    node: Node, scratch: Scratch, at: int, missing_left: int, before: Lanes, after: Lanes
+) -> Lanes:
+    """The left moment is furthest from zero if a bucket's negative moments come first, or last.
+
+    The gain is its square over the product of the sides' weights, which is least at an edge.
+    """
+    table = scratch.lefts
+    negative = load(tally_of(scratch, table, NEGATIVE_MOMENTS), at)
+    least = _left(scratch, table, MOMENTS, at - 1, missing_left) + negative
+    most = _left(scratch, table, MOMENTS, at, missing_left) - negative
+    # Only rounding keeps the moments from adding up to zero.
+    furthest = floats(maximum(most, 0 - least) + abs(node.totals[MOMENTS]))
+    product = minimum(
+        floats(before) * floats(node.weight - before), floats(after) * floats(node.weight - after)
+    )
+    bound = furthest * furthest * float(node.weight) / maximum(product, 1.0)
+    return where(after > before, bound, -math.inf)

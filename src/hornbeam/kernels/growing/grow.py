@@ -1,4 +1,4 @@
-"""Growing trees into the lists of `Nodes` and `ClassVotes`.
+"""Growing trees into the lists of `Nodes`, and of `ClassVotes` or `LeafMeans`.
 
 Depth-first growth writes them in preorder. Best-first growth writes each node when it searches it,
 both as a leaf and with its best split, since it learns only later which the node will be.
@@ -13,10 +13,10 @@ from hornbeam.kernels.growing.random import draw_columns, draw_rows, root_seed, 
 from hornbeam.kernels.growing.sort import sort_distinct
 from hornbeam.kernels.growing.split import Search, Split, best_split
 from hornbeam.kernels.growing.state import MISSING, GrowthRules, Node, SortedRows
+from hornbeam.kernels.growing.weighing import NodeRows, count_classes, sum_moments
 from hornbeam.kernels.runtime.jit import inline, kernel
 from hornbeam.kernels.runtime.lanes import (
     LANES,
-    bitcast,
     broadcast,
     compress,
     count,
@@ -42,10 +42,11 @@ _FEWEST_IN_BLOCK = 256
 
 
 class Sample(NamedTuple):
-    """A tree's rows. Each node owns a stretch of them, ascending and so sorted by class."""
+    """A tree's rows. Each node owns a stretch of them, ascending and so in the table's order."""
 
     rows: Pointer
     weights: Pointer
+    targets: Pointer
     total_weight: Pointer  # one number
 
 
@@ -62,7 +63,9 @@ class NodeLists(NamedTuple):
     rows: Pointer
     votes: Pointer
     vote_class: Pointer
-    vote_weight: Pointer
+    vote_weight: Pointer  # in regression, one for each leaf, like the next two
+    mean: Pointer
+    variance: Pointer
     # For each node. They give the preorder after best-first growth.
     start: Pointer
     depth: Pointer
@@ -81,22 +84,50 @@ class Grower(NamedTuple):
     totals: Pointer
     right_rows: Pointer
     right_weights: Pointer
+    right_targets: Pointer
 
 
 @kernel
-def grow(
+def grow_for_classes(
     table: SortedRows, rules: GrowthRules, sample: Sample, grower: Grower, budget: int
 ) -> None:
     """Grow the pending nodes, then the trees up to END_TREE.
 
     It returns early once it has read `budget` codes or the output is full, and can be resumed.
     """
-    _grow(as_pointers(table), as_pointers(rules), as_pointers(sample), as_pointers(grower), budget)
+    _grow(
+        as_pointers(table),
+        as_pointers(rules),
+        as_pointers(sample),
+        as_pointers(grower),
+        budget,
+        False,
+    )
+
+
+@kernel
+def grow_for_numbers(
+    table: SortedRows, rules: GrowthRules, sample: Sample, grower: Grower, budget: int
+) -> None:
+    """The same. As two kernels, each is compiled without the other's branches."""
+    _grow(
+        as_pointers(table),
+        as_pointers(rules),
+        as_pointers(sample),
+        as_pointers(grower),
+        budget,
+        True,
+    )
 
 
 @inline
 def _grow(
-    table: SortedRows, rules: GrowthRules, sample: Sample, grower: Grower, budget: int
+    table: SortedRows,
+    rules: GrowthRules,
+    sample: Sample,
+    grower: Grower,
+    budget: int,
+    regression: bool,
 ) -> None:
     progress = grower.progress
     while budget > 0:
@@ -107,7 +138,7 @@ def _grow(
         elif progress[PENDING] == 0:
             if progress[TREE] == progress[END_TREE]:
                 return
-            _start_tree(table, rules, sample, grower, progress[TREE])
+            _start_tree(table, rules, sample, grower, progress[TREE], regression)
             progress[TREE] += 1
             budget -= table.ranked.n_rows
         else:
@@ -120,7 +151,11 @@ def _grow(
                 copy_block(table, ahead(sample.rows, start), size, grower.block)
                 progress[BLOCK_END] = start + size
             _grow_node(
-                grower.block if start < progress[BLOCK_END] else table, rules, sample, grower
+                grower.block if start < progress[BLOCK_END] else table,
+                rules,
+                sample,
+                grower,
+                regression,
             )
             budget -= size * rules.columns_per_split
 
@@ -159,7 +194,12 @@ def _forget_constant_columns(table: SortedRows, grower: Grower) -> None:
 
 @inline
 def _start_tree(
-    table: SortedRows, rules: GrowthRules, sample: Sample, grower: Grower, tree: int
+    table: SortedRows,
+    rules: GrowthRules,
+    sample: Sample,
+    grower: Grower,
+    tree: int,
+    regression: bool,
 ) -> None:
     counts = grower.right_rows
     draw_rows(table, rules, tree, counts)
@@ -169,6 +209,8 @@ def _start_tree(
         weights = compress(load(table.weights, at) * load(counts, at), drawn)
         store(sample.rows, size, compress(lane_numbers(at), drawn))
         store(sample.weights, size, weights)
+        if regression:
+            store(sample.targets, size, compress(load(table.targets, at), drawn))
         weight += weights
         size += count(drawn)
     sample.total_weight[0] = total(weight)
@@ -179,17 +221,23 @@ def _start_tree(
 
 
 @inline
-def _grow_node(table: SortedRows, rules: GrowthRules, sample: Sample, grower: Grower) -> None:
+def _grow_node(
+    table: SortedRows, rules: GrowthRules, sample: Sample, grower: Grower, regression: bool
+) -> None:
     """Make the next pending node a split or a leaf."""
     progress, output = grower.progress, grower.output
     progress[PENDING] -= 1
     entry = ahead(grower.pending, progress[PENDING] * PENDING_WIDTH)
     start, end, depth, seed = entry[0], entry[1], entry[2], entry[3]
     rows, weights = ahead(sample.rows, start), ahead(sample.weights, start)
-    node = _count_classes(table, rules, grower, rows, weights, end - start, sample.total_weight[0])
+    own = NodeRows(end - start, rows, weights, ahead(sample.targets, start), sample.total_weight[0])
     index = progress[NODES]
     progress[NODES] += 1
-    output.label[index] = _vote(table, rules, grower, node, rows)
+    if regression:
+        node = sum_moments(rules, own, grower.search.rows, grower.totals)
+    else:
+        node = count_classes(table, rules, own, grower.search.rows, grower.classes, grower.totals)
+        output.label[index] = _vote(table, rules, grower, node, rows)
     output.column[index] = -1
     may_split = node.n_classes > 1 and depth < rules.max_depth
     if rules.max_leaves:
@@ -199,7 +247,8 @@ def _grow_node(table: SortedRows, rules: GrowthRules, sample: Sample, grower: Gr
         split = best_split(
             table, rules, grower.search, node, sample.rows, start, split_seed(seed, 0)
         )
-        least = rules.min_gain_share * sample.total_weight[0] * node.scale
+        per_unit = node.spread.scale
+        least = rules.min_gain_share * own.tree_weight * node.scale * per_unit * per_unit
         if split.column >= 0 and split.gain >= least - 2 * tolerance(node, least):
             output.column[index] = split.column
             if split.present:
@@ -207,72 +256,17 @@ def _grow_node(table: SortedRows, rules: GrowthRules, sample: Sample, grower: Gr
             else:
                 split = _record_threshold(table, grower, node, split, rows)
             progress[SPLITS] += 1
-            middle = start + _partition(grower, split, rows, weights, node.n_rows)
+            middle = start + _partition(grower, split, own, regression)
             if not rules.max_leaves:
                 _push_children(grower, start, middle, end, depth, seed)
                 return
             entry = ahead(grower.frontier, progress[FRONTIER] * FRONTIER_WIDTH)
-            entry[0] = priority_of(split.gain / node.scale if split.gain > node.slack else 0.0)
+            gain = split.gain / node.scale / per_unit / per_unit
+            entry[0] = priority_of(gain if split.gain > node.slack else 0.0)
             entry[1], entry[2], entry[3], entry[4], entry[5] = start, middle, end, depth, seed
             sift_up(grower.frontier, progress[FRONTIER])
             progress[FRONTIER] += 1
     _record_leaf(grower, node)
-
-
-@inline
-def _count_classes(
-    table: SortedRows,
-    rules: GrowthRules,
-    grower: Grower,
-    rows: Pointer,
-    weights: Pointer,
-    size: int,
-    tree_weight: float,
-) -> Node:
-    """Find the node's classes, and scale its weights to integers."""
-    scale = 2.0**34
-    if not rules.whole_weights:
-        rough = broadcast(0.0)
-        for at in range(0, size, LANES):
-            rough += where(lane_numbers(at) < size, load(weights, at), 0.0)
-        exponent = bitcast(broadcast(total(rough))) & (0x7FF << 52)
-        scale = 2.0**60 / highest(bitcast(exponent))
-    items = grower.search.rows
-    at = n_classes = weight = 0
-    while at < size:
-        label = table.labels[rows[at]]
-        class_weight, taken = broadcast(0), LANES
-        while taken == LANES:
-            inside = (load(rows, at) < table.class_ends[label]) & (lane_numbers(at) < size)
-            scaled = maximum(ints(load(weights, at) * scale), 1)
-            store(items.weights, at, scaled)
-            class_weight += where(inside, scaled, 0)
-            taken = count(inside)
-            at += taken
-        grower.classes[n_classes], grower.totals[n_classes] = label, total(class_weight)
-        weight += total(class_weight)
-        n_classes += 1
-        items.ends[n_classes] = at
-    grower.totals[n_classes] = size
-    exact = rules.whole_weights and not rules.entropy
-    slack = 0.0 if exact else weight * 2.0**-47
-    if not rules.whole_weights:  # each row's weight was rounded by up to 1
-        slack += size * (64.0 if rules.entropy else 4.0)
-    least = rules.min_weight_share * tree_weight * scale * (1 - 2.0**-44)
-    min_weight = max(1, int(min(least, 2.0**62)))
-    n_tallies = n_classes + (rules.min_rows_leaf > 1)
-    return Node(
-        size,
-        n_classes,
-        n_tallies,
-        grower.totals,
-        weight,
-        scale,
-        rules.entropy,
-        rules.min_rows_leaf,
-        min_weight,
-        slack,
-    )
 
 
 @inline
@@ -282,7 +276,7 @@ def _vote(table: SortedRows, rules: GrowthRules, grower: Grower, node: Node, row
         heaviest = max(heaviest, node.totals[tally])
     winner, earliest = 0, MISSING
     for tally in range(node.n_classes):
-        tied = node.totals[tally] >= heaviest - int(node.slack)
+        tied = node.totals[tally] >= heaviest - node.weight_slack
         order = (
             table.ranked.origins[rows[grower.search.rows.ends[tally]]]
             if rules.first_seen
@@ -298,8 +292,12 @@ def _vote(table: SortedRows, rules: GrowthRules, grower: Grower, node: Node, row
 def _record_leaf(grower: Grower, node: Node) -> None:
     progress, output = grower.progress, grower.output
     output.rows[progress[LEAVES]], output.votes[progress[LEAVES]] = node.n_rows, node.n_classes
+    if node.regression:
+        spread = node.spread
+        output.mean[progress[LEAVES]] = spread.mean
+        output.variance[progress[LEAVES]] = spread.cost / node.weight / spread.scale / spread.scale
     progress[LEAVES] += 1
-    for tally in range(node.n_classes):
+    for tally in range(1 if node.regression else node.n_classes):
         output.vote_class[progress[VOTES]] = grower.classes[tally]
         output.vote_weight[progress[VOTES]] = node.totals[tally] / node.scale
         progress[VOTES] += 1
@@ -310,7 +308,7 @@ def _left_is_heavier(grower: Grower, node: Node, codes: Pointer, cut: int) -> bo
     left = broadcast(0)
     for at in range(0, node.n_rows, LANES):
         left += where(load(codes, at) <= cut, load(grower.search.rows.weights, at), 0)
-    heavier: bool = 2 * total(left) >= node.weight - int(node.slack)
+    heavier: bool = 2 * total(left) >= node.weight - node.weight_slack
     return heavier
 
 
@@ -363,9 +361,10 @@ def _record_categories(table: SortedRows, grower: Grower, node: Node, split: Spl
 
 
 @inline
-def _partition(grower: Grower, split: Split, rows: Pointer, weights: Pointer, size: int) -> int:
+def _partition(grower: Grower, split: Split, own: NodeRows, regression: bool) -> int:
     """Move the rows that go left to the front, keeping their order, and count them."""
     cut, other_left = split.place >> 1, MISSING if split.place & 1 else -1
+    size, rows, weights = own.size, own.rows, own.weights
     n_left = n_right = 0
     for at in range(0, size, LANES):
         codes, inside = load(split.codes, at), lane_numbers(at) < size
@@ -376,9 +375,15 @@ def _partition(grower: Grower, split: Split, rows: Pointer, weights: Pointer, si
         store_first(weights, n_left, compress(own_weights, left), size - n_left)
         store(grower.right_rows, n_right, compress(own_rows, right))
         store(grower.right_weights, n_right, compress(own_weights, right))
+        if regression:
+            targets = load(own.targets, at)
+            store_first(own.targets, n_left, compress(targets, left), size - n_left)
+            store(grower.right_targets, n_right, compress(targets, right))
         n_left += count(left)
         n_right += count(right)
     for at in range(0, n_right, LANES):
         store_first(rows, n_left + at, load(grower.right_rows, at), n_right - at)
         store_first(weights, n_left + at, load(grower.right_weights, at), n_right - at)
+        if regression:
+            store_first(own.targets, n_left + at, load(grower.right_targets, at), n_right - at)
     return n_left

@@ -7,7 +7,7 @@ from hornbeam.kernels.growing.cuts import MOST_BUCKETS
 from hornbeam.kernels.growing.frontier import FRONTIER_WIDTH
 from hornbeam.kernels.growing.grow import PENDING_WIDTH, SLOTS, Grower, NodeLists, Sample
 from hornbeam.kernels.growing.split import Search
-from hornbeam.kernels.growing.state import GrowthRules, Items, Scratch, SortedRows
+from hornbeam.kernels.growing.state import NEGATIVE_MOMENTS, GrowthRules, Items, Scratch, SortedRows
 from hornbeam.kernels.runtime.lanes import LANES
 from hornbeam.kernels.runtime.pointers import Pointer, allocate
 
@@ -17,11 +17,18 @@ _BLOCK_BYTES = 8_000_000
 
 def make_sample(table: SortedRows) -> Sample:
     n_rows = table.ranked.n_rows
-    return Sample(allocate(n_rows, np.int32), allocate(n_rows, np.float64), np.zeros(1))
+    return Sample(
+        allocate(n_rows, np.int32),
+        allocate(n_rows, np.float64),
+        allocate(n_rows, np.float64),
+        np.zeros(1),
+    )
 
 
 def make_grower(table: SortedRows, rules: GrowthRules) -> Grower:
     n_rows, n_tallies = table.ranked.n_rows, len(table.class_ends) + 1
+    if len(table.targets):
+        n_tallies = NEGATIVE_MOMENTS + 1
     n_categories = int(table.ranked.category_counts.max()) + 1
     search = Search(
         scratch=_make_scratch(n_rows, n_tallies),
@@ -56,6 +63,7 @@ def make_grower(table: SortedRows, rules: GrowthRules) -> Grower:
         totals=allocate(n_tallies, np.int64),
         right_rows=allocate(n_rows, np.int32),
         right_weights=allocate(n_rows, np.float64),
+        right_targets=allocate(n_rows, np.float64),
     )
 
 
@@ -91,6 +99,7 @@ def _make_items(size: int, n_tallies: int) -> Items:
         size=0,
         codes=allocate(size, np.int32),
         weights=allocate(size, np.int64),
+        moments=allocate(size, np.int64),
         rows=_seldom_used(size),
         ends=allocate(n_tallies, np.int64),
     )
@@ -116,5 +125,5 @@ def _make_scratch(n_rows: int, n_tallies: int) -> Scratch:
 
 
 def _make_output(size: int) -> NodeLists:
-    dtypes = ("i4", "i2", "i4", "i4", "u1", "i4", "i4", "i2", "i2", "f8", "i4", "i4")
+    dtypes = ("i4", "i2", "i4", "i4", "u1", "i4", "i4", "i2", "i2", "f8", "f8", "f8", "i4", "i4")
     return NodeLists(_OUTPUT_NODES, *(np.empty(size, dtype) for dtype in dtypes))

@@ -104,10 +104,13 @@ def best_split(
         if low > high or (low == high and not has_missing):
             search.constant_until[column] = start + node.n_rows
             continue
-        items = Items(node.n_rows, codes, search.rows.weights, search.rows.rows, search.rows.ends)
+        own = search.rows
+        items = Items(node.n_rows, codes, own.weights, own.moments, own.rows, own.ends)
         best = _try_column(table, rules, search, node, items, column, low, high, has_missing, best)
         if best.column == column:
             codes, kept_codes = kept_codes, codes
+            if node.regression and best.score >= node.spread.most_gain - node.slack / 2:
+                break
     for position in range(tried - 1 if sampled else -1, -1, -1):
         swap_in(search.columns, position, rules.columns_per_tree, seed)
     return best
@@ -144,7 +147,7 @@ def _try_column(
     sides, present = 1 + has_missing, 0
     for order in range(count_orders(node) if n_categories else 1):
         if n_categories:
-            present = order_by(next_class(node, groups, order), items, groups, search.scratch)
+            present = order_by(node, next_class(node, groups, order), items, groups, search.scratch)
             low, high, sides = 0, present - 1, 1
         floor = least
         if best.column >= 0:  # a tie keeps the earlier

@@ -5,6 +5,8 @@ from typing import NamedTuple
 from hornbeam.kernels.runtime.pointers import Pointer
 
 MISSING = 2**31 - 1  # the code of a missing value, above all others
+# A regression node's tallies. Its row counts follow the first two, as they follow two classes.
+WEIGHTS, MOMENTS, ROWS, NEGATIVE_MOMENTS = range(4)
 
 
 class RankedColumns(NamedTuple):
@@ -20,13 +22,14 @@ class RankedColumns(NamedTuple):
 
 
 class SortedRows(NamedTuple):
-    """The rows that a classification tree learns from, sorted by class."""
+    """The rows that a tree learns from, sorted by class, or else as one class sorted by target."""
 
     ranked: RankedColumns
     uninformative: Pointer  # for each column, whether it must clearly beat chance to split a node
     labels: Pointer
     class_ends: Pointer
     weights: Pointer  # all above zero
+    targets: Pointer  # the numbers to predict; empty for classes
 
 
 class GrowthRules(NamedTuple):
@@ -50,14 +53,27 @@ class GrowthRules(NamedTuple):
     seed: int
 
 
+class Spread(NamedTuple):
+    """A regression node's targets. All but `mean` are in the units of its moments."""
+
+    mean: float
+    scale: float  # moment per integer weight, for a unit of the target
+    lowest: float  # distance from the mean
+    width: float  # from the lowest to the highest
+    cost: float  # the weighted sum of squared distances
+    most_gain: float  # no split gains more
+
+
 class Node(NamedTuple):
     """A node being split.
 
-    Its weights are scaled to 61-bit integers, so their sums are exact in any order.
+    Its weights are scaled to 61-bit integers, so their sums are exact in any order. So are a
+    regression node's moments: each row's weight times its target's distance from the node's mean.
     """
 
+    regression: bool
     n_rows: int
-    n_classes: int  # present in it
+    n_classes: int  # present in it; in regression 2, for WEIGHTS and MOMENTS, or 1 if it is pure
     n_tallies: int  # the classes, and one more for counting rows if `min_rows` needs it
     totals: Pointer  # for each tally
     weight: int
@@ -66,6 +82,8 @@ class Node(NamedTuple):
     min_rows: int
     min_weight: int
     slack: float  # gains closer than this, plus their own rounding, are equal
+    weight_slack: int  # weights closer than this are equal
+    spread: Spread
 
 
 class Items(NamedTuple):
@@ -74,6 +92,7 @@ class Items(NamedTuple):
     size: int
     codes: Pointer  # padded with MISSING
     weights: Pointer
+    moments: Pointer
     rows: Pointer  # how many each stands for
     ends: Pointer  # of the runs, after a leading 0
 

@@ -18,7 +18,7 @@ from hornbeam.learners.settings import ForestSettings
 from hornbeam.learners.trees.growing import Growth
 from hornbeam.learners.trees.ranking import empty_columns
 from hornbeam.learners.weights import class_factors, row_weights
-from hornbeam.predictors.forest import Forest
+from hornbeam.predictors.forest import ClassForest, Forest, NumberForest
 from hornbeam.predictors.tree import Criterion
 
 _UNLIMITED = 2**31
@@ -31,18 +31,23 @@ def fit_trees(
 ) -> Forest:
     growth = prepare(settings, data)
     nodes, votes = growth.grow(trees, count_threads(settings["n_jobs"]), progress)
-    criterion: Criterion = "gini" if settings["criterion"] == "gini" else "entropy"
-    shape = growth.table.ranked.category_counts, len(data.classes)
-    forest = Forest(nodes, *shape, votes, criterion, settings.get("voting", "soft"))
+    shape = growth.table.ranked.category_counts, data.target.n_outputs
+    if not data.classes:
+        return NumberForest(nodes, *shape, votes).pruned(settings["ccp_alpha"])
+    criterion: Criterion = "entropy" if growth.rules.entropy else "gini"
+    forest = ClassForest(nodes, *shape, votes, criterion, settings.get("voting", "soft"))
     return forest.pruned(settings["ccp_alpha"])
 
 
 def prepare(settings: ForestSettings, data: TrainingData) -> Growth:
-    """The columns are not yet ranked. A single tree's settings lack those of a forest."""
+    """The columns are not yet ranked. Settings for forests or for classes may be absent."""
     check_size(data)
-    factors = class_factors(settings["class_weight"], data)
-    keep = _keep_probabilities(settings, factors, data)
-    table = _sort_by_class(data, row_weights(factors / keep, data))
+    if data.classes:
+        factors = class_factors(settings["class_weight"], data)
+        keep = _keep_probabilities(settings, factors, data)
+        table = _sort_by_class(data, row_weights(factors / keep, data))
+    else:
+        keep, table = np.ones(1), _sort_by_target(data)
     n_rows = table.ranked.n_rows
     draws = _count_draws(settings, n_rows)
     own = table.weights[:n_rows]
@@ -55,15 +60,15 @@ def prepare(settings: ForestSettings, data: TrainingData) -> Growth:
     if not whole:
         np.maximum(own / unit, 2.0**-900, out=own)
 
-    entropy, max_depth = settings["criterion"] != "gini", settings["max_depth"]
+    entropy, max_depth = settings["criterion"] in ("entropy", "log_loss"), settings["max_depth"]
     min_leaf = count_rows(settings["min_samples_leaf"], n_rows)
     per_split = count_columns(settings["max_features"], len(data.features))
     by_tree = settings.get("feature_sampling") == "tree"
     rules = GrowthRules(
         entropy=entropy,
-        first_seen=settings["ties"] == "first_seen",
+        first_seen=settings.get("ties") == "first_seen",
         whole_weights=whole,
-        weights_are_repeats=whole and not draws and settings["class_weight"] is None,
+        weights_are_repeats=whole and not draws and settings.get("class_weight") is None,
         max_depth=_UNLIMITED if max_depth is None else min(int(max_depth), _UNLIMITED),
         max_leaves=min(int(settings["max_leaf_nodes"] or 0), _UNLIMITED),
         min_rows_split=max(count_rows(settings["min_samples_split"], n_rows), 2 * min_leaf),
@@ -94,16 +99,32 @@ def _keep_probabilities(settings: ForestSettings, factors: Floats, data: Trainin
 
 def _sort_by_class(data: TrainingData, weights: Floats) -> SortedRows:
     """A row with no weight is left out, as if it were absent."""
-    n_rows = int(np.count_nonzero(weights))
-    table = SortedRows(
-        ranked=empty_columns(data, n_rows),
-        uninformative=np.zeros(len(data.features), np.uint8),
-        labels=np.empty(n_rows, np.int16),
-        class_ends=np.zeros(len(data.classes), np.int32),
-        weights=allocate(n_rows, np.float64),
-    )
+    table = _empty_table(data, int(np.count_nonzero(weights)))
     sort_by_class(data.labels.astype(np.int16), weights, table)
     return table
+
+
+def _sort_by_target(data: TrainingData) -> SortedRows:
+    order = np.argsort(data.labels, kind="stable")
+    if data.weights is not None:
+        order = order[data.weights[order] > 0]
+    n_rows = len(order)
+    table = _empty_table(data, n_rows)._replace(targets=allocate(n_rows, np.float64))
+    table.ranked.origins[:], table.class_ends[0] = order, n_rows
+    table.weights[:n_rows] = 1 if data.weights is None else data.weights[order]
+    table.targets[:n_rows] = data.labels[order]
+    return table
+
+
+def _empty_table(data: TrainingData, n_rows: int) -> SortedRows:
+    return SortedRows(
+        ranked=empty_columns(data, n_rows),
+        uninformative=np.zeros(len(data.features), np.uint8),
+        labels=np.zeros(n_rows, np.int16),
+        class_ends=np.zeros(data.target.n_outputs, np.int32),
+        weights=allocate(n_rows, np.float64),
+        targets=np.empty(0),
+    )
 
 
 def _count_draws(settings: ForestSettings, n_rows: int) -> int:

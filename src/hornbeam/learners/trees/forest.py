@@ -7,10 +7,16 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from hornbeam.core.checks import require
 from hornbeam.learners.base import Learner
-from hornbeam.learners.settings import ForestSettings, TreeSettings
+from hornbeam.learners.settings import (
+    ForestSettings,
+    RegressionForestSettings,
+    RegressionTreeSettings,
+    TreeSettings,
+)
 
 if TYPE_CHECKING:
     from hornbeam.core.progress import Progress
+    from hornbeam.core.provenance import TaskName
     from hornbeam.learners.data import TrainingData
     from hornbeam.learners.trees.growing import Bag
     from hornbeam.predictors.base import Voters
@@ -33,7 +39,7 @@ class TreeLearner(Learner[ForestSettings]):
 class ForestLearner(TreeLearner):
     name = "forest"
     title = "random forest"
-    settings_type = ForestSettings
+    settings_type: ClassVar[type] = ForestSettings
     own_defaults: ClassVar[Mapping[str, Any]] = {"max_features": "sqrt"}
 
     def __init__(self, **given: Any) -> None:
@@ -62,3 +68,14 @@ class ForestLearner(TreeLearner):
         if not self.settings["bootstrap"]:
             return None
         return Voters.of(bag.counts == 0 for bag in self.bags(data))
+
+
+class RegressionTreeLearner(TreeLearner):
+    task: ClassVar[TaskName] = "regression"
+    settings_type = RegressionTreeSettings
+
+
+class RegressionForestLearner(ForestLearner):
+    task: ClassVar[TaskName] = "regression"
+    settings_type = RegressionForestSettings
+    own_defaults: ClassVar[Mapping[str, Any]] = {"max_features": 1.0}

@@ -20,7 +20,7 @@ from hornbeam.kernels.growing.state import GrowthRules, SortedRows
 from hornbeam.learners.data import TrainingData
 from hornbeam.learners.trees.many_categories import regularise_many_categories
 from hornbeam.learners.trees.ranking import rank_columns
-from hornbeam.predictors.nodes import LEAF, ClassVotes, Nodes, join_trees, run_positions
+from hornbeam.predictors.nodes import LEAF, ClassVotes, LeafMeans, Nodes, join_trees, run_positions
 
 # Work is counted in codes read. Ctrl-C waits for a running kernel, so a call lasts about 0.1 s.
 _CODES_PER_CALL = 20_000_000
@@ -43,7 +43,7 @@ class _Part(NamedTuple):
     """Consecutive nodes."""
 
     nodes: Nodes
-    votes: ClassVotes
+    votes: Any  # `ClassVotes` or `LeafMeans`
 
 
 Job = Callable[[], list[_Part]]
@@ -59,9 +59,7 @@ class Growth:
     weight_unit: float  # what a weight of 1 in `table` stands for
     abandoned: Event = field(default_factory=Event)
 
-    def grow(
-        self, trees: range, threads: int, progress: Progress | None
-    ) -> tuple[Nodes, ClassVotes]:
+    def grow(self, trees: range, threads: int, progress: Progress | None) -> tuple[Nodes, Any]:
         rank_columns(self.data, self.table.ranked, threads)
         regularise_many_categories(self.table, self.rules.weights_are_repeats)
         return join_trees(self._parts(trees, threads, progress))
@@ -149,7 +147,7 @@ class Growth:
         return [self._in_preorder(*join_trees(parts), *np.hstack([places for _, places in found]))]
 
     def _in_preorder(
-        self, nodes: Nodes, votes: ClassVotes, start: Indices, depth: Indices
+        self, nodes: Nodes, votes: ClassVotes | LeafMeans, start: Indices, depth: Indices
     ) -> _Part:
         """Best-first growth lists nodes as it searched them, with the splits that it never made."""
         order = np.lexsort((depth, start, np.cumsum(depth == 0)))
@@ -158,7 +156,6 @@ class Growth:
         splits, leaves = (np.cumsum(has_split) - 1)[order[is_split]], order[~is_split]
         is_category = self.table.ranked.category_counts[nodes.column[has_split]] > 0
         listed = run_positions(np.where(is_category, nodes.threshold, 0).astype(np.intp), splits)
-        entries = run_positions(votes.counts, leaves)
         return _Part(
             Nodes(
                 np.where(is_split, nodes.column[order], LEAF),
@@ -167,17 +164,13 @@ class Growth:
                 nodes.categories[listed],
                 nodes.rows[leaves],
             ),
-            ClassVotes(
-                votes.label[order],
-                votes.counts[leaves],
-                votes.classes[entries],
-                votes.weights[entries],
-            ),
+            votes.take(order, leaves),
         )
 
     def _advance(self, sample: Sample, grower: Grower, budget: int) -> tuple[_Part, Any]:
         """Run the kernel once. Gives what it wrote and, if best first, the starts and depths."""
-        grow.grow(self.table, self.rules, sample, grower, budget)
+        kernel = grow.grow_for_classes if self.data.classes else grow.grow_for_numbers
+        kernel(self.table, self.rules, sample, grower, budget)
         size, splits, listed, leaves, entries = grower.progress[grow.NODES :].tolist()
         grower.progress[grow.NODES :] = 0
         output = grower.output
@@ -189,12 +182,13 @@ class Growth:
             output.categories[:listed].copy(),
             output.rows[:leaves].copy(),
         )
-        votes = ClassVotes(
-            output.label[:size].copy(),
-            output.votes[:leaves].copy(),
-            output.vote_class[:entries].copy(),
-            output.vote_weight[:entries] * self.weight_unit,
-        )
+        weights = output.vote_weight[:entries] * self.weight_unit
+        votes: ClassVotes | LeafMeans
+        if self.data.classes:
+            label, counts = output.label[:size].copy(), output.votes[:leaves].copy()
+            votes = ClassVotes(label, counts, output.vote_class[:entries].copy(), weights)
+        else:
+            votes = LeafMeans(weights, output.mean[:leaves].copy(), output.variance[:leaves].copy())
         places = self.rules.max_leaves and np.array([output.start[:size], output.depth[:size]])
         return _Part(nodes, votes), places
 

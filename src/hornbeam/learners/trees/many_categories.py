@@ -35,23 +35,46 @@ def regularise_many_categories(table: SortedRows, weights_are_repeats: bool) -> 
         groups = np.minimum(codes, missing, dtype=np.intp)
         rare = (np.bincount(groups, repeats) < _FEWEST_ROWS)[groups]
         codes[rare], groups[rare] = np.iinfo(codes.dtype).max, missing
-        table.uninformative[column] = not _is_informative(groups, repeats, table.class_ends)
+        table.uninformative[column] = not _is_informative(groups, repeats, table)
 
 
-def _is_informative(codes: Indices, repeats: Floats, class_ends: Indices) -> bool:
-    """Whether knowing the category removes more Gini impurity than with shuffled labels.
+def _is_informative(codes: Indices, repeats: Floats, table: SortedRows) -> bool:
+    """Whether knowing the category removes more impurity than with shuffled labels.
 
     The share removed by chance is close to a beta variable; it must be beaten by three of its
     standard deviations.
     """
-    sizes, n_rows = np.bincount(codes, repeats), repeats.sum()
-    purity = purity_apart = 0.0
+    sizes, n_rows = np.bincount(codes, repeats).astype(float), repeats.sum()
+    if len(table.targets):
+        impurity, removed = _variances(codes, repeats, sizes, table.targets[: len(codes)])
+        freedom = 1.0
+    else:
+        purity, purity_apart = _purities(codes, repeats, sizes, table.class_ends)
+        impurity, removed, freedom = 1 - purity, purity_apart - purity, max(1, 1 / purity - 1)
+    by_chance = (np.count_nonzero(sizes) - 1) / max(1, n_rows - 1)
+    deviation = math.sqrt(2 * by_chance * (1 - by_chance) / n_rows / freedom)
+    return bool(removed > impurity * (by_chance + 3 * deviation) + 1e-12)
+
+
+def _purities(
+    codes: Indices, repeats: Floats, sizes: Floats, class_ends: Indices
+) -> tuple[float, float]:
+    """One less the Gini impurity: of all rows, and of each category's on average."""
+    n_rows, purity, purity_apart = repeats.sum(), 0.0, 0.0
     for own, weights in zip(
         np.split(codes, class_ends), np.split(repeats, class_ends), strict=True
     ):
         counts = np.bincount(own, weights)
         purity += (weights.sum() / n_rows) ** 2
         purity_apart += (counts**2 / np.maximum(sizes[: len(counts)], 1)).sum() / n_rows
-    by_chance = (np.count_nonzero(sizes) - 1) / max(1, n_rows - 1)
-    broadcast = math.sqrt(2 * by_chance * (1 - by_chance) / n_rows / max(1, 1 / purity - 1))
-    return bool(purity_apart - purity > (1 - purity) * (by_chance + 3 * broadcast) + 1e-12)
+    return purity, purity_apart
+
+
+def _variances(
+    codes: Indices, repeats: Floats, sizes: Floats, targets: Floats
+) -> tuple[float, float]:
+    """The variance of all rows and that between categories, with targets scaled to a range of 1."""
+    scaled = (targets - targets[0]) / (targets[-1] - targets[0] or 1.0)
+    scaled -= np.average(scaled, weights=repeats)
+    between = (np.bincount(codes, repeats * scaled) ** 2 / np.maximum(sizes, 1)).sum()
+    return float(np.average(scaled**2, weights=repeats)), between / repeats.sum()

@@ -10,7 +10,7 @@ from hornbeam.explain.coefficients import coefficients
 from hornbeam.explain.explanations import Explanation
 from hornbeam.explain.outline import outline_of
 from hornbeam.model import Model
-from hornbeam.predictors.forest import Forest
+from hornbeam.predictors.forest import ClassForest, Forest, NumberForest
 from hornbeam.predictors.linear import Linear
 from hornbeam.render.models import TITLES, settings_text, shape_of, step_notes
 from hornbeam.render.report.blocks import (
@@ -36,7 +36,8 @@ _MOST_LOSSES = 300
 
 def model_section(model: Model) -> Section:
     sections: dict[type, Callable[[Model], Section]] = {
-        Forest: _tree_section,
+        ClassForest: _tree_section,
+        NumberForest: _tree_section,
         Linear: _odds_section,
     }
     return sections[type(model.predictor)](model)
