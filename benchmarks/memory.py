@@ -17,7 +17,8 @@ def kilobytes(field):
     return int(re.search(field + r":\\s*(\\d+)", pathlib.Path("/proc/self/status").read_text())[1])
 
 table, labels = numpy.load(sys.argv[1]).values()
-model = eval(sys.argv[3], vars(importlib.import_module(sys.argv[2])))
+module = importlib.import_module(sys.argv[2])
+model = eval("module." + sys.argv[3])
 model.fit(table[:100], labels[:100])
 before = kilobytes("VmRSS")
 model.fit(table, labels)

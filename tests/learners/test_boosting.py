@@ -232,7 +232,7 @@ def test_a_column_of_many_categories_counts_only_if_it_has_signal(n_classes):
 @pytest.mark.parametrize("n_classes", [2, 3, 11])
 def test_a_batch_gets_the_bits_of_single_rows(early_stopping, n_classes, threaded, monkeypatch):
     data, _ = untidy(6, 900, n_classes, levels=10**6)
-    many = np.arange(900) % 300 // 2 + 150 * (data.labels * (np.arange(900) % 3 > 0) == 0)
+    many = np.arange(900) % 50 + 150 * (data.labels * (np.arange(900) % 3 > 0) == 0)
     data = as_data(np.c_[data.matrix, many], data.labels, [0, 0, 0, 9, 300])
     boosted = fit(data, n_estimators=30, min_samples_leaf=1, early_stopping=early_stopping)
     rows = data.matrix.copy()
@@ -244,13 +244,15 @@ def test_a_batch_gets_the_bits_of_single_rows(early_stopping, n_classes, threade
     )
     on_threshold = boosted.nodes.threshold[boosted.nodes.column[boosted.nodes.column >= 0] == 0]
     rows[:100, 0] = np.resize(on_threshold, 100)
+    monkeypatch.setattr("hornbeam.predictors.sweeping._MOST_WALKED", 1)
     expected = np.concatenate([boosted.scores(some) for some in np.split(rows, 30)])
     assert "_tests" not in vars(boosted.walker)
     monkeypatch.setattr("hornbeam.predictors.walker._WALKS_PER_THREAD", 100)
     shared = threaded("hornbeam.predictors.walker")
     assert np.array_equal(boosted.scores(np.asfortranarray(rows), 2), expected)
     assert shared
-    assert 0 < boosted.walker._tests.is_walked.mean() < 1
+    assert boosted.walker._tests.is_walked.any()
+    assert boosted.walker._tests.lookups.any()
 
 
 @pytest.mark.parametrize("n_classes", [2, 3])

@@ -1,5 +1,7 @@
 """Turning small trees into the tests that the sweeping kernel puts to blocks of rows."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from hornbeam.core.schema import Flags, Floats, Indices
@@ -11,6 +13,18 @@ from hornbeam.predictors.nodes import LEAF, LeafValues, Nodes, run_positions
 _RUN = BINS - 1  # thresholds; a byte holds a value's rank among them
 _MOST_LEAVES = 256
 _MOST_CATEGORIES = 256
+_LOOKUP_PER_LISTED = 16  # bytes
+_MOST_WALKED = 0.2  # the share of trees; a sweep walks them slowly, a row at a time
+
+
+class _Splits(NamedTuple):
+    """Arrays with an entry for each split."""
+
+    tree: Indices
+    column: Indices
+    first_leaf: Indices  # counted within its tree
+    right_leaf: Indices  # the first of its right side
+    listed: Indices  # how many categories go left
 
 
 def tests_of(
@@ -26,22 +40,31 @@ def tests_of(
     outputs = leaves.outputs[first_leaves * width]
     if (leaves.outputs[::width] != np.repeat(outputs, sizes)).any():
         return None
-    splits, tree = np.flatnonzero(~is_leaf), np.repeat(np.arange(len(sizes)), sizes - 1)
-    columns = nodes.column[splits]
-    counts, is_walked = category_counts[columns], sizes > _MOST_LEAVES
-    if is_walked.mean() > 0.5:
-        return None
-    is_walked[tree[counts > _MOST_CATEGORIES]] = True
+    node, tree = np.flatnonzero(~is_leaf), np.repeat(np.arange(len(sizes)), sizes - 1)
+    sides = leaves_before[[node, node + (packed.words[2 * node + 1] >> 32)]] - first_leaves[tree]
+    counts = category_counts[nodes.column[node]]
+    listed = np.where(counts > 0, nodes.threshold, 0).astype(np.intp)
+    splits = _Splits(tree, nodes.column[node], sides[0], sides[1], listed)
 
-    numbers = np.flatnonzero(~is_walked[tree] & (counts == 0))
-    run_columns, thresholds, runs, ranks = _runs(columns[numbers], nodes.threshold[numbers])
+    has_many, is_walked = (
+        np.isin(np.arange(len(sizes)), tree[counts > _MOST_CATEGORIES]),
+        sizes > _MOST_LEAVES,
+    )
+    lookup_starts, lookups = _lookups(nodes, category_counts, splits, has_many & ~is_walked)
+    is_walked |= has_many & (lookup_starts < 0)
+    if is_walked.mean() > _MOST_WALKED:
+        return None
+    is_tested = ~(is_walked | has_many)[tree]
+    numbers = np.flatnonzero(is_tested & (counts == 0))
+    run_columns, thresholds, runs, ranks = _runs(splits.column[numbers], nodes.threshold[numbers])
     planes = 2 * runs + nodes.missing_left[numbers]
     parts = [(numbers, planes, np.full_like(runs, -1), ranks - BINS // 2)]
-    of_categories = ~is_walked[tree] & (counts > 0)
-    category_columns, category_planes = np.unique(columns[of_categories]), [2 * len(run_columns)]
-    listed = np.where(counts > 0, nodes.threshold, 0).astype(np.intp)
+    category_columns, category_planes = (
+        np.unique(splits.column[is_tested & (counts > 0)]),
+        [2 * len(run_columns)],
+    )
     for column in category_columns:
-        own = np.flatnonzero(of_categories & (columns == column))
+        own = np.flatnonzero(is_tested & (splits.column == column))
         masks = _right_masks(nodes.categories, listed, own, int(category_counts[column]))
         split, plane = masks.nonzero()
         parts.append((own[split], category_planes[-1] + plane, masks[split, plane], 0 * split))
@@ -49,23 +72,42 @@ def tests_of(
 
     split, planes, masks, limits = map(np.concatenate, zip(*parts, strict=True))
     order = np.argsort(split, stable=True)
-    node = splits[split]
-    right = node + (packed.words[2 * node + 1] >> 32)
-    sides = leaves_before[[node, right]] - first_leaves[tree[split]]
     return Tests(
         run_columns=run_columns,
         thresholds=thresholds,
         category_columns=category_columns.astype(np.int64),
-        category_counts=category_counts[category_columns].astype(np.int64),
         category_planes=np.array(category_planes),
-        planes=(planes[order] * BLOCK).astype(np.int32),
-        operands=np.column_stack([masks, limits, *sides]).astype(np.uint8)[order].ravel(),
+        planes=(planes[order] * BLOCK).astype(np.int64),
+        operands=np.column_stack([masks, limits, *sides[:, split]]).astype(np.uint8)[order].ravel(),
         starts=np.r_[0, np.cumsum(np.bincount(tree[split], minlength=len(sizes)))],
         is_walked=is_walked.view(np.uint8),
+        lookup_starts=lookup_starts,
         first_leaves=first_leaves,
         outputs=outputs.astype(np.int64),
+        lookups=lookups,
+        category_counts=category_counts.astype(np.int64),
         width=width,
     )
+
+
+def _lookups(
+    nodes: Nodes, category_counts: Indices, splits: _Splits, wanted: Flags
+) -> tuple[Indices, Indices]:
+    """Of the wanted trees, those that split on one column and list a fair part of it get one."""
+    starts, lookups, ends = np.full(len(wanted), -1), bytearray(), np.cumsum(splits.listed)
+    for tree in np.flatnonzero(wanted):
+        own = np.arange(*splits.tree.searchsorted([tree, tree + 1]))
+        size = category_counts[splits.column[own[0]]] + 1
+        if np.ptp(splits.column[own]) or size > _LOOKUP_PER_LISTED * splits.listed[own].sum():
+            continue
+        leaves = np.zeros(size, np.uint8)
+        for split in own:
+            moves = leaves == splits.first_leaf[split]
+            moves[nodes.categories[ends[split] - splits.listed[split] : ends[split]]] = False
+            leaves[moves] = splits.right_leaf[split]
+        starts[tree] = len(lookups)
+        lookups += leaves.data
+    return starts, np.array(lookups, np.uint8)
 
 
 def _runs(columns: Indices, thresholds: Floats) -> tuple[Indices, Floats, Indices, Indices]:

@@ -19,7 +19,7 @@ from hornbeam.predictors.sweeping import tests_of
 
 _ALL_VOTE = np.empty((0, 0), np.uint8)
 _NO_LEAVES = np.empty((0, 0), np.int32)
-_BY_TREE = ("starts", "is_walked", "first_leaves", "outputs")
+_BY_TREE = ("starts", "is_walked", "lookup_starts", "first_leaves", "outputs")
 _FEWEST_TO_SWEEP = 48  # rows
 _SWEEP_SPEED = 10  # how many times as quick as walking it is
 _WALKS_PER_THREAD = 4_000  # fewer are not worth starting a thread for

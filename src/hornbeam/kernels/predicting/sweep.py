@@ -29,7 +29,6 @@ class Tests(NamedTuple):
     run_columns: Pointer
     thresholds: Pointer  # BINS for each run, padded with infinity
     category_columns: Pointer
-    category_counts: Pointer
     category_planes: Pointer  # each one's first plane, and where the last one's end
     # For each test. A row fails if its byte, masked, is above the limit.
     planes: Pointer
@@ -37,8 +36,12 @@ class Tests(NamedTuple):
     # For each tree.
     starts: Pointer  # of its tests
     is_walked: Pointer  # whether it is too large to have tests
+    lookup_starts: Pointer  # of its leaves in `lookups`; -1 for none
     first_leaves: Pointer
     outputs: Pointer  # the one that its leaves add to, unless they add to all
+    # In place of tests, for a tree on just one column of many categories: the leaf of each.
+    lookups: Pointer
+    category_counts: Pointer  # for each column of the matrix
     width: int  # how many values each leaf holds
 
 
@@ -72,7 +75,11 @@ def sweep(
                     plan.is_walked[other] == 0
                 )
             for place in range(TREES_AT_ONCE if together else 1):
-                _find_leaves(plan, tree + place, planes, ahead(leaves, place * BLOCK))
+                found = ahead(leaves, place * BLOCK)
+                if plan.lookup_starts[tree + place] < 0:
+                    _find_leaves(plan, tree + place, planes, found)
+                else:
+                    _look_up(forest, plan, tree + place, matrix, address, size, found)
             # With the count a constant, a sum stays in a register from tree to tree.
             if together:
                 _add_leaves(forest, plan, tree, TREES_AT_ONCE, leaves, size, own, n_outputs)
@@ -106,13 +113,36 @@ def _encode_categories(
     for place in range(n_columns):
         cells, missing = (
             address + plan.category_columns[place] * matrix[2],
-            plan.category_counts[place],
+            plan.category_counts[plan.category_columns[place]],
         )
         own = ahead(planes, plan.category_planes[place] * BLOCK)
         for row in range(size):
-            value = float_at(matrix, cells + row * matrix[1])
-            code = int(value) if 0 <= value < missing else missing
+            code = _code_of(float_at(matrix, cells + row * matrix[1]), missing)
             own[code // CATEGORIES_PER_PLANE * BLOCK + row] = 1 << code % CATEGORIES_PER_PLANE
+
+
+@inline
+def _code_of(value: float, missing: int) -> int:
+    return int(value) if 0 <= value < missing else missing
+
+
+@inline
+def _look_up(
+    forest: PackedTrees,
+    plan: Tests,
+    tree: int,
+    matrix: Located,
+    address: int,
+    size: int,
+    leaves: Pointer,
+) -> None:
+    column, own = (
+        column_of(forest, forest.roots[tree]),
+        ahead(plan.lookups, plan.lookup_starts[tree]),
+    )
+    for row in range(size):
+        value = float_at(matrix, address + row * matrix[1] + column * matrix[2])
+        leaves[row] = own[_code_of(value, plan.category_counts[column])]
 
 
 @inline

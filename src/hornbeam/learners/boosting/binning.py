@@ -18,8 +18,8 @@ _CELLS_PER_THREAD = 100_000  # less work is not worth starting a thread for
 _MOST_SPARSE_SHARE, _FEWEST_SPARSE_COLUMNS = 0.35, 7
 # On a small table, scoring the bins would take longer than counting the rows.
 _BINS_BY_ROWS = ((8_000, 63), (64_000, 127), (MAX_ROWS, BINS - 1))
-_BLOCK_CELLS = 500_000
-_FEWEST_ROWS = 10  # of a category with a bin of its own, in a column that has many
+_BLOCK_CELLS = 250_000
+_FEWEST_ROWS = 3  # of a category with a bin of its own, in a column that has many
 
 
 def bin_table(
@@ -115,7 +115,9 @@ def _bin_categories(values: Floats, n_categories: int) -> tuple[Indices, Indices
     sizes = np.bincount(codes, minlength=n_categories)[:n_categories]
     commonest = np.argsort(-sizes, stable=True)[: BINS - 1]
     fewest = _FEWEST_ROWS if n_categories > MANY_CATEGORIES else 1
-    chosen = np.union1d(commonest[:1], commonest[sizes[commonest] >= fewest])
+    chosen = np.sort(commonest[sizes[commonest] >= fewest])
+    if n_categories >= BINS and 2 * sizes[chosen].sum() < sizes.sum():
+        chosen = chosen[:0]  # they would say little that the column's effects do not
     bins = np.full(n_categories + 1, len(chosen), np.uint8)
     bins[chosen] = np.arange(len(chosen))
     return chosen, bins[codes]

@@ -23,6 +23,7 @@ from hornbeam.kernels.boosting.losses import (
 
 # Where a class or a count is very rare, Newton's step overshoots by far.
 _LARGEST_LOG_STEP = 2.0
+_LARGEST_STEP = 1e10  # keeps scores finite, even at a learning rate that makes them diverge
 
 
 class Loss:
@@ -70,7 +71,7 @@ class _ErrorLoss(Loss):
 
 
 class SquaredError(_ErrorLoss):
-    objective = Objective(SQUARED, 1, math.inf)
+    objective = Objective(SQUARED, 1, _LARGEST_STEP)
 
     def __init__(self, values: Floats) -> None:
         super().__init__(values)
@@ -85,7 +86,7 @@ class QuantileLoss(_ErrorLoss):
 
     def __init__(self, values: Floats, quantile: float) -> None:
         super().__init__(values)
-        self.objective, self.unit = Objective(QUANTILE, 1, math.inf, quantile), self.scale
+        self.objective, self.unit = Objective(QUANTILE, 1, _LARGEST_STEP, quantile), self.scale
 
     def baseline(self, targets: NDArray[Any], weights: Floats) -> Floats:
         share = [self.objective.quantile]

@@ -8,6 +8,8 @@ from hornbeam.learners.boosting.problem import Problem
 from hornbeam.learners.trees.fitting import count_columns, count_rows
 
 _MOST_ROWS_FOR_TWO_TRIES = 12_000
+_MOST_ROWS_FOR_SHORT_STEPS = 100_000
+_MOST_VALUES = 3_000_000  # in the leaves of one member
 
 
 def plain_settings(problem: Problem) -> dict[str, Any]:
@@ -30,21 +32,34 @@ def plain_settings(problem: Problem) -> dict[str, Any]:
 def settings_to_try(problem: Problem) -> list[dict[str, Any]]:
     """What they may mean with it. Each member keeps whichever does best on its held-out rows."""
     n_rows, n_scores = problem.table.n_rows, len(problem.base)
-    is_small = n_rows <= _MOST_ROWS_FOR_TWO_TRIES
+    is_small, hessian = n_rows <= _MOST_ROWS_FOR_TWO_TRIES, problem.loss.usual_hessian
     large_trees: dict[str, Any] = {
-        "n_estimators": 2000,
-        "learning_rate": (0.05 if is_small else 0.06 if n_rows <= 100_000 else 0.1)
-        * (2 if n_scores > 1 else 1),
-        "max_leaf_nodes": 128 if n_scores > 1 or n_rows > 100_000 else 32 if is_small else 48,
+        "n_estimators": min(2000, 100 + 2 * n_rows),
+        "learning_rate": 0.05,
+        "max_leaf_nodes": 32 if is_small else 48,
         "max_depth": None,
-        "min_samples_leaf": min(5 if n_scores == 1 else 3, 1 + n_rows // 100),
-        "subsample": 0.5 if n_rows <= 100_000 else 0.3,
+        "min_samples_leaf": min(5, 1 + n_rows // 100),
+        "subsample": 0.5,
         "max_features": 0.5,
-        "l2": (4 if n_scores == 1 else 0.3) * problem.loss.usual_hessian,
+        "l2": 4 * hessian,
         "by_gradient": True,
         "shares_trees": True,
         "least_gain": 0.0 if is_small else 2.5,
     }
+    if n_rows > _MOST_ROWS_FOR_SHORT_STEPS:
+        large_trees |= {"learning_rate": 0.1, "max_leaf_nodes": 128, "subsample": 0.3}
+    if n_scores > 1:
+        # Every leaf holds a value for each class, so many classes get fewer and longer steps.
+        leaves, rate = (128, 0.1) if n_scores <= 10 else (96, 0.15)
+        large_trees |= {
+            "n_estimators": min(
+                large_trees["n_estimators"], 1 + _MOST_VALUES // (leaves * n_scores)
+            ),
+            "learning_rate": rate,
+            "max_leaf_nodes": leaves,
+            "min_samples_leaf": min(3, large_trees["min_samples_leaf"]),
+            "l2": 0.3 * hessian,
+        }
     small_trees = large_trees | {
         "max_leaf_nodes": 4 if n_scores == 1 else 8,
         "min_samples_leaf": min(20, 1 + n_rows // 40),
@@ -75,6 +90,6 @@ def rules_of(settings: Mapping[str, Any], problem: Problem, member: int) -> Rule
         is_monotone=bool(table.directions.any()),
         shares_trees=settings["shares_trees"],
         category_smoothing=12 * problem.loss.usual_hessian,
-        least_gain=settings["least_gain"],
+        least_gain=float(settings["least_gain"]),
         seed=(int(settings["random_state"]) * 1_000_003 + member) % 2**63,
     )
