@@ -34,3 +34,12 @@ def test_titanic_class_weights_find_more_survivors(printed_by, data_dir, tmp_pat
     plain, balanced = map(int, re.findall(r"found (\d+) of 342", printed))
     assert plain < balanced
     assert re.findall(r"-> (\d)", printed) == ["1", "0"]
+
+
+def test_a_cost_based_model_is_exported_and_notices_days_for_months(printed_by, tmp_path):
+    printed = printed_by("costs_to_drift.py", tmp_path)
+    cut_off = re.search(r"Yes from a probability of (0\.\d+) up, for the least cost", printed)[1]
+    assert 0.12 < float(cut_off) < 0.22
+    assert cut_off in (tmp_path / "churn.sql").read_text()
+    assert "no column that the model uses has clearly moved" in printed
+    assert "unlike the training rows in tenure" in printed

@@ -12,7 +12,8 @@ from .core.errors import InputError as InputError
 from .core.errors import ModelFileError as ModelFileError
 from .estimators.boosting import GradientBoostingClassifier as GradientBoostingClassifier
 from .estimators.boosting import GradientBoostingRegressor as GradientBoostingRegressor
-from .estimators.logistic import LogisticRegression as LogisticRegression
+from .estimators.linear import LogisticRegression as LogisticRegression
+from .estimators.linear import Ridge as Ridge
 from .estimators.steps import DummyEncoder as DummyEncoder
 from .estimators.steps import GroupMedianImputer as GroupMedianImputer
 from .estimators.steps import MeanImputer as MeanImputer

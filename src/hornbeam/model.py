@@ -1,19 +1,22 @@
 """A trained model: cells -> schema -> steps -> predictor -> output -> answer."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from os import PathLike
 from typing import TYPE_CHECKING, Any, cast
 
 from numpy.typing import NDArray
 
+from hornbeam.core.checks import is_number, require
 from hornbeam.core.display import Displayable
 from hornbeam.core.errors import InputError
 from hornbeam.core.provenance import Provenance
 from hornbeam.core.schema import Feature, Floats, Label, Matrix, Schema
 from hornbeam.core.sketch import Sketch
+from hornbeam.core.summary import ColumnSummary, Shifts
 from hornbeam.core.target import Encoded
+from hornbeam.drift import Drift, Screen, check
 from hornbeam.predictors.base import Predictor, Voters
 from hornbeam.predictors.forest import ClassForest
 from hornbeam.predictors.intervals import Intervals
@@ -24,6 +27,7 @@ from hornbeam.tables.encoding.records import RecordEncoder
 
 if TYPE_CHECKING:
     from hornbeam.explain.coefficients import Odds
+    from hornbeam.explain.effects import Effects
     from hornbeam.explain.explanations import Explanations
     from hornbeam.explain.rules import Rule
 
@@ -56,6 +60,7 @@ class Model(Displayable):
     output: Output
     provenance: Provenance
     sketch: Sketch | None = None  # of the training rows, and of their groups
+    summaries: tuple[ColumnSummary, ...] | None = None  # of the schema's features in training
 
     @property
     def target(self) -> str:
@@ -77,13 +82,13 @@ class Model(Displayable):
 
     def predict(self, table: Any) -> NDArray[Any]:
         """Each row's label or number. `table` is a path, a data frame or a list of records."""
-        return self.output.target.decode(self.answer(self.encode(table))[0])
+        return self.output.target.decode(self.answer(self._screened(table))[0])
 
     def predict_proba(self, table: Any) -> Floats:
         """Each row's probabilities, in the order of `classes`."""
         if not self.classes:
             raise InputError(f"The model predicts a number, {self.target!r}, not probabilities.")
-        return self.output.linked(self.scores(self.encode(table)))
+        return self.output.linked(self.scores(self._screened(table)))
 
     def predict_interval(self, table: Any, coverage: float = 0.9) -> Floats:
         """Each row's lower and upper bound, which hold that share of the true values."""
@@ -104,6 +109,38 @@ class Model(Displayable):
         chosen, probabilities = self.answer(self.records.encode([record]))
         by_class = dict(zip(self.classes, probabilities[0].tolist(), strict=True))
         return Prediction(self.output.target.decode_one(chosen[0]), by_class)
+
+    def with_threshold(self, threshold: float | None) -> "Model":
+        """The same model, answering the positive class from that probability up.
+
+        With None it answers the likelier class.
+        """
+        if self.output.positive is None:
+            raise InputError(
+                f"A threshold is for two classes, not for {self.output.target.describe()}."
+            )
+        require(
+            "threshold", threshold, threshold is None or is_number(threshold, 0, 1), "from 0 to 1"
+        )
+        output = replace(self.output, threshold=None if threshold is None else float(threshold))
+        recipe = {
+            k: v for k, v in self.provenance.recipe.items() if k not in ("flag_share", "threshold")
+        }
+        # A threshold that was given overrides the rule that chose one in training.
+        given = {"threshold": 0.5 if threshold is None else float(threshold)}
+        return replace(
+            self, output=output, provenance=replace(self.provenance, recipe=recipe | given)
+        )
+
+    def check(self, table: Any) -> Drift:
+        """How far each column has moved from the training rows. The table needs no labels."""
+        return check(self, self.encode(table))
+
+    def effects(self, table: Any, columns: Sequence[str] | None = None) -> "Effects":
+        """Partial dependence: the mean answer for those rows as each column takes other values."""
+        from hornbeam.explain.effects import effects_of
+
+        return effects_of(self, self.encode(table), columns)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model to one file, which `hornbeam.load` reads."""
@@ -177,6 +214,16 @@ class Model(Displayable):
 
         return encode_table(self.schema, table)
 
+    def _screened(self, table: Any) -> Matrix:
+        encoded, screen = self.encode(table), Screen(self)
+        screen.add(encoded)
+        screen.warn()
+        return encoded
+
+    @cached_property
+    def shifts(self) -> Shifts:
+        return Shifts(self.summaries or (), self.schema.features)
+
     @cached_property
     def records(self) -> RecordEncoder:
         return RecordEncoder(self.schema)
@@ -198,7 +245,7 @@ class Model(Displayable):
         """For an encoded matrix: each row's encoded label, and its probabilities."""
         matrix, output, predictor = self.prepare(encoded), self.output, self.predictor
         predicted, probabilities = output.answer(predictor.scores(matrix, n_jobs, voters))
-        if output.ties == "first_seen":
+        if output.ties == "first_seen" and output.threshold is None:
             cast(ClassForest, predictor).break_ties(predicted, probabilities, matrix, voters)
         return predicted, probabilities
 

@@ -3,10 +3,12 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from hornbeam.core.schema import Floats, Indices
 from hornbeam.core.target import Target
+from hornbeam.drift import Screen
 from hornbeam.model import Model
 from hornbeam.tables.encoding.encode import encode_frame
 from hornbeam.tables.encoding.unseen import Unseen
@@ -20,7 +22,10 @@ _FEW_ROWS = 1000  # one thread answers these sooner than the cores can be counte
 
 
 class Predictions:
-    """Frames of the carried columns (None for all), `prediction` and `probability_<class>`."""
+    """Frames of the carried columns (None for all), `prediction` and `probability_<class>`.
+
+    For a number, an `interval` such as 0.9 adds `lower` and `upper`.
+    """
 
     def __init__(
         self,
@@ -29,7 +34,11 @@ class Predictions:
         reading: ReadOptions,
         carried: Sequence[str] | None = (),
         n_jobs: int | None = None,
+        interval: float | None = None,
     ) -> None:
+        if interval is not None:
+            model.intervals.around(np.empty(0), interval)  # refuses before anything is written
+        self.interval, self.screen = interval, Screen(model)
         self.model, self.source, self.reading = model, source, reading
         self.carried, self.n_jobs = carried, n_jobs
         self.unseen = Unseen()
@@ -55,12 +64,20 @@ class Predictions:
             encoded, self.n_jobs if len(encoded) > _FEW_ROWS else 1
         )
         self.rows += typed.height
-        return answer_columns(model.output.target, chosen, probabilities)
+        self.screen.add(encoded)
+        columns = answer_columns(model.output.target, chosen, probabilities)
+        if self.interval is not None:
+            columns += map(
+                pl.Series, ("lower", "upper"), model.intervals.around(chosen, self.interval).T
+            )
+        return columns
 
 
 def answer_columns(
     target: Target, predicted: Indices, probabilities: "Floats | None"
 ) -> list[pl.Series]:
+    if not target.classes:
+        return [pl.Series("prediction", predicted)]
     shares = () if probabilities is None else zip(target.classes, probabilities.T, strict=True)
     return [
         pl.Series("prediction", target.classes).gather(predicted),

@@ -20,7 +20,7 @@ def test_prints_columns_comparison_scores_and_importances(train, capsys):
     for text in (
         "Used 6 columns",
         "year (dropped)",
-        "alone scores 1.049",
+        "column scores 1.049",
         " of 152",
         "is shuffled",
     ):

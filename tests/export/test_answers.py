@@ -17,7 +17,7 @@ from hornbeam.core.target import ClassTarget
 from hornbeam.export import render
 from hornbeam.export.sql_query import number
 from hornbeam.learners.data import TrainingData
-from hornbeam.learners.linear.logistic import LogisticLearner
+from hornbeam.learners.linear.learners import LogisticLearner
 from hornbeam.learners.trees.forest import ForestLearner, TreeLearner
 from hornbeam.model import Model
 from hornbeam.predictors.output import Calibration

@@ -23,7 +23,6 @@ def by_hour(zone):
     return hb.LogisticRegression().fit(pl.DataFrame({"at": local}), hours).model_
 
 
-@pytest.mark.parametrize("engine", ["onnx", "sqlite", "duckdb", "postgresql"], indirect=True)
 @pytest.mark.parametrize("zone", ["Asia/Tokyo", "Europe/Berlin"])
 def test_the_same_instants_in_other_zones(engine, zone):
     model, frame = by_hour(zone), pl.DataFrame({"at": [*INSTANTS, None]})

@@ -14,7 +14,7 @@ from hornbeam.core.schema import Feature
 from hornbeam.core.target import ClassTarget
 from hornbeam.core.threads import in_threads
 from hornbeam.learners.data import TrainingData
-from hornbeam.learners.linear.logistic import LogisticLearner
+from hornbeam.learners.linear.learners import LogisticLearner
 
 pytestmark = pytest.mark.filterwarnings("error")
 

@@ -7,11 +7,10 @@ from sklearn.calibration import calibration_curve
 from sklearn.metrics import average_precision_score, precision_recall_curve, roc_curve
 
 from hornbeam.core.target import ClassTarget
-from hornbeam.evaluation.metrics import score
+from hornbeam.evaluation.metrics import likely_range, score
 from hornbeam.evaluation.results import Answers
 from hornbeam.render.report.blocks import round_axis
 from hornbeam.render.report.curves import calibration, curve_section, cutoffs
-from hornbeam.render.report.drivers import likely_range
 
 
 @given(st.integers(0, 10**6))

@@ -37,9 +37,7 @@ TOKYO, INDIA = ZoneInfo("Asia/Tokyo"), timezone(timedelta(hours=5, minutes=30))
 
 def learned(table, **options):
     """The schema, as it comes back from a model file."""
-    schema = read_task(
-        table, Recipe(target="y", group_by="none", reading=ReadOptions(**options))
-    ).rows.schema
+    schema = read_task(table, Recipe(target="y", reading=ReadOptions(**options))).rows.schema
     return Schema(tuple(read_column(write_column(column)) for column in schema.columns))
 
 
@@ -327,7 +325,7 @@ def test_coefficients_line_up_with_the_columns():
 
 def test_a_column_may_be_named_like_a_pattern(saved, tmp_path):
     table = saved("^x$,^y$,^id$\n" + "p,a,=1\nq,b,2\n" * 10)
-    model = hb.train(table, "^y$", model="tree", drop=["^id$"], group_by="none")
+    model = hb.train(table, "^y$", model="tree", drop=["^id$"])
     assert (model.schema.names, model.target) == (("^x$",), "^y$")
     assert hb.assess(model, table).evaluation.test.accuracy == 1
     write_table(Predictions(model, table, ReadOptions(), None), out := tmp_path / "out.csv")

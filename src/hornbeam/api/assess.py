@@ -2,6 +2,8 @@
 
 import warnings
 from dataclasses import replace
+from os import PathLike
+from pathlib import Path
 from typing import Any, Unpack, cast
 
 from hornbeam.api.options import ScoringOptions
@@ -9,6 +11,8 @@ from hornbeam.api.recipe_files import recipe_from_dict
 from hornbeam.core.checks import list_keywords
 from hornbeam.core.errors import InputError, warn
 from hornbeam.core.progress import Progress
+from hornbeam.drift import check
+from hornbeam.evaluation.decisions import rule_of
 from hornbeam.evaluation.evaluate import evaluate_model
 from hornbeam.evaluation.importance import Permutations, score_drops, summarise
 from hornbeam.evaluation.metrics import checked_metric
@@ -16,13 +20,12 @@ from hornbeam.evaluation.overlap import without_training_rows
 from hornbeam.evaluation.results import Importances
 from hornbeam.fitting.executors import LOCAL
 from hornbeam.fitting.recipe import Recipe
-from hornbeam.fitting.task import Task, task_for_model
+from hornbeam.fitting.task import Task, read_labelled, task_for_model
 from hornbeam.model import Model
 from hornbeam.selection.leakage import find_leaks
 from hornbeam.selection.run import TrainingRun
 from hornbeam.selection.scoring import quick_permutations, quick_sweep, score_trained
 from hornbeam.selection.training import fit_task
-from hornbeam.tables.read import read_table
 
 
 @list_keywords
@@ -46,8 +49,9 @@ def assess(
     label's column, if the table calls it something else. Any option of `read_table` is taken too.
     """
     task, recipe = _read(model, table, Recipe.of(target=target, n_jobs=n_jobs, **options))
-    rows, swept = task.rows, None
+    rows, swept, drift = task.rows, None, None
     if recipe is None:
+        drift = check(model, rows.matrix) if model.summaries else None
         rows, basis = without_training_rows(model, task)
         evaluation, comparison = (
             evaluate_model(model, rows, quick_permutations(rows), basis, n_jobs),
@@ -64,7 +68,16 @@ def assess(
         )
         swept = quick_sweep(selection.pipeline, rows, measured, LOCAL) if sweep else None
     return TrainingRun(
-        model, rows, {}, task.unlabelled, evaluation, comparison, find_leaks(rows), swept
+        model,
+        rows,
+        {},
+        task.unlabelled,
+        evaluation,
+        comparison,
+        find_leaks(rows),
+        swept,
+        drift=drift,
+        source=Path(table).name if isinstance(table, str | PathLike) and recipe is None else "",
     )
 
 
@@ -111,12 +124,15 @@ def _read(model: Model, table: Any, given: Recipe) -> tuple[Task, Recipe | None]
         given.drop,
         given.group_by,
         given.order_by,
+        given.task,
+        given.positive is not None,
+        rule_of(given),
     )
     if any(choices):
         raise InputError(
-            "A trained model keeps its own columns, steps, settings and way of splitting."
+            "A trained model keeps its own columns, steps, settings, cut-off and way of splitting."
         )
-    frame = read_table(table, given.reading, schema=model.schema)
+    frame = read_labelled(table, model, given)
     task = task_for_model(frame, model, given)
     provenance, recorded = model.provenance, dict(model.provenance.recipe)
     fingerprint = recorded.pop("fingerprint", None)

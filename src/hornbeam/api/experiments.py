@@ -1,20 +1,24 @@
 """Evaluating, comparing and sweeping on a user's table."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, Literal, Unpack, cast
 
 from hornbeam.api.assess import assess
 from hornbeam.api.options import TrainingOptions
 from hornbeam.api.train import executor_for
+from hornbeam.api.trained import compare_trained
 from hornbeam.core.checks import list_keywords
 from hornbeam.core.errors import InputError
 from hornbeam.core.folds import DEFAULT_FOLDS, GivenFolds
 from hornbeam.core.progress import Progress, stage
 from hornbeam.evaluation.comparison import rank
 from hornbeam.evaluation.cross_validation import cross_validate
-from hornbeam.evaluation.evaluate import evaluate_candidate
+from hornbeam.evaluation.decisions import rule_of
+from hornbeam.evaluation.evaluate import decided, evaluate_candidate
 from hornbeam.evaluation.metrics import checked_metric
 from hornbeam.evaluation.results import Comparison, Evaluation, Sweep
+from hornbeam.evaluation.subgroups import subgroups_of
 from hornbeam.evaluation.sweep import sweep_setting
 from hornbeam.fitting.external import ExternalClassifier, selects_columns
 from hornbeam.fitting.pipeline import Candidate, Pipeline
@@ -22,16 +26,17 @@ from hornbeam.fitting.recipe import Recipe
 from hornbeam.fitting.task import Task, read_task
 from hornbeam.learners.settings import ClassWeight
 from hornbeam.model import Model
+from hornbeam.selection.auto import Auto
 from hornbeam.selection.candidates import (
     check_recipe,
     is_own,
     model_name,
     own_candidate,
     step_specs,
+    with_implied_task,
 )
 from hornbeam.selection.scoring import DEPTHS, quick_permutations
-
-_USUAL_MODELS = ("pruned_tree", "logistic", "forest")
+from hornbeam.tables.read import read_table
 
 
 @list_keywords
@@ -43,18 +48,40 @@ def evaluate(
     folds: int | GivenFolds = DEFAULT_FOLDS,
     test_size: float | None = None,
     importances: bool = False,
+    by: str | None = None,
     raw: bool = False,
     client: Any = None,
     progress: Progress | None = None,
     **options: Unpack[TrainingOptions],
 ) -> Evaluation:
-    """One classifier's scores by cross-validation, or on one split if `test_size` is given.
+    """One model's scores by cross-validation, or on one split if `test_size` is given.
 
     `model` is what `train` takes or anything with `fit` and `predict`. A trained Model is scored
     on the whole table as it is. `folds` is a count, or (train, test) pairs of row positions. With
-    `raw`, another library's classifier gets the table's columns instead of numbers. `options` are
-    those of `train`.
+    `raw`, another library's classifier gets the table's columns instead of numbers. `by` names a
+    column whose subgroups are scored too. `options` are those of `train`.
     """
+    if by is not None:
+        recipe = Recipe.of(**options)
+        column = read_table(
+            table, replace(recipe.reading, categorical=(), numeric=()), columns=[by]
+        ).to_series()
+        found = evaluate(
+            table,
+            target,
+            model=model,
+            folds=folds,
+            test_size=test_size,
+            importances=importances,
+            raw=raw,
+            client=client,
+            progress=progress,
+            **options,
+        )
+        metric = checked_metric(
+            recipe.metric or found.answers.target.plainest, found.answers.target
+        )
+        return replace(found, subgroups=subgroups_of(found.answers, column, metric))
     if isinstance(model, Model):
         if test_size is not None or folds != DEFAULT_FOLDS:
             raise InputError("A trained model is scored on the whole table, so it takes no split.")
@@ -69,14 +96,21 @@ def evaluate(
     permutations = quick_permutations(rows) if importances else None
     executor = executor_for(client)
     return evaluate_candidate(
-        model_name(model), candidate, rows, splits, permutations, executor, progress
+        model_name(model),
+        candidate,
+        rows,
+        splits,
+        permutations,
+        rule_of(recipe, rows.target),
+        executor,
+        progress,
     )
 
 
 @list_keywords
 def compare(
     table: Any,
-    target: str,
+    target: str | None = None,
     models: Mapping[str, Any] | Iterable[Any] | None = None,
     *,
     folds: int | GivenFolds = DEFAULT_FOLDS,
@@ -86,26 +120,42 @@ def compare(
     progress: Progress | None = None,
     **options: Unpack[TrainingOptions],
 ) -> Comparison:
-    """Classifiers ranked by their scores on the same folds. See `evaluate` for the arguments.
+    """Models ranked by their scores on the same folds. See `evaluate` for the arguments.
 
-    `models` is a list, or a dict by name; by default a pruned tree, logistic regression and a
-    forest. A setting among the options goes to each of our models that has it.
+    `models` is a list, or a dict by name; by default one of each of our kinds. A setting among
+    the options goes to each of our models that has it. Trained Models are instead scored as they
+    are, on the rows that none of them learned from.
     """
-    recipe, named = Recipe.of(target=target, **options), _by_name(models)
-    task, candidates = _prepare(table, recipe, list(named.values()), raw, models is None)
+    recipe, named = (
+        Recipe.of(target=target, **options),
+        _by_name(["auto"] if models is None else models),
+    )
+    if any(isinstance(model, Model) for model in named.values()):
+        if test_size is not None or folds != DEFAULT_FOLDS:
+            raise InputError("Trained models are scored on the whole table, so they take no split.")
+        return compare_trained(table, named, recipe)
+    task, candidates = _prepare(table, recipe, list(named.values()), raw)
+    if models is None:
+        kinds = (one.learner.name for one in cast(Auto, candidates[0]).pipelines)
+        named = _by_name("pruned_tree" if name == "tree" else name for name in kinds)
+        shared = replace(recipe, task=task.rows.target.task)
+        candidates = [own_candidate(name, shared, task.rows.target, True) for name in named]
     rows, splits = task.split(folds, test_size)
     gives_labels_only = any(
         not is_own(m) and not hasattr(m, "predict_proba") for m in named.values()
     )
     metric = checked_metric(
-        recipe.metric or ("accuracy" if gives_labels_only else None), rows.target
+        recipe.metric or (rows.target.plainest if gives_labels_only else None), rows.target
     )
     executor = executor_for(client)
-    results, rows = {}, rows.for_many_fits()
+    results, rows, rule = {}, rows.for_many_fits(), rule_of(recipe, rows.target)
     for place, (name, candidate) in enumerate(zip(named, candidates, strict=True)):
         part = stage(progress, place / len(named), (place + 1) / len(named))
-        results[name] = cross_validate(candidate, rows, splits, metric, None, executor, part)
-    return rank(results, splits, metric, rows.splitter)
+        results[name] = decided(
+            cross_validate(candidate, rows, splits, metric, None, executor, part), rule
+        )
+    found = rank(results, splits, metric, rows.splitter)
+    return replace(found, method=f"{found.method}, with cut-offs {rule}") if rule else found
 
 
 @list_keywords
@@ -134,15 +184,19 @@ def sweep(
     values = list(trees if trees is not None else DEPTHS if depths is None else depths)
     model = ("tree" if trees is None else "forest") if model is None else model
     recipe = Recipe.of(target=target, **options)
+    if rule_of(recipe):
+        raise InputError("A sweep scores the likeliest class, so it takes no cut-off.")
     task, [pipeline] = _prepare(table, recipe, [model])
     if not isinstance(pipeline, Pipeline):
         raise InputError(f"A sweep takes a Hornbeam tree or forest, not {model_name(model)}.")
     if class_weights is None:
-        own = pipeline.learner.settings["class_weight"]
-        class_weights = [own] if own or trees is not None else [None, "balanced"]
+        own = pipeline.learner.settings.get("class_weight")
+        class_weights = (
+            [own] if own or trees is not None or not task.rows.classes else [None, "balanced"]
+        )
     rows, splits = task.split(folds, test_size)
     metric, executor = (
-        checked_metric(recipe.metric or "accuracy", rows.target),
+        checked_metric(recipe.metric or rows.target.plainest, rows.target),
         executor_for(client),
     )
     return sweep_setting(
@@ -151,35 +205,32 @@ def sweep(
 
 
 def _prepare(
-    table: Any, recipe: Recipe, models: list[Any], raw: bool = False, complete: bool = False
+    table: Any, recipe: Recipe, models: list[Any], raw: bool = False
 ) -> tuple[Task, list[Candidate]]:
     for model in models:
         if not is_own(model) and not (hasattr(model, "fit") and hasattr(model, "predict")):
             raise InputError(
                 f"A {type(model).__name__} cannot be fitted on each fold. Give a model's name, or "
-                "a classifier with fit and predict."
+                "an estimator with fit and predict."
             )
     check_recipe(recipe, models)
     gets_table = [not is_own(model) and (raw or selects_columns(model)) for model in models]
-    task = read_task(table, recipe, keep_table=any(gets_table))
+    task = read_task(table, with_implied_task(recipe, models), keep_table=any(gets_table))
     return task, [
-        own_candidate(model, recipe, task.rows.target, complete)
+        own_candidate(model, recipe, task.rows.target)
         if is_own(model)
         else ExternalClassifier(model, step_specs(recipe), wants, as_pandas=hasattr(table, "iloc"))
         for model, wants in zip(models, gets_table, strict=True)
     ]
 
 
-def _by_name(models: Mapping[str, Any] | Iterable[Any] | None) -> dict[str, Any]:
+def _by_name(models: Mapping[str, Any] | Iterable[Any]) -> dict[str, Any]:
     if isinstance(models, Mapping):
         named = {str(name): model for name, model in models.items()}
     else:
         named = {}
-        listed = (
-            _USUAL_MODELS if models is None else [models] if isinstance(models, str) else models
-        )
-        for place, model in enumerate(listed, 1):
-            name = model_name(model)
+        for place, model in enumerate([models] if isinstance(models, str) else models, 1):
+            name = model.provenance.learner if isinstance(model, Model) else model_name(model)
             named[f"{name} ({place})" if name in named else name] = model
     if not named:
         raise InputError("There is no model to compare.")

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from hornbeam.core.provenance import TaskName
 from hornbeam.learners.settings import AllSettings
 from hornbeam.tables.options import ReadKeywords
 
@@ -16,7 +17,12 @@ class TrainingOptions(ScoringOptions, AllSettings, total=False):
     features: Sequence[str] | None
     drop: Sequence[str]
     steps: Sequence[Any]
+    task: TaskName | None
     metric: str | None
+    positive: str | float | None
+    costs: Mapping[str, float] | None
+    flag_share: float | None
+    threshold: float | None
     group_by: str | None
     order_by: str | None
     sample_rows: int | None

@@ -57,7 +57,7 @@ def recipe_to_dict(recipe: Recipe) -> dict[str, Any]:
         "steps": [step_to_dict(spec) for spec in recipe.steps],
         "reading": {name: value for name, value in asdict(recipe.reading).items() if value},
     }
-    return {name: value for name, value in entries.items() if value or name == "seed"}
+    return {name: value for name, value in entries.items() if value or value == 0}
 
 
 def read_recipe(path: FilePath) -> Recipe:

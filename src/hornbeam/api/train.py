@@ -35,14 +35,19 @@ def train(
 ) -> Model:
     """A model fitted on every labelled row of a file, a data frame or a list of records.
 
-    `model` is "auto", "tree", "pruned_tree", "forest", "logistic" or a Hornbeam estimator.
+    `model` is "auto", "tree", "pruned_tree", "forest", "boosting", "logistic" (classes), "linear"
+    (numbers) or a Hornbeam estimator.
     `client` is a Dask client. `progress` is called with the share of the work that is done.
 
     Options:
         features, drop: the only columns to learn from; columns to leave out.
         steps: preprocessing steps, such as `[MeanImputer()]`.
         weights: a column's name, or a number for each row.
-        metric: what an automatic choice seeks; "log_loss" unless given.
+        task: "classification" or "regression"; by default it is told from the target.
+        metric: what an automatic choice seeks; "log_loss" or "rmse" unless given.
+        positive: of two classes, the one that scores speak of; by default the rarer.
+        costs, flag_share, threshold: set the probability from which the answer is that class,
+            as in `costs={"miss": 5, "false_alarm": 1}`.
         group_by, order_by: a column whose groups, or whose order, held-out rows must respect.
             `group_by="none"` stops the search for copied rows and repeated keys.
         sample_rows: with a client and Parquet files, the most rows that one tree learns from.
@@ -120,7 +125,7 @@ def run_recipe(
         selection.comparison,
         find_leaks(rows),
         quick_sweep(selection.pipeline, rows, metric, executor) if sweep and evaluation else None,
-        pinned(recipe, task, selection.pipeline),
+        pinned(recipe, task, selection.pipeline, model.output.threshold),
     )
 
 

@@ -19,6 +19,7 @@ from hornbeam.core.provenance import VERSION
 COMMANDS = [
     "train",
     "predict",
+    "check",
     "inspect",
     "show",
     "explain",

@@ -1,6 +1,7 @@
 """The `compare` command."""
 
 import re
+from pathlib import Path
 from typing import Annotated, Any
 
 from hornbeam.cli.options import JsonFlag, TableArgument, flag, split_names
@@ -25,7 +26,7 @@ def compare(
         list[str] | None,
         flag(
             "--models --model -m NAMES",
-            f"Any of {MODEL_NAMES}. Default: pruned-tree,logistic,forest.",
+            f"Any of {MODEL_NAMES}; or saved models. Default: one of each kind.",
         ),
     ] = None,
     depths: Annotated[
@@ -41,7 +42,7 @@ def compare(
     *,
     recipe: Recipe,
 ) -> None:
-    """Score several models, depths or forest sizes on the same folds."""
+    """Score several models, depths or forest sizes on the same rows."""
     names = split_names(models)
     options: dict[str, Any] = vars(recipe) | {"test_size": test_size}
     del options["model"]
@@ -55,6 +56,10 @@ def compare(
         options["trees"] = None if trees is None else _numbers("--trees", trees)
     else:
         options["models"] = names or None
+        if any(Path(name).suffix or Path(name).name != name for name in names):
+            from hornbeam.store import load
+
+            options["models"] = {name: load(name) for name in names}
 
     from hornbeam.api import experiments
 

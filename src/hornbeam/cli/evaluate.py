@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 import typer
 
-from hornbeam.cli.options import JsonFlag
+from hornbeam.cli.options import JsonFlag, flag
 from hornbeam.cli.output import print_json, progress, say
 from hornbeam.cli.recipe_flags import (
     Folds,
@@ -29,6 +29,7 @@ def evaluate(
     model: ModelName = None,
     folds: Folds = None,
     test_size: TestSize = None,
+    by: Annotated[str | None, flag("--by COLUMN", "Score its subgroups too.")] = None,
     held_out: HeldOut = None,
     scheduler: Scheduler = None,
     json: JsonFlag = False,
@@ -56,6 +57,7 @@ def evaluate(
             files[-1],
             test_size=test_size,
             importances=True,
+            by=by,
             client=client,
             progress=advance,
             **options,

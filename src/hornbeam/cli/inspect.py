@@ -99,10 +99,13 @@ def _print_columns(columns: list[dict[str, Any]]) -> None:
 
 def _print_classes(target: dict[str, Any]) -> None:
     classes = target["classes"]
-    labelled = sum(entry["rows"] for entry in classes)
-    rows = [(str(c["label"]), f"{c['rows']:,}", f"{c['rows'] / labelled:.1%}") for c in classes]
-    print_table([target["name"], "Rows", "Share"], rows[:_SHOWN_CLASSES])
-    if len(rows) > _SHOWN_CLASSES:
-        say(f"and {len(rows) - _SHOWN_CLASSES:,} more classes")
+    if classes:
+        labelled = sum(entry["rows"] for entry in classes)
+        rows = [(str(c["label"]), f"{c['rows']:,}", f"{c['rows'] / labelled:.1%}") for c in classes]
+        print_table([target["name"], "Rows", "Share"], rows[:_SHOWN_CLASSES])
+        if len(rows) > _SHOWN_CLASSES:
+            say(f"and {len(rows) - _SHOWN_CLASSES:,} more classes")
+    else:
+        say(f"The target {target['name']!r} is a number.")
     if target["unlabelled"]:
         say(f"Rows without a label, which training leaves out: {target['unlabelled']:,}")

@@ -29,6 +29,10 @@ def predict(
     ] = None,
     keep: KeepFlag = None,
     keep_all: Annotated[bool, flag("--keep-all", "Carry every column along.")] = False,
+    interval: Annotated[
+        float | None,
+        flag("--interval SHARE", "For a number: add a range that holds it that often."),
+    ] = None,
     threads: Annotated[int | None, flag("--threads N", "Default: all cores.")] = None,
     scheduler: Annotated[
         str | None, flag("--scheduler ADDRESS", "Predict a folder of Parquet on this Dask cluster.")
@@ -37,7 +41,7 @@ def predict(
     *,
     reading: ReadOptions,
 ) -> None:
-    """Write each row's prediction and class probabilities, in the order of the rows."""
+    """Write each row's prediction, with any class probabilities, in the order of the rows."""
     if output not in (None, "-"):
         check_output(str(output), [model, table])
 
@@ -48,9 +52,10 @@ def predict(
     carried = None if keep_all else split_names(keep)
     format = "json" if json else None
     if scheduler is None:
-        predictions = Predictions(load(model), table, reading, carried, threads)
+        predictions = Predictions(load(model), table, reading, carried, threads, interval)
         write_table(predictions, output, inputs=[model, table], format=format)
         predictions.unseen.warn()
+        predictions.screen.warn()
         rows = predictions.rows
     else:
         from hornbeam import cluster
@@ -64,6 +69,7 @@ def predict(
                 keep=carried,
                 reading=reading,
                 format=format,
+                interval=interval,
             )
     if output not in (None, "-"):
         notice(f"Wrote {rows:,} prediction{'s' * (rows != 1)} to {output}.")

@@ -25,13 +25,25 @@ ModelName = Annotated[str | None, flag("--model -m NAME", f"{MODEL_NAMES}. Defau
 
 _CHOICES = {
     "target": optional(str, "--target -t COLUMN", "The column to predict."),
+    "task": optional(
+        str, "--task NAME", "classification or regression. Default: as the target is."
+    ),
     "features": optional(list[str], "--features COLUMNS", "Learn from these columns only."),
     "drop": optional(list[str], "--drop COLUMNS", "Leave these columns out."),
     "weights": optional(str, "--weights COLUMN", "The column that holds each row's weight."),
     "metric": optional(
         str,
         "--metric NAME",
-        "log-loss (default), accuracy, balanced-accuracy, f1, roc-auc or brier.",
+        "log-loss (default), accuracy, balanced-accuracy, f1, roc-auc, average-precision or brier; "
+        "for a number, rmse (default), mae or r2.",
+    ),
+    "positive": optional(str, "--positive CLASS", "Of two, the one to find. Default: the rarer."),
+    "costs": optional(str, "--costs COSTS", "Set the cut-off by costs: miss=5,false-alarm=1."),
+    "flag_share": optional(
+        float, "--flag-share SHARE", "Set the cut-off to flag that share of rows."
+    ),
+    "threshold": optional(
+        float, "--threshold X", "Answer the positive class from this probability."
     ),
     "group_by": optional(
         str, "--group-by COLUMN", "Hold out whole groups, such as patients; or none."
@@ -108,7 +120,7 @@ def _recipe(given: dict[str, Any], reading: ReadOptions) -> Recipe:
     base = read_recipe(given["recipe_file"]) if "recipe_file" in given else Recipe()
     chosen = {name: given[name] for name in given if name in _CHOICES and name != "recipe_file"}
     chosen |= {name: split_names(chosen[name]) for name in ("features", "drop") if name in chosen}
-    chosen |= {name: _setting(name, given[name]) for name in SETTINGS if name in given}
+    chosen |= {name: _setting(name, given[name]) for name in (*SETTINGS, "costs") if name in given}
     chosen |= {name: value for name, value in asdict(reading).items() if value}
     if steps := _steps(given):
         chosen["steps"] = [step_from_dict(step) for step in steps]
@@ -139,7 +151,7 @@ def _steps(given: dict[str, Any]) -> list[dict[str, Any]]:
 
 def _setting(name: str, text: str) -> Any:
     """Text becomes a number or a truth value where it spells one. The learner checks the rest."""
-    if name in ("class_weight", "monotonic_cst") and "=" in text:
+    if name in ("class_weight", "monotonic_cst", "costs") and "=" in text:
         pairs = (pair.rpartition("=") for pair in split_names([text]))
         return {label.strip(): _setting("", weight) for label, _, weight in pairs}
     for number in (int, float):

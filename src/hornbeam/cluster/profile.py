@@ -45,7 +45,9 @@ class Encoding:
     reading: ReadOptions
 
     def typed(self, frame: pl.DataFrame) -> pl.DataFrame:
-        schema = Schema((*self.schema.columns, Column(self.target.name, "category")))
+        label = Column(self.target.name, "category" if self.target.classes else "number")
+        label = getattr(self.target, "column", None) or label
+        schema = Schema((*self.schema.columns, label))
         return read_table(frame, self.reading, schema=schema, columns=schema.names)
 
     def encode(self, frame: pl.DataFrame) -> tuple[Matrix, Indices]:
@@ -88,7 +90,7 @@ def profile_table(
         examples = pl.concat([examples, found])
         examples = _example_rows(examples, encoding.typed(examples), encoding)
         counts.append(counted)
-    chosen = replace(recipe, features=first.rows.schema.names)
+    chosen = replace(recipe, features=first.rows.schema.names, task=first.rows.target.task)
     # The count of rows left out would be the sample's, not the table's.
     final = _read_sample([sample, varied, examples], chosen, ignored="Left out")
 
@@ -133,13 +135,20 @@ def _examine(encoding: Encoding, partition: Partition) -> tuple[pl.DataFrame, pl
     """The example rows, and how many rows have each spelling of a label."""
     with partition.opened() as frame:
         typed = encoding.typed(frame)
-    labels = texts_of(typed[encoding.target.name]).alias("label")
-    return _example_rows(frame, typed, encoding), labels.value_counts()
+    return _example_rows(frame, typed, encoding), _label_facts(typed, encoding).value_counts()
+
+
+def _label_facts(typed: pl.DataFrame, encoding: Encoding) -> pl.Series:
+    """Each row's class as text; of a number, only whether it is there."""
+    label = typed[encoding.target.name].alias("label")
+    return (
+        texts_of(label) if encoding.target.classes else numbers_of(label).fill_nan(None).clip(0, 0)
+    )
 
 
 def _example_rows(frame: pl.DataFrame, typed: pl.DataFrame, encoding: Encoding) -> pl.DataFrame:
     """Labelled rows, where there are such, are preferred: the schema comes from them alone."""
-    label = typed[encoding.target.name].alias("")
+    label = _label_facts(typed, encoding)
     facts = [
         _schema_facts(typed[column.name].alias(""), column) for column in encoding.schema.columns
     ]

@@ -17,15 +17,17 @@ from hornbeam.core.files import FilePath
 from hornbeam.core.limits import MAX_MODEL_BYTES
 from hornbeam.core.progress import Progress, reporting
 from hornbeam.core.sketch import Sketch
-from hornbeam.core.target import ClassTarget, Target
+from hornbeam.core.summary import summarise_columns
+from hornbeam.core.target import Target
 from hornbeam.evaluation.evaluate import evaluate_model
+from hornbeam.evaluation.intervals import fit_intervals
 from hornbeam.fitting.dataset import Dataset
 from hornbeam.fitting.pipeline import Pipeline
 from hornbeam.fitting.recipe import Recipe
 from hornbeam.learners.base import Learner
 from hornbeam.model import Model
 from hornbeam.predictors.base import Predictor
-from hornbeam.selection.candidates import check_recipe, model_name, own_candidate
+from hornbeam.selection.candidates import check_recipe, model_name, own_candidate, with_implied_task
 from hornbeam.selection.leakage import find_leaks
 from hornbeam.selection.run import TrainingRun
 from hornbeam.selection.scoring import quick_permutations
@@ -70,11 +72,11 @@ def train_on_samples(
     source: FilePath, recipe: Recipe, executor: DaskExecutor, progress: Progress | None
 ) -> TrainingRun:
     recipe, partitions = _for_a_forest(recipe), find_partitions(source)
-    found = profile_table(
-        partitions, recipe, _learner(recipe, ClassTarget("", ())).settings["random_state"], executor
-    )
+    recipe = with_implied_task(recipe, [recipe.model])
+    seed = recipe.seed if recipe.seed is not None else getattr(recipe.model, "random_state", 0) or 0
+    found = profile_table(partitions, recipe, seed, executor)
     encoding, total = found.encoding, count_rows(partitions)
-    learner = _learner(recipe, encoding.target)
+    learner = _learner(replace(recipe, seed=seed), encoding.target)
 
     width = max(partitions[0].width, len(encoding.schema.features))
     sample_rows = _sample_rows(recipe, width, executor)
@@ -124,6 +126,10 @@ def train_on_samples(
     if len(rows := found.sample):
         basis = "They are a random sample that was set aside, and that no tree learned from."
         evaluation = evaluate_model(model, rows, quick_permutations(rows), basis, recipe.n_jobs)
+        model = replace(model, summaries=summarise_columns(rows.matrix, rows.features))
+        if not rows.classes:
+            intervals = fit_intervals(evaluation.answers, bool(rows.labels.min() >= 0))
+            model = replace(model, output=replace(model.output, intervals=intervals))
     return TrainingRun(
         model,
         found.sample,
@@ -156,6 +162,7 @@ def _for_a_forest(recipe: Recipe) -> Recipe:
         option("weights"): recipe.weights is not None,
         option("group_by"): recipe.group_by is not None,
         option("order_by"): recipe.order_by is not None,
+        "a chosen cut-off": bool(recipe.costs or recipe.flag_share) or recipe.threshold is not None,
         option("skip"): bool(recipe.reading.skip),
     }
     for what in filter(given.get, given):

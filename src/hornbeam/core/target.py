@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from hornbeam.core.errors import InputError
 from hornbeam.core.provenance import TaskName
-from hornbeam.core.schema import Floats, Indices, Label
+from hornbeam.core.schema import Column, Floats, Indices, Label
 from hornbeam.core.wording import counted
 
 Encoded: TypeAlias = "NDArray[Any]"  # labels, as their target encodes them
@@ -21,11 +21,25 @@ class ClassTarget:
 
     name: str
     classes: tuple[Label, ...]  # sorted
+    positive: int | None = None  # of two classes, the one that scores speak of; else the second
     task: ClassVar[TaskName] = "classification"
     # The first is the loss, by which models are chosen unless the user names another.
-    metrics: ClassVar = ("log_loss", "accuracy", "balanced_accuracy", "f1", "roc_auc", "brier")
+    metrics: ClassVar = (
+        "log_loss",
+        "accuracy",
+        "balanced_accuracy",
+        "f1",
+        "roc_auc",
+        "average_precision",
+        "brier",
+    )
     # A loss that moves with every probability, and that no single row can swamp.
     squared_error: ClassVar = "brier"
+    plainest: ClassVar = "accuracy"  # the metric that is easiest to read
+
+    def __post_init__(self) -> None:
+        if len(self.classes) == 2 and self.positive is None:
+            object.__setattr__(self, "positive", 1)
 
     @property
     def n_outputs(self) -> int:
@@ -54,6 +68,10 @@ class ClassTarget:
         shares: Floats = totals / totals.sum()
         return shares
 
+    def impurity_unit(self, labels: Encoded) -> float:
+        """The size of a split's gain that counts as 1."""
+        return 1.0
+
     def describe(self) -> str:
         return counted(len(self.classes), "class", "classes")
 
@@ -63,11 +81,14 @@ class NumberTarget:
     """Numbers. A row's label is its finite value, as a float64."""
 
     name: str
+    column: Column | None = None  # as training read it, so that scoring reads 45% or 2.400 alike
     classes: ClassVar[tuple[Label, ...]] = ()
     task: ClassVar[TaskName] = "regression"
     metrics: ClassVar = ("rmse", "mae", "r2")
     squared_error: ClassVar = "rmse"
+    plainest: ClassVar = "rmse"
     n_outputs: ClassVar = 1
+    positive: ClassVar[None] = None
 
     def encode(self, values: Any) -> Encoded:
         return np.ravel(values).astype(np.float64)
@@ -89,6 +110,9 @@ class NumberTarget:
     def baseline(self, labels: Encoded, weights: "Floats | None") -> Floats:
         """The best score for a model that sees no column: the mean."""
         return np.array([np.average(labels, weights=weights)])
+
+    def impurity_unit(self, labels: Encoded) -> float:
+        return float(labels.var())
 
     def describe(self) -> str:
         return "a number"

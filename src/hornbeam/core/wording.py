@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 _CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-_FIGURE = re.compile(r"[-+]?[0-9][0-9.,]*(?:e[-+]?[0-9]+)?(?:%| ± [0-9.]+)?|-?")
+_FIGURE = re.compile(r"[-+]?[0-9][0-9.,]*(?:e[-+]?[0-9]+)?(?:%| ± [0-9.,e+-]+)?|-?")
 
 
 def plain(text: object) -> str:
@@ -59,6 +59,14 @@ def percent(share: float, decimals: int = 0) -> str:
     if not 0 < share < 1 or 0 < float(text[:-1]) < 100:
         return text
     return f"<{step:.{decimals}%}" if share < 0.5 else f">{1 - step:.{decimals}%}"
+
+
+def number_text(number: float, digits: int = 4) -> str:
+    """That many significant digits, and all of the whole part of a number of everyday size."""
+    if not 1e-4 <= abs(number) < 1e15:
+        return f"{number:z.{digits}g}"
+    text = f"{number:,.{max(0, digits - 1 - math.floor(math.log10(abs(number))))}f}"
+    return text.rstrip("0").rstrip(".") if "." in text else text
 
 
 def listed(

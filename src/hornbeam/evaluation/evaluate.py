@@ -1,4 +1,4 @@
-"""One classifier's scores and importances."""
+"""One model's scores and importances."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -13,12 +13,14 @@ from hornbeam.evaluation.cross_validation import (
     mean_train_score,
     score_rows,
 )
+from hornbeam.evaluation.decisions import Rule, decision_of, rule_of
 from hornbeam.evaluation.importance import Permutations, summarise
 from hornbeam.evaluation.metrics import beats_guessing, score
 from hornbeam.evaluation.results import Answers, Evaluation
 from hornbeam.fitting.dataset import Dataset
 from hornbeam.fitting.executors import LOCAL, Executor
 from hornbeam.fitting.pipeline import Candidate
+from hornbeam.fitting.recipe import Recipe
 from hornbeam.model import Model
 
 
@@ -29,14 +31,18 @@ def evaluation_of(
     results: Sequence[FoldResult],
     rows: Dataset,
     permutations: Permutations | None,
+    rule: Rule,
+    threshold: float | None,
 ) -> Evaluation:
-    """The test scores are those of all folds' answers together."""
+    """The test scores are those of all folds' answers together, which already follow the rule."""
     tests, importances = [result.test for result in results], None
     answers = _joined(tests, rows.splitter)
     if permutations:
         drops = [result.drops for result in results if result.drops is not None]
         shuffled = sum(result.shuffled_rows for result in results)
         importances = summarise(drops, rows.features, permutations.metric, shuffled)
+    # The folds' models had no cut-off yet when they answered for their own rows.
+    train = {} if rule else {rows.target.plainest: mean_train_score(results)}
     return Evaluation(
         model=name,
         method=method,
@@ -44,9 +50,11 @@ def evaluation_of(
         test=score(answers),
         periods=() if answers.periods is None else tuple(map(score, answers.by_period())),
         beats_guessing=better_than_chance(tests, rows.splitter),
-        train_accuracy=mean_train_score(results),
+        train_accuracy=train.get("accuracy"),
+        train_rmse=train.get("rmse"),
         importances=importances,
         answers=answers,
+        decision=decision_of(answers, rule, threshold),
     )
 
 
@@ -56,14 +64,24 @@ def evaluate_candidate(
     rows: Dataset,
     folds: Sequence[Fold],
     permutations: Permutations | None,
+    rule: Rule,
     executor: Executor = LOCAL,
     progress: Progress | None = None,
 ) -> Evaluation:
     each = permutations and permutations.for_each_of(len(folds))
-    results = cross_validate(candidate, rows, folds, "accuracy", each, executor, progress)
-    return evaluation_of(
-        name, rows.splitter.describe(folds), rows.splitter.explain(), results, rows, each
-    )
+    results = cross_validate(candidate, rows, folds, rows.target.plainest, each, executor, progress)
+    answers = Answers.join([result.test for result in results])
+    threshold = rule.choose(answers) if rule and answers.probabilities is not None else None
+    method, basis = rows.splitter.describe(folds), rows.splitter.explain()
+    return evaluation_of(name, method, basis, decided(results, rule), rows, each, rule, threshold)
+
+
+def decided(results: Sequence[FoldResult], rule: Rule) -> list[FoldResult]:
+    tests = rule.apply([result.test for result in results])
+    return [
+        result._replace(test=test, train=None if rule else result.train)
+        for result, test in zip(results, tests, strict=True)
+    ]
 
 
 def evaluate_model(
@@ -78,6 +96,18 @@ def evaluate_model(
         [result],
         rows,
         permutations,
+        recorded_rule(model),
+        model.output.threshold,
+    )
+
+
+def recorded_rule(model: Model) -> Rule:
+    choices = ("costs", "flag_share", "threshold", "metric", "settings")
+    recorded = {name: value for name, value in model.provenance.recipe.items() if name in choices}
+    return (
+        Rule()
+        if model.output.threshold is None
+        else rule_of(Recipe(**recorded), model.output.target)
     )
 
 

@@ -1,8 +1,8 @@
 """Permutation importance: how much worse the score gets when a table's column is shuffled."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, cast
+from typing import cast
 
 import numpy as np
 
@@ -17,7 +17,6 @@ from hornbeam.evaluation.results import Answers, Importance, Importances
 from hornbeam.fitting.dataset import Dataset
 from hornbeam.model import Model
 from hornbeam.predictors.base import Voters
-from hornbeam.predictors.forest import ClassForest, NumberForest
 from hornbeam.predictors.linear import Linear
 from hornbeam.predictors.output import Output
 from hornbeam.predictors.structure import Ensemble
@@ -50,14 +49,15 @@ def score_drops(
     """How much worse each shuffle scores: the table's columns by the repeats."""
     random = np.random.default_rng(rows.splitter.seed)
     donors = np.array([random.permutation(len(rows)) for _ in range(permutations.repeats)])
-    shuffle = _ask_again
+    shuffle: Callable[..., Iterator[Answers]] = _ask_again
     # The short cuts shuffle what the steps made of a column, so no step may mix columns.
     if (
         isinstance(fitted, Model)
+        and isinstance(fitted.predictor, Linear | Ensemble)
         and fitted.output.ties == "class_order"
         and not any(isinstance(step, GroupFill) for step in fitted.steps)
     ):
-        shuffle = _SHORT_CUTS.get(type(fitted.predictor), _ask_again)
+        shuffle = _shift_scores if isinstance(fitted.predictor, Linear) else _leave_paths
     metric, answers = permutations.metric, shuffle(fitted, rows, donors, n_jobs, voters)
     unshuffled, *scores = (merit(metric, METRICS[metric](some)) for some in answers)
     drops: Floats = unshuffled - np.reshape(scores, (-1, permutations.repeats))
@@ -136,13 +136,6 @@ def _leave_paths(
         # The first group is empty, and gives the unshuffled answers as often as there are repeats.
         for scores in found.reshape(-1, *found.shape[2:])[0 if first else len(donors) - 1 :]:
             yield _from_scores(model.output, rows, trees.scores_from(scores, voters))
-
-
-_SHORT_CUTS: dict[type, Any] = {
-    Linear: _shift_scores,
-    ClassForest: _leave_paths,
-    NumberForest: _leave_paths,
-}
 
 
 def _from_scores(output: Output, rows: Dataset, scores: Floats) -> Answers:

@@ -1,4 +1,4 @@
-"""Scores of a classifier's answers. They follow scikit-learn's definitions."""
+"""Scores of a model's answers. They follow scikit-learn's definitions."""
 
 import math
 from collections.abc import Callable
@@ -10,11 +10,12 @@ import numpy as np
 from hornbeam.core.errors import InputError, option_name, suggest
 from hornbeam.core.schema import Floats
 from hornbeam.core.target import Target
-from hornbeam.core.wording import listed
-from hornbeam.evaluation.results import Answers, ClassScores, Scores
+from hornbeam.core.wording import listed, number_text
+from hornbeam.evaluation.results import Answers, ClassScores, NumberScores, Scores
 from hornbeam.predictors.output import Output
 
 _LEAST_PROBABILITY = np.finfo(np.float64).eps
+_Z = 1.96  # standard errors in a 95% interval
 _CLEARLY = 2.5  # standard errors
 
 
@@ -71,6 +72,44 @@ def brier(answers: Answers) -> float:
     return _mean(errors, answers) / (2 if len(answers.classes) == 2 else 1)
 
 
+def average_precision(answers: Answers) -> float:
+    """Of the positive class; of more than two classes, the mean of each against the rest."""
+    if answers.periods is not None:
+        return _mean_of_defined(np.array(list(map(average_precision, answers.by_period()))))
+    weights = np.ones(len(answers.labels)) if answers.weights is None else answers.weights
+    present = np.flatnonzero(np.bincount(answers.labels, weights))
+    if answers.probabilities is None or len(present) < 2:
+        return math.nan
+    areas, positive = [], answers.target.positive
+    for label in present if positive is None else [positive]:
+        scores, inside = answers.probabilities[:, label], answers.labels == label
+        _, found, wrong = flagged_from_the_top(scores, inside * weights, ~inside * weights)
+        precision = np.nan_to_num(_shares(found, found + wrong))
+        areas.append(np.diff(found, prepend=0) @ precision / found[-1])
+    return float(np.mean(areas))
+
+
+def flagged_from_the_top(scores: Floats, *weights: Floats) -> tuple[Floats, ...]:
+    """Each distinct score from the highest down, and the sums of the weights at or above it."""
+    order = np.argsort(-scores)
+    last = np.append(np.diff(scores[order]) != 0, True)
+    return scores[order][last], *(np.cumsum(each[order])[last] for each in weights)
+
+
+def rmse(answers: Answers) -> float:
+    return math.sqrt(_mean((answers.labels - answers.predicted) ** 2, answers))
+
+
+def mae(answers: Answers) -> float:
+    return _mean(np.abs(answers.labels - answers.predicted), answers)
+
+
+def r2(answers: Answers) -> float:
+    """Against the mean of each period. Across them, a trend would pass for skill."""
+    guessing = rmse(guesses(answers)) if len(answers.labels) else 0
+    return 1 - (rmse(answers) / guessing) ** 2 if guessing else math.nan
+
+
 @dataclass(frozen=True)
 class Metric:
     measure: Callable[[Answers], float]  # NaN where it is undefined
@@ -78,6 +117,12 @@ class Metric:
     is_share: bool = False  # of the rows, so that it reads well as a percentage
     needs_probabilities: bool = False
     is_loss: bool = False  # whether less is better
+    has_units: bool = False  # those of the target
+
+    def text(self, score: float | None, decimals: int = 3) -> str:
+        if score is None or math.isnan(score):
+            return "-"
+        return number_text(score) if self.has_units else f"{score:z.{decimals}f}"
 
     def __call__(self, answers: Answers) -> float:
         return self.measure(answers)
@@ -88,15 +133,19 @@ METRICS = {
     "balanced_accuracy": Metric(balanced_accuracy, "balanced accuracy", is_share=True),
     "f1": Metric(f1, "mean F1"),
     "roc_auc": Metric(roc_auc, "ROC AUC", needs_probabilities=True),
+    "average_precision": Metric(average_precision, "average precision", needs_probabilities=True),
     "log_loss": Metric(log_loss, "log loss", needs_probabilities=True, is_loss=True),
     "brier": Metric(brier, "Brier score", needs_probabilities=True, is_loss=True),
+    "rmse": Metric(rmse, "RMSE", is_loss=True, has_units=True),
+    "mae": Metric(mae, "MAE", is_loss=True, has_units=True),
+    "r2": Metric(r2, "R²"),
 }
 
 
 def checked_metric(name: str | None, target: Target | None = None) -> str:
     """The metric's own spelling. None is the target's default."""
     known = target.metrics if target else tuple(METRICS)
-    spelled = known[0] if name is None else str(name).lower().replace("-", "_")
+    spelled = known[0] if name is None else str(name).lower().replace("-", "_").replace("²", "2")
     if spelled not in known:
         raise InputError(
             f"{option_name('metric')} must be {listed(known, joint='or')}, not {name!r}."
@@ -126,6 +175,8 @@ def beats_guessing(answers: Answers, independent_share: float) -> bool:
     Accuracy would not tell: a model may rank a rare class well and still never answer it.
     `independent_share` is the number of groups over the number of rows.
     """
+    if not answers.classes:
+        return _errs_less_than_guessing(answers, independent_share)
     if answers.probabilities is None:
         answers = replace(answers, probabilities=np.eye(len(answers.classes))[answers.predicted])
     variances = []
@@ -137,7 +188,25 @@ def beats_guessing(answers: Answers, independent_share: float) -> bool:
     return (roc_auc(answers) - 0.5) * len(variances) > _CLEARLY * math.sqrt(sum(variances))
 
 
+def _errs_less_than_guessing(answers: Answers, independent_share: float) -> bool:
+    """In squared error than the mean, or in absolute error than the median."""
+    for power, centre in ((2, np.mean), (1, np.median)):
+        gains = np.concatenate(
+            [
+                np.abs(part.labels - centre(part.labels)) ** power
+                - np.abs(part.labels - part.predicted) ** power
+                for part in answers.by_period()
+            ]
+        )
+        gains /= np.abs(gains).max() or 1
+        if gains.mean() * math.sqrt(len(gains) * independent_share) > _CLEARLY * gains.std():
+            return rmse(answers) < rmse(guesses(answers)) or mae(answers) < mae(guesses(answers))
+    return False
+
+
 def class_scores(answers: Answers) -> tuple[ClassScores, ...]:
+    if not answers.classes:
+        return ()
     found, true, predicted = _tallies(answers, answers.weights)
     shares = _shares(found, predicted), _shares(found, true), _shares(2 * found, true + predicted)
     columns = [list(map(defined, share.tolist())) for share in shares]
@@ -145,8 +214,11 @@ def class_scores(answers: Answers) -> tuple[ClassScores, ...]:
     return tuple(map(ClassScores, answers.classes, *columns))
 
 
-def score(answers: Answers) -> Scores:
-    count = len(answers.classes)
+def score(answers: Answers) -> Scores | NumberScores:
+    count, guessed = len(answers.classes), guesses(answers)
+    if not count:
+        errors = rmse(answers), mae(answers), defined(r2(answers))
+        return NumberScores(len(answers.labels), *errors, rmse(guessed), mae(guessed))
     cells = answers.labels.astype(np.intp) * count + answers.predicted
     confusion = np.bincount(cells, minlength=count * count).reshape(count, count)
     return Scores(
@@ -155,12 +227,22 @@ def score(answers: Answers) -> Scores:
         balanced_accuracy=balanced_accuracy(answers),
         f1=f1(answers),
         roc_auc=defined(roc_auc(answers)),
+        average_precision=defined(average_precision(answers)) if count == 2 else None,
         log_loss=defined(log_loss(answers)),
         brier=defined(brier(answers)),
-        majority_accuracy=accuracy(guesses(answers)),
+        majority_accuracy=accuracy(guessed),
         per_class=class_scores(answers),
         confusion=tuple(map(tuple, confusion.tolist())),
+        is_weighted=answers.weights is not None,
     )
+
+
+def likely_range(share: float, rows: float) -> tuple[float, float]:
+    """Wilson's 95% interval."""
+    prior = _Z**2 / rows
+    reach = _Z * math.sqrt(max(0, share * (1 - share)) / rows + prior / (4 * rows))
+    low, high = ((share + prior / 2 + side) / (1 + prior) for side in (-reach, reach))
+    return round(low, 12), round(high, 12)
 
 
 def defined(value: float) -> float | None:

@@ -9,7 +9,7 @@ import numpy as np
 from hornbeam.core.display import Displayable
 from hornbeam.core.json_values import as_json
 from hornbeam.core.schema import Floats, Indices, Label
-from hornbeam.core.target import Target
+from hornbeam.core.target import Encoded, Target
 
 if TYPE_CHECKING:
     import polars as pl
@@ -29,8 +29,8 @@ class Answers:
     """What a model said about some rows, beside the truth."""
 
     target: Target
-    labels: Indices  # as the target encodes them, like `predicted`
-    predicted: Indices
+    labels: Encoded
+    predicted: Encoded
     probabilities: "Floats | None"  # None from a classifier that gives none
     weights: "Floats | None" = None
     rows: "Indices | None" = None  # positions in the user's table
@@ -82,11 +82,62 @@ class Scores(Result):
     balanced_accuracy: float
     f1: float  # the mean over the classes
     roc_auc: float | None  # the mean of each class against the rest
+    average_precision: float | None  # of the positive class, where there are two
     log_loss: float | None
     brier: float | None
     majority_accuracy: float  # of always guessing the commonest class of these rows
     per_class: tuple[ClassScores, ...]
     confusion: tuple[tuple[int, ...], ...]  # a row for each true class
+    is_weighted: bool = False
+
+
+@dataclass(frozen=True)
+class NumberScores(Result):
+    rows: int
+    rmse: float
+    mae: float
+    r2: float | None  # None if the rows all have one value
+    mean_rmse: float  # of always guessing the mean of these rows
+    mean_mae: float
+
+
+@dataclass(frozen=True)
+class CutOff(Result):
+    """What answering the positive class from one probability up gives."""
+
+    threshold: float
+    flagged: float  # the share of rows
+    precision: float | None
+    recall: float
+    lift: float | None  # the precision over the share of the positive class
+    cost: float | None  # of all misses and false alarms, where their costs are known
+
+
+@dataclass(frozen=True)
+class Decision(Result):
+    positive: Label
+    threshold: float | None  # None where the likelier class is the answer
+    rule: str  # how the threshold came about
+    cost: float | None  # of the scored answers
+    cut_offs: tuple[CutOff, ...]  # from the highest threshold down
+
+
+@dataclass(frozen=True)
+class Subgroup(Result):
+    value: str
+    rows: int
+    score: float
+    low: float | None  # a 95% interval; None for very few rows
+    high: float | None
+    guessing: float
+    recall: float | None  # of the positive class
+
+
+@dataclass(frozen=True)
+class Subgroups(Result):
+    column: str
+    metric: str
+    groups: tuple[Subgroup, ...]
 
 
 @dataclass(frozen=True)
@@ -105,17 +156,20 @@ class Importances(Result):
 
 @dataclass(frozen=True)
 class Evaluation(Result):
-    """One classifier's scores on rows that it did not learn from."""
+    """One model's scores on rows that it did not learn from."""
 
     model: str
     method: str  # how rows were held out, such as "5-fold cross-validation"
     basis: str  # the same in plain words
-    test: Scores
-    periods: tuple[Scores, ...]  # where rows were held out in time order, each fold's scores
+    test: Any  # Scores, or NumberScores
+    periods: tuple[Any, ...]  # where rows were held out in time order, each fold's scores
     beats_guessing: bool  # by more than noise
     train_accuracy: float | None  # None where the training rows are unknown
+    train_rmse: float | None
     importances: Importances | None
     answers: Answers = field(repr=False, compare=False)  # for the held-out rows
+    decision: Decision | None = None  # for two classes
+    subgroups: Subgroups | None = None  # on request
 
     @property
     def held_out(self) -> "pl.DataFrame":
@@ -137,7 +191,7 @@ class Evaluation(Result):
 
 @dataclass(frozen=True)
 class Standing(Result):
-    """One classifier's place in a comparison."""
+    """One model's place in a comparison."""
 
     name: str
     mean: float
@@ -153,7 +207,7 @@ class Comparison(Result):
     method: str
     basis: str
     rows: int
-    baseline: float  # the score of guessing from the class shares alone
+    baseline: float  # the score of a model that sees no column
     standings: tuple[Standing, ...]  # the best first
     kept: str | None = None  # what an automatic choice kept, and why if that is not the best
     why: str = ""

@@ -11,7 +11,7 @@ from hornbeam.core.errors import InputError
 from hornbeam.core.folds import Fold
 from hornbeam.core.progress import Progress, stage
 from hornbeam.evaluation.answers import answers_of
-from hornbeam.evaluation.comparison import measure
+from hornbeam.evaluation.comparison import measure, rounded
 from hornbeam.evaluation.cross_validation import FoldResult, mean_train_score, on_folds
 from hornbeam.evaluation.metrics import METRICS, class_scores, merit
 from hornbeam.evaluation.results import Answers, Sweep, SweepPoint
@@ -34,8 +34,9 @@ def sweep_setting(
     progress: Progress | None = None,
 ) -> Sweep:
     name = pipeline.learner.name
-    if setting not in pipeline.learner.settings:
-        raise InputError(f"A {name} model has no {setting} to sweep.")
+    if not {setting, "ccp_alpha"} <= pipeline.learner.settings.keys():
+        hint = " Boosting finds its own number of rounds." * (name == "boosting")
+        raise InputError(f"A {name} model has no {setting} to sweep.{hint}")
     if not values or not class_weights:
         raise InputError(f"The sweep needs at least one {setting} and one class weight.")
     for value in values:
@@ -43,7 +44,7 @@ def sweep_setting(
     values = sorted(set(values), key=lambda value: (value is None, value))
     points, rows = [], rows.for_many_fits()
     for place, weight in enumerate(class_weights):
-        weighted = pipeline.having(class_weight=weight)
+        weighted = pipeline.having(class_weight=weight) if rows.classes or weight else pipeline
         part = stage(progress, place / len(class_weights), (place + 1) / len(class_weights))
         by_fold = on_folds(
             _try_on_fold, weighted, rows, folds, (setting, values, metric), executor, part
@@ -59,7 +60,7 @@ def sweep_setting(
                     value, weighting, math.nan if train is None else train, test, spread, per_class
                 )
             )
-    best = max(points, key=lambda point: round(merit(metric, point.test), 12))
+    best = max(points, key=lambda point: rounded(merit(metric, point.test)))
     return Sweep(name, setting, metric, rows.splitter.describe(folds), tuple(points), best)
 
 
@@ -79,7 +80,7 @@ def _try_on_fold(
         probabilities = tested.probabilities if METRICS[metric].needs_probabilities else None
         lean = replace(
             tested,
-            predicted=tested.predicted.astype(np.int16),
+            predicted=tested.predicted.astype(np.int16) if test.classes else tested.predicted,
             probabilities=probabilities,
             rows=None,
         )

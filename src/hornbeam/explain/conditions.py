@@ -7,7 +7,7 @@ from typing import NamedTuple, Self, TypeAlias
 
 import numpy as np
 
-from hornbeam.core.schema import Feature, spell_instant
+from hornbeam.core.schema import Feature, spell_instant, spell_time
 from hornbeam.core.wording import printable
 from hornbeam.explain.origins import Levels, in_own_units, subject
 from hornbeam.explain.wording import category_list, category_name, threshold_texts
@@ -136,6 +136,8 @@ class Conditions:
             return left, replace(left, negated=False, missing=missing_right)
         if feature.part == "instant":
             text = spell_instant(value)
+        elif feature.part == "time":
+            text = spell_time(value)
         else:
             text, cell = self._texts_of(column)[value], in_own_units(feature, cell)
             if (cell <= float(text)) != (cell <= value):

@@ -5,6 +5,7 @@ from dataclasses import astuple
 from importlib.resources import files
 from typing import Any
 
+from hornbeam.core.time_zones import offsets_of
 from hornbeam.export.expressions import Apply, Expression, Lookup, Read, translate
 from hornbeam.export.pipeline import describe, loose_spellings, missing_words
 from hornbeam.export.votes import Votes, scaling, votes_of
@@ -36,6 +37,7 @@ def to_python(model: Model) -> str:
     missing = {
         column.name: missing_words(column) for column in columns if column.kind != "category"
     }
+    zones = {c.name: tuple(offsets_of(c.time_zone)) for c in columns if c.time_zone}
     lines = [
         files(__package__).joinpath("python_runtime.py").read_text(encoding="utf-8"),
         "",
@@ -46,6 +48,7 @@ def to_python(model: Model) -> str:
         f"    columns={ {column.name: column.kind for column in columns}!r},",
         f"    categories={categories!r},",
         f"    missing={missing!r},",
+        f"    zones={zones!r},",
         f"    classes={list(model.classes)!r},",
         "    features=_features,",
         *(f"    {line}" for line in _PREDICTORS[type(model.predictor)](model.predictor, model)),

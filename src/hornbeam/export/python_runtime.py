@@ -103,7 +103,7 @@ class Model(NamedTuple):
     predictor: Any  # Trees or Linear
     output: Output
     # For dates in a time zone: when its clocks change, and its offsets before and after each.
-    zones: Mapping[str, tuple[Sequence[int], Sequence[int]]] = {}
+    zones: Mapping[str, tuple[Sequence[int], Sequence[int]]]
 
 
 MODEL: Model = None  # type: ignore[assignment]  # set at the end of an exported file

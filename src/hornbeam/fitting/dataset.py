@@ -36,7 +36,11 @@ class Dataset(TrainingData):
 
     def row_hashes(self) -> Indices:
         """Of each row's values and label."""
-        hashes = self.labels.astype(np.uint64)
+        hashes = (
+            self.labels.astype(np.uint64)
+            if self.classes
+            else scramble(self.labels.view(np.uint64).copy())
+        )
         for column in self.matrix.T:
             hashes ^= column.view(np.uint64)
             scramble(hashes)

@@ -43,7 +43,11 @@ class ExternalClassifier:
 
     def answer(self, rows: Dataset) -> tuple[Indices, "Floats | None"]:
         given, probabilities = self._input(rows), None
-        if hasattr(self.classifier, "predict_proba") and hasattr(self.classifier, "classes_"):
+        if (
+            rows.classes
+            and hasattr(self.classifier, "predict_proba")
+            and hasattr(self.classifier, "classes_")
+        ):
             probabilities = np.zeros((len(rows), len(rows.classes)))
             known = rows.target.encode(self.classifier.classes_)
             probabilities[:, known] = self.classifier.predict_proba(given)

@@ -13,7 +13,7 @@ import polars as pl
 from hornbeam.core.forks import survives_fork
 from hornbeam.core.schema import Indices
 from hornbeam.tables.encoding.infer import why_useless
-from hornbeam.tables.values.series import kind_of
+from hornbeam.tables.values.series import kind_of, numbers_of
 
 _FEWEST_GROUPS = 20
 # Without a telling name, a column of few or large groups is more likely a real category.
@@ -41,7 +41,7 @@ def find_key(
     for column in frame[list(names)][sample].get_columns():
         kind = kind_of(column)
         values = (
-            (column if kind == "number" else column.rank("dense"))
+            (numbers_of(column) if kind == "number" else column.rank("dense"))
             .to_physical()
             .to_numpy()
             .astype(float)

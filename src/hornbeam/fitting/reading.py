@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from os import PathLike
 from typing import Any
 
@@ -22,6 +23,16 @@ class TrainingTable:
     frame: pl.DataFrame
     recipe: Recipe
     diagnostics: Diagnostics
+
+    def place(self, row: int) -> str:
+        """Where a row of the frame is in the user's table."""
+        header = self.diagnostics.header
+        if header is None:
+            return f"row {row + 1:,}"
+        line = max(header, default=0) + row + 1
+        for skipped in sorted(chain(*self.diagnostics.skipped.values())):
+            line += max(header, default=0) < skipped <= line
+        return f"{self.diagnostics.place(line).lower()} (row {row + 1:,} of the data)"
 
     def choose_columns(self, rows: pl.DataFrame, target: str, aside: Sequence[str]) -> Choice:
         """The schema of `rows`, which are some of the frame's, without the columns set `aside`."""

@@ -2,9 +2,10 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
-from typing import Any
+from typing import Any, get_args
 
-from hornbeam.core.checks import require_known
+from hornbeam.core.checks import require, require_known
+from hornbeam.core.provenance import TaskName
 from hornbeam.learners.settings import SETTINGS
 from hornbeam.tables.options import ReadOptions
 
@@ -14,6 +15,7 @@ _ALIASES = {"random_state": "seed", "sample_weight": "weights", "monotonic": "mo
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Recipe:
     target: str | None = None
+    task: TaskName | None = None  # None tells it from the target
     features: Sequence[str] | None = None
     drop: Sequence[str] = ()
     weights: Any = None  # a column's name, or a number for each row
@@ -21,6 +23,10 @@ class Recipe:
     order_by: str | None = None
     model: Any = "auto"  # a name, one of our estimators or a Learner
     metric: str | None = None  # None is the target's default
+    positive: str | bool | int | float | None = None  # of two classes; None is the rarer
+    costs: Mapping[str, float] | None = None  # of a "miss" and of a "false_alarm"
+    flag_share: float | None = None
+    threshold: float | None = None
     seed: int | None = None  # None is an estimator's own, or else 0
     n_jobs: int | None = None
     sample_rows: int | None = None  # for Parquet files on a cluster; None suits the workers
@@ -37,6 +43,8 @@ class Recipe:
         steps = self.steps or ()
         object.__setattr__(self, "steps", tuple(steps) if isinstance(steps, Iterable) else (steps,))
         require_known(self.settings, SETTINGS, "setting")
+        holds = self.task in (None, *get_args(TaskName))
+        require("task", self.task, holds, "classification or regression")
 
     @classmethod
     def of(cls, **options: Any) -> "Recipe":

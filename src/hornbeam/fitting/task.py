@@ -10,6 +10,7 @@ from hornbeam.core.errors import InputError, option, warn
 from hornbeam.core.folds import Fold, GivenFolds, Splitter, given_folds
 from hornbeam.core.forks import survives_fork
 from hornbeam.core.schema import Flags, Floats, Indices, Schema
+from hornbeam.core.target import NumberTarget
 from hornbeam.core.wording import listed, quote
 from hornbeam.fitting.copies import find_copies
 from hornbeam.fitting.dataset import Dataset
@@ -21,13 +22,16 @@ from hornbeam.fitting.groups import (
     value_hashes,
 )
 from hornbeam.fitting.keys import Key, find_key, is_named_like_identifier
+from hornbeam.fitting.labels import read_labels
 from hornbeam.fitting.reading import read_training_table, typed_column
 from hornbeam.fitting.recipe import Recipe
 from hornbeam.learners.weights import checked_weights
 from hornbeam.model import Model
 from hornbeam.tables.encoding.encode import encode_frame
-from hornbeam.tables.encoding.labels import Labels, infer_labels, match_labels
+from hornbeam.tables.encoding.infer import infer_schema
+from hornbeam.tables.encoding.labels import Labels, match_labels
 from hornbeam.tables.names import find_column, find_columns, match_columns
+from hornbeam.tables.read import read_table
 from hornbeam.tables.values.series import kind_of, numbers_of
 
 
@@ -89,7 +93,10 @@ def read_task(table: Any, recipe: Recipe, keep_table: bool = False) -> Task:
     if match_columns([str(recipe.target)], needed):
         raise InputError(f"The target {quote(recipe.target)} cannot be dropped.")
     target = find_column(str(recipe.target), frame.columns, "target column")
-    labels = infer_labels(frame[target])
+    labels = read_labels(frame[target], recipe, read.place)
+    if not labels.target.classes and frame[target].dtype.is_numeric():
+        (column,) = infer_schema(frame[[target]], recipe.reading, read.diagnostics).columns
+        labels = labels._replace(target=NumberTarget(target, column))
     kept = _labelled_rows(frame, labels, target)
 
     roles = {"weights": weights, "groups": group_column(recipe)}
@@ -104,7 +111,7 @@ def read_task(table: Any, recipe: Recipe, keep_table: bool = False) -> Task:
         names = [*schema.names, *(name for name, why in useless.items() if why == "identifier")]
         names += find_columns(identifiers, kept.columns)
         originals = np.arange(len(rows)) if copies is None else np.unique(copies, True)[1]
-        if key := find_key(kept, names, rows.labels, originals):
+        if key := find_key(kept, find_columns(names, kept.columns), rows.labels, originals):
             group_by, is_chosen = (
                 key.column,
                 bool(match_columns([key.column], recipe.features or ())),
@@ -145,10 +152,18 @@ def _grouped(task: Task, frame: pl.DataFrame, copies: "Indices | None") -> Task:
     return replace(task, rows=rows, group_hashes=hashes, has_copies=copies is not None)
 
 
+def read_labelled(table: Any, model: Model, recipe: Recipe) -> pl.DataFrame:
+    """A table to score a model on, read as its training table was."""
+    target, columns = model.output.target, model.schema.columns
+    if isinstance(target, NumberTarget) and target.column:
+        columns += (replace(target.column, name=recipe.target or target.name),)
+    return read_table(table, recipe.reading, schema=Schema(columns))
+
+
 def task_for_model(frame: pl.DataFrame, model: Model, recipe: Recipe) -> Task:
     """For scoring: the schema and the classes are the model's."""
     target = find_column(recipe.target or model.target, frame.columns, "target column")
-    is_text = isinstance(model.classes[0], str)
+    is_text = any(isinstance(label, str) for label in model.classes)
     labels = match_labels(
         frame[target] if is_text else typed_column(frame[target], recipe),
         model.output.target,

@@ -5,7 +5,7 @@ from typing import Any
 from hornbeam.core.provenance import TaskName
 from hornbeam.learners.base import Learner
 from hornbeam.learners.boosting.learner import BoostingLearner, BoostingRegressionLearner
-from hornbeam.learners.linear.logistic import LogisticLearner
+from hornbeam.learners.linear.learners import LogisticLearner, RidgeLearner
 from hornbeam.learners.trees.forest import (
     ForestLearner,
     RegressionForestLearner,
@@ -20,6 +20,7 @@ LEARNERS: tuple[type[Learner[Any]], ...] = (
     ForestLearner,
     BoostingLearner,
     RegressionTreeLearner,
+    RidgeLearner,
     RegressionForestLearner,
     BoostingRegressionLearner,
 )
@@ -28,9 +29,5 @@ MODELS = ("auto", *dict.fromkeys(kind.name for kind in LEARNERS), "pruned_tree")
 
 def kinds_named(model: str, task: TaskName | None = None) -> list[type[Learner[Any]]]:
     """The kinds that one of `MODELS` may turn out to be, for that task or for any."""
-    names = (
-        {kind.name for kind in LEARNERS} - {"boosting"}
-        if model == "auto"
-        else {model.removeprefix("pruned_")}
-    )
-    return [kind for kind in LEARNERS if kind.name in names and task in (None, kind.task)]
+    name = model.removeprefix("pruned_")
+    return [kind for kind in LEARNERS if name in ("auto", kind.name) and task in (None, kind.task)]

@@ -68,6 +68,7 @@ _MaxFeatures = Annotated[
 ]
 _MaxLeafNodes = Annotated[int | None, Setting(None, _NONE | _whole(2), "the most leaves")]
 _NEstimators = Annotated[int, Setting(100, _whole(1), "how many trees, or rounds of boosting")]
+_FitIntercept = Annotated[bool, Setting(True, _BOOLEAN, "false fits no intercept")]
 _LearningRate = Annotated[float, Setting(1.0, _POSITIVE, "the size of a step")]
 
 
@@ -147,7 +148,14 @@ class LogisticSettings(ClassSettings, total=False):
     max_iter: Annotated[int, Setting(5000, _whole(1), "the most iterations")]
     tol: Annotated[float, Setting(1e-3, _POSITIVE, "the tolerance of convergence")]
     learning_rate: _LearningRate
-    fit_intercept: Annotated[bool, Setting(True, _BOOLEAN, "false fits no intercept")]
+    fit_intercept: _FitIntercept
+
+
+class RidgeSettings(CommonSettings, total=False):
+    alpha: Annotated[
+        float | None, Setting(None, _NONE | _number(0, 1e100), "the penalty; none chooses one")
+    ]
+    fit_intercept: _FitIntercept
 
 
 class BoostingSettings(CommonSettings, total=False):
@@ -190,7 +198,9 @@ class BoostingNumberSettings(BoostingSettings, total=False):
     quantile: Annotated[float, Setting(0.5, _INNER_SHARE, "the one that the quantile loss aims at")]
 
 
-class AllSettings(ForestSettings, LogisticSettings, BoostingNumberSettings, total=False):
+class AllSettings(
+    RidgeSettings, ForestSettings, LogisticSettings, BoostingNumberSettings, total=False
+):
     pass
 
 

@@ -1,4 +1,4 @@
-"""A linear score for each class."""
+"""A linear score for each class, or for a number."""
 
 from dataclasses import dataclass
 from typing import ClassVar
@@ -23,6 +23,7 @@ class Linear:
     intercepts: Floats  # for each class
     means: Floats  # of each feature over the weighted training rows
     losses: Floats  # the training loss at each iteration
+    penalty: float | None = None  # of a ridge regression, as given or chosen
     takes_missing: ClassVar[bool] = False
 
     @property
@@ -66,6 +67,15 @@ class NotFinite(InputError):
     """A value that only trees can take."""
 
     column: str
+
+
+def require_numbers(features: tuple[Feature, ...], model: str) -> None:
+    for feature in features:
+        if feature.categories is not None:
+            raise InputError(
+                f"{model} takes numbers, but column {feature.source!r} holds "
+                "categories. Add a DummyEncoder step for it, or name no steps."
+            )
 
 
 def require_finite(matrix: Matrix, features: tuple[Feature, ...]) -> None:

@@ -5,7 +5,7 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from hornbeam.core.schema import TIE_TOLERANCE, Floats
+from hornbeam.core.schema import TIE_TOLERANCE, Floats, Indices
 from hornbeam.core.target import Encoded, Target
 from hornbeam.predictors.intervals import Intervals
 
@@ -42,6 +42,11 @@ class Output:
     ties: Ties = "class_order"
     calibration: Calibration | None = None  # only after the identity link
     intervals: Intervals | None = None  # only for a number
+    threshold: float | None = None  # from this probability up, the answer is the positive class
+
+    @property
+    def positive(self) -> int | None:
+        return self.target.positive
 
     @property
     def tolerance(self) -> float:
@@ -61,6 +66,13 @@ class Output:
     def answer(self, scores: Floats) -> tuple[Encoded, Floats]:
         """Each row's encoded label, and its probability of each class. A number has no classes."""
         linked = self.linked(scores)
+        if self.threshold is not None:
+            return cut_at(self.threshold, linked, self.target), linked
         if self.target.classes:
             return linked.argmax(axis=1), linked
         return linked[:, 0], linked[:, :0]
+
+
+def cut_at(threshold: float, probabilities: Floats, target: Target) -> Indices:
+    positive = target.positive or 0
+    return np.where(probabilities[:, positive] >= threshold, positive, 1 - positive)

@@ -3,19 +3,44 @@
 from functools import singledispatch
 from typing import Any
 
-from hornbeam.core.wording import capitalised, counted, format_table, listed, plain, printable
+from hornbeam.core.wording import (
+    capitalised,
+    counted,
+    format_table,
+    listed,
+    number_text,
+    plain,
+    printable,
+)
+from hornbeam.drift import Drift
 from hornbeam.evaluation.metrics import METRICS
 from hornbeam.evaluation.results import (
     NO_BETTER_THAN_GUESSING,
     ClassScores,
     Comparison,
+    Decision,
     Evaluation,
     Importances,
+    NumberScores,
     Scores,
+    Subgroups,
     Sweep,
     SweepPoint,
 )
+from hornbeam.explain.effects import Effects
 from hornbeam.explain.explanations import Explanation
+from hornbeam.explain.wording import value_text
+from hornbeam.render.findings import (
+    TO_FIND_MORE,
+    WEIGHTED,
+    cut_off_table,
+    decision_sentence,
+    drift_sentence,
+    drift_table,
+    misses_most,
+    period_table,
+    subgroup_table,
+)
 from hornbeam.render.models import model_text
 from hornbeam.selection.run import TrainingRun
 
@@ -26,7 +51,7 @@ _MOST_NAMES = 40
 
 
 @singledispatch
-def as_text(result: object) -> str:
+def as_text(result: object, detail: Any = None) -> str:
     return repr(result)
 
 
@@ -73,15 +98,16 @@ def evaluation_text(result: Evaluation) -> str:
 
 def _held_out_text(result: Evaluation) -> str:
     heading = plain(f"Scores on {result.test.rows:,} rows, from {result.method}.\n{result.basis}")
-    parts = [f"{heading}\n{scores_text(result.test, result.train_accuracy)}"]
+    train = result.train_rmse if result.train_accuracy is None else result.train_accuracy
+    parts = [f"{heading}\n{as_text(result.test, train)}"]
+    if result.decision and (result.decision.threshold is not None or misses_most(result)):
+        parts.append(decision_text(result.decision))
     if result.periods:
-        names = ("accuracy", "majority_accuracy", "roc_auc", "log_loss")
-        header = ["period", "rows", "accuracy", "guessing", "ROC AUC", "log loss"]
-        lines = [
-            [number, f"{scores.rows:,}", *(getattr(scores, name) for name in names)]
-            for number, scores in enumerate(result.periods, 1)
-        ]
-        parts.append(f"Each period, the earliest first:\n{format_table(header, lines)}")
+        parts.append(
+            f"Each period, the earliest first:\n{format_table(*period_table(result.periods))}"
+        )
+    if result.subgroups:
+        parts.append(subgroups_text(result.subgroups))
     if result.importances:
         parts.append(importances_text(result.importances))
     return "\n\n".join(parts)
@@ -92,6 +118,8 @@ def scores_text(scores: Scores, train_accuracy: float | None = None) -> str:
     majority = f"always guessing the majority: {scores.majority_accuracy:.3f}"
     notes = {"accuracy": f"({majority})"}
     names = [name for name in METRICS if hasattr(scores, name)]
+    if scores.average_precision is None:
+        names.remove("average_precision")
     lines = [(METRICS[name].title, getattr(scores, name), notes.get(name, "")) for name in names]
     if train_accuracy is not None:
         lines.append(("training accuracy", train_accuracy, "(on rows that it learned from)"))
@@ -99,14 +127,61 @@ def scores_text(scores: Scores, train_accuracy: float | None = None) -> str:
         ["class", "precision", "recall", "F1", ""],
         [(str(c.label), c.precision, c.recall, c.f1, _found(c)) for c in scores.per_class],
     )
-    return "\n\n".join([format_table([], lines), by_class, _confusion(scores)]).rstrip()
+    weighted = f"{WEIGHTED}\n" * scores.is_weighted
+    return weighted + "\n\n".join([format_table([], lines), by_class, _confusion(scores)]).rstrip()
+
+
+@as_text.register
+def number_scores_text(scores: NumberScores, train_rmse: float | None = None) -> str:
+    guessing = "(always guessing the mean: {})"
+    lines = [
+        ("RMSE", number_text(scores.rmse), guessing.format(number_text(scores.mean_rmse))),
+        ("MAE", number_text(scores.mae), guessing.format(number_text(scores.mean_mae))),
+        ("R²", METRICS["r2"].text(scores.r2), guessing.format(0)),
+    ]
+    if train_rmse is not None:
+        lines.append(("training RMSE", number_text(train_rmse), "(on rows that it learned from)"))
+    return format_table([], lines)
+
+
+@as_text.register
+def decision_text(decision: Decision) -> str:
+    lines = [decision_sentence(decision), format_table(*cut_off_table(decision))]
+    if decision.threshold is None:
+        lines.append(TO_FIND_MORE)
+    return plain("\n".join(lines))
+
+
+@as_text.register
+def subgroups_text(result: Subgroups) -> str:
+    return f"By {printable(result.column)}:\n{format_table(*subgroup_table(result))}"
+
+
+@as_text.register
+def drift_text(drift: Drift) -> str:
+    header, rows = drift_table(drift)
+    return plain(f"{drift_sentence(drift)}\n{format_table(header, rows)}")
+
+
+@as_text.register
+def effects_text(effects: Effects) -> str:
+    parts = [
+        f"The mean answer for {counted(effects.rows, 'row')}, with one column set to each value."
+    ]
+    for effect in list(effects.values())[:_MOST_COLUMNS]:
+        title = effects.target if effect.toward is None else f"probability of {effect.toward}"
+        lines = zip(map(value_text, effect.values), map(number_text, effect.answers), strict=True)
+        parts.append(format_table([effect.column, title], lines))
+    return "\n\n".join(parts)
 
 
 @as_text.register
 def importances_text(result: Importances) -> str:
     shown, others = result.columns[:_MOST_COLUMNS], len(result.columns) - _MOST_COLUMNS
     change = "Rise" if METRICS[result.metric].is_loss else "Drop"
-    table = format_table([], [(c.column, _with_spread(c.mean, c.spread, 4)) for c in shown])
+    table = format_table(
+        [], [(c.column, _with_spread(result.metric, c.mean, c.spread, 4)) for c in shown]
+    )
     more = f"\nand {others:,} more" if others > 0 else ""
     heading = f"{change} in {METRICS[result.metric].title} when a column is shuffled"
     return f"{heading}, on {result.rows:,} held-out rows:\n{table}{more}"
@@ -115,17 +190,25 @@ def importances_text(result: Importances) -> str:
 @as_text.register
 def comparison_text(result: Comparison) -> str:
     lines: list[list[Any]] = []
+    metric = METRICS[result.metric]
     for one in result.standings:
         close = "within noise of the best" if one.within_noise else "worse"
         verdict = "best" if one is result.best else close
-        lines.append([one.name, one.train, _with_spread(one.mean, one.spread), verdict])
+        lines.append(
+            [
+                one.name,
+                metric.text(one.train),
+                _with_spread(result.metric, one.mean, one.spread),
+                verdict,
+            ]
+        )
     header: list[Any] = ["model", "training rows", "held-out rows", ""]
     if result.best.train is None:
         for line in (header, *lines):
             del line[1]
     lower = " (lower is better)" * METRICS[result.metric].is_loss
     heading = f"{_title(result.metric)}{lower} on {result.rows:,} rows, from {result.method}."
-    notes = [f"Guessing from the class shares alone scores {result.baseline:.3f}."]
+    notes = [f"Guessing without any column scores {metric.text(result.baseline)}."]
     if result.why:
         notes.append(f"Kept {result.kept}, since {result.why}.")
     return plain("\n".join([heading, result.basis, format_table(header, lines), *notes]))
@@ -141,14 +224,14 @@ def sweep_text(result: Sweep) -> str:
     def line(point: SweepPoint) -> list[object]:
         return [
             "unlimited" if point.value is None else point.value,
-            point.class_weight,
-            point.train,
-            _with_spread(point.test, point.spread),
+            *[point.class_weight] * bool(classes),
+            METRICS[result.metric].text(point.train),
+            _with_spread(result.metric, point.test, point.spread),
             *(_found(point.per_class[place]) for place in rarer),
             "best" if point is result.best else "",
         ]
 
-    header = [noun, "class weight", "training", "test"]
+    header = [noun, *["class weight"] * bool(classes), "training", "test"]
     header += [*(f"class {classes[place].label}" for place in rarer), ""]
     points = sorted(result.points, key=lambda point: (point.value is None, point.value or 0))
     heading = f"{_title(result.metric)} of a {result.model} by {noun}, from {result.method}."
@@ -175,8 +258,10 @@ def _found(scores: ClassScores) -> str:
     return f"found {scores.found:,} of {scores.rows:,}"
 
 
-def _with_spread(mean: float, spread: float, decimals: int = 3) -> str:
-    return f"{mean:z.{decimals}f} ± {spread:.{decimals}f}"
+def _with_spread(metric: str, mean: float, spread: float, decimals: int = 3) -> str:
+    own = METRICS[metric]
+    spread_text = number_text(spread, 2) if own.has_units else own.text(spread, decimals)
+    return f"{own.text(mean, decimals)} ± {spread_text}"
 
 
 def _title(metric: str) -> str:

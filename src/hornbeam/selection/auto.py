@@ -85,7 +85,8 @@ class Auto:
         answers = [
             contest.winner(contest.entries, at).answers[at] for at in range(len(contest.folds))
         ]
-        return Selection(winner.pipeline, _comparison(contest, winner), answers, winner.model)
+        comparison = _comparison(contest, winner)
+        return Selection(winner.pipeline, comparison, answers, winner.model, winner.answers)
 
     def _final_round(
         self, screening: Contest, rows: Dataset, executor: Executor, progress: Progress | None
@@ -115,11 +116,12 @@ class Auto:
                     self._with_more_trees(pipeline, rows) if entry is best else pipeline, part
                 )
         winner = contest.winner(list(contest.leaders().values()))
-        if len(finalists) == 1:
-            return Selection(
-                winner.pipeline, _comparison(screening, best, " of a sample"), (), winner.model
-            )
-        return Selection(winner.pipeline, _comparison(contest, winner), (), winner.model)
+        comparison = (
+            _comparison(contest, winner)
+            if len(finalists) > 1
+            else _comparison(screening, best, " of a sample")
+        )
+        return Selection(winner.pipeline, comparison, (), winner.model, winner.answers)
 
     def _with_more_trees(self, pipeline: Pipeline, rows: Dataset) -> Pipeline:
         may_grow = "n_estimators" not in self.fixed and len(rows) <= _ROWS_FOR_MORE_TREES

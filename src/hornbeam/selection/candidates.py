@@ -1,6 +1,7 @@
 """From what a user calls a model to a candidate that can be fitted."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import msgspec
@@ -8,8 +9,9 @@ import msgspec
 from hornbeam.core.errors import InputError, option, option_name, suggest
 from hornbeam.core.provenance import TaskName
 from hornbeam.core.schema import Label
-from hornbeam.core.target import Target
+from hornbeam.core.target import NumberTarget, Target
 from hornbeam.core.wording import listed
+from hornbeam.evaluation.decisions import rule_of
 from hornbeam.evaluation.metrics import checked_metric
 from hornbeam.fitting.pipeline import Pipeline
 from hornbeam.fitting.recipe import Recipe
@@ -45,6 +47,7 @@ def check_recipe(recipe: Recipe, models: Sequence[Any]) -> None:
     """Refuse what is wrong whatever the table holds, before it is read."""
     checked_metric(recipe.metric)
     step_specs(recipe)
+    rule_of(recipe)
     own = [model for model in models if is_own(model)]
     known = {
         name for m in own for one in _learners(m, recipe, recipe.settings) for name in one.settings
@@ -55,6 +58,38 @@ def check_recipe(recipe: Recipe, models: Sequence[Any]) -> None:
             raise InputError(
                 f"The setting {option_name(setting)} does not apply to a {names} model."
             )
+
+
+def with_implied_task(recipe: Recipe, models: Sequence[Any]) -> Recipe:
+    """A model, a metric or a setting that serves one task alone settles the task."""
+    tasks = [_tasks_of(model, recipe) for model in models]
+    if recipe.metric is not None:
+        tasks.append(
+            {
+                "regression"
+                if checked_metric(recipe.metric) in NumberTarget.metrics
+                else "classification"
+            }
+        )
+    if rule_of(recipe) or recipe.positive is not None:
+        tasks.append({"classification"})
+    implied = [some for some in tasks if len(some) == 1]
+    return recipe if recipe.task or not implied else replace(recipe, task=min(implied[0]))
+
+
+def _tasks_of(model: Any, recipe: Recipe) -> set[TaskName]:
+    if isinstance(model, str):
+        kinds = kinds_named(model_name(model))
+        return {kind.task for kind in kinds if recipe.settings.keys() <= kind.defaults().keys()}
+    if is_own(model):
+        return {_learner_of(model).task}
+    from sklearn.base import is_regressor
+
+    return {
+        "regression"
+        if hasattr(model, "__sklearn_tags__") and is_regressor(model)
+        else "classification"
+    }
 
 
 def own_candidate(
@@ -69,12 +104,20 @@ def own_candidate(
         model_name(model),
         checked_metric(recipe.metric, target),
     )
+    if rule_of(recipe, target).metric:  # the best probabilities also give the best cut-off
+        metric = target.metrics[0]
     completed = complete or not specs or name == "auto"
     calibration = _calibration(recipe, name)
     pipelines = [
         Pipeline(one, specs, completed, calibration)
         for one in _learners(model, recipe, settings, target.task)
     ]
+    for setting in settings if isinstance(model, str) else ():
+        known = (kind.defaults() for kind in kinds_named(name))
+        if any(setting in some for some in known) and not any(
+            setting in one.learner.settings for one in pipelines
+        ):
+            raise InputError(f"The setting {option_name(setting)} does not apply to {target.task}.")
     if name == "auto":
         return Auto(tuple(pipelines), metric, frozenset(settings))
     if name == "pruned_tree" and "ccp_alpha" not in settings:

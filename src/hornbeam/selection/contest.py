@@ -90,8 +90,10 @@ class Contest:
 
     def _record(self, pipeline: Pipeline, answers: Sequence[Answers], model: Model | None) -> Entry:
         """Shares of votes are calibrated. The other links are fitted by log loss already."""
-        if pipeline.learner.link == "identity" and (
-            calibration := fit_calibration(self.judge.weigh(Answers.join(answers)))
+        if (
+            self.rows.classes
+            and pipeline.learner.link == "identity"
+            and (calibration := fit_calibration(self.judge.weigh(Answers.join(answers))))
         ):
             pipeline = replace(pipeline, calibration=calibration)
             model = model and replace(model, output=replace(model.output, calibration=calibration))
@@ -120,10 +122,14 @@ class Contest:
 
     def _tune_forest(self, forest: Pipeline, progress: Progress | None) -> Entry:
         """Noisy labels call for larger leaves, and clean ones often for more columns a split."""
-        if "criterion" not in self.fixed:
+        if self.rows.classes and "criterion" not in self.fixed:
             forest = forest.having(criterion="entropy")
+        if not self.rows.classes and "max_features" not in self.fixed:
+            forest = forest.having(max_features=max(1, len(self.rows.features) // 3))
         best = self._while_better(self.enter(forest, progress), "min_samples_leaf", _LEAF_SIZES)
         columns = len(self.rows.features)
+        if not self.rows.classes:
+            return self._while_better(best, "max_features", [columns * 2 // 3] * (columns > 2))
         more = min((columns + 1) // 2, 4 * math.isqrt(columns))
         return self._while_better(best, "max_features", [more] * (more > math.isqrt(columns)))
 

@@ -37,6 +37,7 @@ class Selection(NamedTuple):
     # not flatter them. Empty where the choice saw only a sample.
     answers: Sequence[Answers] = ()
     model: Model | None = None  # if the choice has fitted it on all rows already
+    own_answers: Sequence[Answers] = ()  # the chosen pipeline's held-out answers, if at hand
 
 
 @dataclass(frozen=True, eq=False)

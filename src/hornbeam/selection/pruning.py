@@ -77,12 +77,16 @@ def best_pruning(
     # One wrong pure leaf makes log loss huge, so the squared error stands in for it.
     judge = Judge.of(metric, rows.target.squared_error, tree, rows, folds)
     # A split that sets one row apart gains about 1 / rows, so weaker pruning changes little.
-    steps = np.geomspace(0.5 / len(rows), _STRONGEST, _STRENGTHS)
+    steps = np.geomspace(0.5 / len(rows), _STRONGEST, _STRENGTHS) * rows.target.impurity_unit(
+        rows.labels
+    )
     alphas = sorted({0.0, *(float(f"{alpha:.2g}") for alpha in steps)}, reverse=True)
     grown = on_folds(_grow, tree.having(ccp_alpha=0.0), rows, folds, (alphas,), executor, progress)
     cards = [judge.card([fold.answers(at) for fold in grown]) for at in range(len(alphas))]
     answers = [fold.answers(judge.pick(cards, without=at)) for at, fold in enumerate(grown)]
-    return Selection(tree.having(ccp_alpha=alphas[judge.pick(cards)]), None, answers)
+    best = judge.pick(cards)
+    own = [fold.answers(best) for fold in grown]
+    return Selection(tree.having(ccp_alpha=alphas[best]), None, answers, None, own)
 
 
 def _grow(pipeline: Pipeline, train: Dataset, test: Dataset, alphas: list[float]) -> _FoldTree:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from hornbeam.drift import Drift
 from hornbeam.evaluation.results import Comparison, Evaluation, Result, Sweep
 from hornbeam.fitting.dataset import Dataset
 from hornbeam.fitting.recipe import Recipe
@@ -16,10 +17,11 @@ class Leak(Result):
 
     column: str
     accuracy: float
+    of: str = "held-out rows"
 
     def __str__(self) -> str:
         return (
-            f"Column {self.column!r} alone predicts {self.accuracy:.1%} of held-out rows. "
+            f"Column {self.column!r} alone predicts {self.accuracy:.1%} of {self.of}. "
             "Exclude it if it will not be known when you predict."
         )
 
@@ -35,6 +37,8 @@ class TrainingRun(Result):
     leaks: tuple[Leak, ...] = ()
     sweep: Sweep | None = None  # only on request
     recipe: Recipe | None = field(default=None, repr=False)  # with the choice pinned
+    drift: Drift | None = None  # where the rows are not those that the model learned from
+    source: str = ""  # the name of that other table's file
 
     def to_dict(self) -> dict[str, Any]:
         model = self.model
@@ -42,6 +46,7 @@ class TrainingRun(Result):
             "model": model.provenance.learner,
             "settings": dict(model.provenance.settings),
             "target": model.target,
+            "task": model.output.target.task,
             "classes": list(model.classes),
             "rows": model.provenance.rows,
             "columns": list(model.schema.names),

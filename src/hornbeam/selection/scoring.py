@@ -5,10 +5,10 @@ from functools import partial
 
 from hornbeam.core.progress import Progress
 from hornbeam.evaluation.answers import answers_of
-from hornbeam.evaluation.cross_validation import cross_validate
-from hornbeam.evaluation.evaluate import evaluation_of
+from hornbeam.evaluation.cross_validation import FoldResult, cross_validate
+from hornbeam.evaluation.evaluate import decided, evaluation_of, recorded_rule
 from hornbeam.evaluation.importance import Permutations
-from hornbeam.evaluation.metrics import accuracy
+from hornbeam.evaluation.metrics import METRICS
 from hornbeam.evaluation.out_of_bag import out_of_bag_results, out_of_bag_voters
 from hornbeam.evaluation.results import Evaluation, Sweep
 from hornbeam.evaluation.sweep import sweep_setting
@@ -29,6 +29,31 @@ DEPTHS = (*range(1, 11), 12, 15, 20, None)
 SIZES = (1, 2, 5, 10, 20, 50, 100, 200, 500, 1000)
 
 
+def held_out_results(
+    model: Model,
+    pipeline: Pipeline,
+    rows: Dataset,
+    permutations: Permutations | None,
+    every_fold: bool,
+    executor: Executor,
+    progress: Progress | None,
+) -> tuple[list[FoldResult], str]:
+    """By the cheapest honest way, which it names: out of bag, one split, or cross-validation."""
+    folds, metric = rows.folds(), rows.target.plainest
+    voters = out_of_bag_voters(pipeline, rows, folds)
+    if not voters and len(rows) > _MOST_ROWS_TO_CROSS_VALIDATE and not every_fold:
+        folds = rows.folds(TEST_SIZE)
+    each = permutations and permutations.for_each_of(len(folds))
+    if not voters:
+        results = cross_validate(pipeline, rows, folds, metric, each, executor, progress)
+        return results, rows.splitter.describe(folds)
+    results = out_of_bag_results(model, rows, folds, voters, each, pipeline.n_jobs)
+    train = answers_of(model, rows.take(rows.sample(_ROWS_TO_SHUFFLE)), pipeline.n_jobs)
+    results[0] = results[0]._replace(train=METRICS[metric](train))
+    is_bagged = "bootstrap" in pipeline.learner.settings
+    return results, "out-of-bag predictions" if is_bagged else rows.splitter.describe(folds)
+
+
 def score_trained(
     model: Model,
     selection: Selection,
@@ -37,26 +62,21 @@ def score_trained(
     executor: Executor,
     progress: Progress | None,
 ) -> Evaluation:
-    """By the cheapest honest way: out of bag, one split, or cross-validation."""
-    pipeline, folds, basis = selection.pipeline, rows.folds(), rows.splitter.explain()
-    if voters := out_of_bag_voters(pipeline, rows, folds):
-        method, each = "out-of-bag predictions", permutations.for_each_of(len(folds))
-        results = out_of_bag_results(model, rows, folds, voters, each, pipeline.n_jobs)
-        train = answers_of(model, rows.take(rows.sample(permutations.most_rows)), pipeline.n_jobs)
-        results[0] = results[0]._replace(train=accuracy(train))
-    else:
-        if len(rows) > _MOST_ROWS_TO_CROSS_VALIDATE and not selection.answers:
-            folds = rows.folds(TEST_SIZE)
-        method, each = rows.splitter.describe(folds), permutations.for_each_of(len(folds))
-        results = cross_validate(pipeline, rows, folds, "accuracy", each, executor, progress)
+    pipeline, basis, rule = selection.pipeline, rows.splitter.explain(), recorded_rule(model)
+    results, method = held_out_results(
+        model, pipeline, rows, permutations, bool(selection.answers), executor, progress
+    )
     if selection.answers:
         results = [
             result._replace(test=own)
             for result, own in zip(results, selection.answers, strict=True)
         ]
-        method = f"{rows.splitter.describe(folds)}, choosing anew for each fold"
+        method = f"{rows.splitter.describe(rows.folds())}, choosing anew for each fold"
         basis += " Its own answer had no part in choosing that model."
-    return evaluation_of(pipeline.learner.name, method, basis, results, rows, each)
+    name, threshold = pipeline.learner.name, model.output.threshold
+    return evaluation_of(
+        name, method, basis, decided(results, rule), rows, permutations, rule, threshold
+    )
 
 
 def quick_permutations(rows: Dataset) -> Permutations:
@@ -76,11 +96,11 @@ def quick_sweep(pipeline: Pipeline, rows: Dataset, metric: str, executor: Execut
     swept = partial(sweep_setting, rows=sample, folds=folds, metric=metric, executor=executor)
     if most := settings.get("n_estimators"):
         sizes = [*(size for size in SIZES if size < most), most]
-        weights = [settings["class_weight"]]
+        weights = [settings.get("class_weight")]
         found = swept(pipeline, setting="n_estimators", values=sizes, class_weights=weights)
     else:
         unpruned = pipeline.having(ccp_alpha=0.0, max_leaf_nodes=None)
-        weights = [None, settings["class_weight"] or "balanced"]
+        weights = [None, settings["class_weight"] or "balanced"] if rows.classes else [None]
         found = swept(unpruned, setting="max_depth", values=DEPTHS, class_weights=weights)
     if len(sample) == len(rows):
         return found

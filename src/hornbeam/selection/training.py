@@ -4,10 +4,16 @@ from dataclasses import replace
 from typing import Any
 
 from hornbeam.core.errors import InputError
+from hornbeam.core.folds import Unscorable
 from hornbeam.core.progress import Progress, stage
 from hornbeam.core.provenance import Provenance
+from hornbeam.core.summary import summarise_columns
+from hornbeam.evaluation.decisions import Rule, rule_of
+from hornbeam.evaluation.intervals import fit_intervals
 from hornbeam.evaluation.metrics import checked_metric
 from hornbeam.evaluation.overlap import sketch_of
+from hornbeam.evaluation.results import Answers
+from hornbeam.fitting.dataset import Dataset
 from hornbeam.fitting.executors import Executor
 from hornbeam.fitting.pipeline import Pipeline
 from hornbeam.fitting.recipe import Recipe
@@ -20,8 +26,10 @@ from hornbeam.selection.candidates import (
     is_own,
     model_name,
     own_candidate,
+    with_implied_task,
 )
 from hornbeam.selection.judge import Selection
+from hornbeam.selection.scoring import held_out_results
 from hornbeam.steps.base import fit_steps
 from hornbeam.steps.specs import step_to_dict
 
@@ -33,7 +41,7 @@ def read_for_training(table: Any, recipe: Recipe) -> Task:
             "hb.evaluate and hb.compare take any classifier."
         )
     check_recipe(recipe, [recipe.model])
-    return read_task(table, recipe)
+    return read_task(table, with_implied_task(recipe, [recipe.model]))
 
 
 def fit_task(
@@ -54,7 +62,39 @@ def fit_task(
     provenance = _provenance(task, recipe, selection.pipeline)
     if made is None or made.provenance != provenance:
         made = selection.model or selection.pipeline.fit(rows, executor, progress)
-    return replace(made, provenance=provenance, sketch=sketch_of(task)), selection
+        made = _finished(made, selection, rows, rule_of(recipe, rows.target), executor)
+    summaries = summarise_columns(rows.matrix, rows.features)
+    return replace(
+        made, provenance=provenance, sketch=sketch_of(task), summaries=summaries
+    ), selection
+
+
+def _finished(
+    model: Model, selection: Selection, rows: Dataset, rule: Rule, executor: Executor
+) -> Model:
+    """With what only held-out answers can tell: a cut-off, or intervals."""
+    output = replace(model.output, threshold=rule.threshold)
+    if rule.threshold is None and (rule or not rows.classes):
+        try:
+            answers = Answers.join(
+                selection.own_answers or _held_out(model, selection.pipeline, rows, executor)
+            )
+        except Unscorable as error:
+            if rule:
+                raise InputError(f"No cut-off can be chosen. {error}") from None
+            return model
+        if rule:
+            output = replace(output, threshold=rule.choose(answers))
+        else:
+            output = replace(output, intervals=fit_intervals(answers, bool(rows.labels.min() >= 0)))
+    return replace(model, output=output)
+
+
+def _held_out(model: Model, pipeline: Pipeline, rows: Dataset, executor: Executor) -> list[Answers]:
+    return [
+        result.test
+        for result in held_out_results(model, pipeline, rows, None, False, executor, None)[0]
+    ]
 
 
 def _provenance(task: Task, recipe: Recipe, pipeline: Pipeline) -> Provenance:
@@ -67,6 +107,10 @@ def _provenance(task: Task, recipe: Recipe, pipeline: Pipeline) -> Provenance:
         "group_by": task.group_by,
         "calibration": recipe.calibration and dict(recipe.calibration),
         "order_by": recipe.order_by,
+        "costs": recipe.costs and {str(name): float(cost) for name, cost in recipe.costs.items()},
+        "flag_share": recipe.flag_share,
+        "threshold": recipe.threshold,
+        "metric": rule_of(recipe, rows.target).metric,
     }
     if (name := model_name(recipe.model)) != provenance.learner:
         given = {key: plain_setting(recipe.settings[key]) for key in sorted(recipe.settings)}
@@ -75,10 +119,12 @@ def _provenance(task: Task, recipe: Recipe, pipeline: Pipeline) -> Provenance:
             "metric": checked_metric(recipe.metric, rows.target),
             "settings": given,
         }
-    return replace(provenance, recipe={name: value for name, value in recorded.items() if value})
+    return replace(
+        provenance, recipe={name: value for name, value in recorded.items() if value or value == 0}
+    )
 
 
-def pinned(recipe: Recipe, task: Task, pipeline: Pipeline) -> Recipe:
+def pinned(recipe: Recipe, task: Task, pipeline: Pipeline, threshold: float | None) -> Recipe:
     """A recipe that gives the chosen model again, with no choice left to make."""
     learner, defaults = pipeline.learner, pipeline.learner.defaults()
     settings = {k: v for k, v in learner.settings.items() if k in SETTINGS and v != defaults[k]}
@@ -88,5 +134,11 @@ def pinned(recipe: Recipe, task: Task, pipeline: Pipeline) -> Recipe:
         specs += learner.default_steps(fit_steps(specs, rows.matrix, rows.features)[2])
     calibration = vars(pipeline.calibration) if pipeline.calibration else None
     return replace(
-        recipe, model=learner.name, settings=settings, steps=specs, calibration=calibration
+        recipe,
+        model=learner.name,
+        settings=settings,
+        steps=specs,
+        calibration=calibration,
+        threshold=threshold,
+        flag_share=None,
     )

@@ -12,6 +12,8 @@ from hornbeam.core.limits import MAX_CLASSES, MAX_COLUMNS
 from hornbeam.store.columns import ColumnEntry
 from hornbeam.store.entries import Array, Count, Entry
 
+Share: TypeAlias = Annotated[float, msgspec.Meta(ge=0, le=1)]
+
 
 class FillEntry(Entry, tag="fill"):
     values: Array
@@ -44,6 +46,7 @@ class LinearEntry(Entry, tag="linear"):
     intercepts: Array
     feature_means: Array
     losses: Array
+    penalty: float | None = None
 
 
 class TreesEntry(Entry):
@@ -95,10 +98,18 @@ class IntervalsEntry(Entry):
     nonnegative: bool
 
 
+class SummaryEntry(Entry):
+    rows: Annotated[int, msgspec.Meta(ge=1, le=2**31)]
+    missing_share: Share
+    edges: tuple[float, ...]
+    shares: tuple[Share, ...]
+    unseen_share: Share
+
+
 class SketchEntry(Entry):
     bits: Array
     probes: Annotated[int, msgspec.Meta(ge=1, le=8)]
-    repeat_share: Annotated[float, msgspec.Meta(ge=0, le=1)]
+    repeat_share: Share
 
 
 class ProvenanceEntry(Entry):
@@ -122,5 +133,9 @@ class Header(Entry):
     predictor: ForestEntry | RegressionForestEntry | BoostedEntry | LinearEntry
     provenance: ProvenanceEntry
     calibration: CalibrationEntry | None = None
+    target_column: ColumnEntry | None = None  # of a number
+    positive: Literal[0, 1] | None = None
+    threshold: Share | None = None
+    summaries: tuple[SummaryEntry, ...] | None = None
     intervals: IntervalsEntry | None = None
     sketch: SketchEntry | None = None

@@ -15,6 +15,7 @@ def write_linear(linear: Linear, output: Output, arrays: ArrayWriter) -> LinearE
         intercepts=arrays.add(linear.intercepts),
         feature_means=arrays.add(linear.means),
         losses=arrays.add(linear.losses),
+        penalty=linear.penalty,
     )
 
 
@@ -28,6 +29,7 @@ def read_linear(
         intercepts=arrays.floats(entry.intercepts, "intercepts", n_outputs),
         means=arrays.floats(entry.feature_means, "feature_means", width),
         losses=arrays.floats(entry.losses, "losses", entry.losses.length),
+        penalty=entry.penalty,
     )
     require(linear.is_sound(), "a number in its linear model is not finite")
     return linear, Output(target, "softmax" if target.classes else "identity")

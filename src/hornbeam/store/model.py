@@ -9,7 +9,7 @@ import numpy as np
 
 from hornbeam.core.errors import InputError
 from hornbeam.core.provenance import Provenance
-from hornbeam.core.schema import Label, Schema
+from hornbeam.core.schema import Schema
 from hornbeam.core.sketch import Sketch
 from hornbeam.core.target import ClassTarget, NumberTarget, Target
 from hornbeam.model import Model
@@ -41,6 +41,7 @@ from hornbeam.store.header import (
 from hornbeam.store.intervals import read_intervals, write_intervals
 from hornbeam.store.linear import read_linear, write_linear
 from hornbeam.store.steps import read_steps, write_step
+from hornbeam.store.summaries import read_summaries, write_summary
 
 _LONGEST_FAULT = 200
 _DEEPEST = 16
@@ -64,7 +65,7 @@ def write_model(model: Model) -> tuple[bytes, memoryview]:
         kind = type(model.predictor).__name__
         raise InputError(f"A model file cannot hold a predictor of type {kind}.")
     arrays, calibration, sketch = ArrayWriter(), model.output.calibration, model.sketch
-    intervals = model.output.intervals
+    intervals, column = model.output.intervals, getattr(model.output.target, "column", None)
     header = Header(
         target=model.target,
         classes=model.classes,
@@ -73,6 +74,10 @@ def write_model(model: Model) -> tuple[bytes, memoryview]:
         predictor=_WRITERS[type(model.predictor)](model.predictor, model.output, arrays),
         provenance=ProvenanceEntry(**vars(model.provenance)),
         calibration=CalibrationEntry(**vars(calibration)) if calibration else None,
+        target_column=column and write_column(column),
+        positive=model.output.positive and 1,
+        threshold=model.output.threshold,
+        summaries=tuple(map(write_summary, model.summaries or ())) or None,
         intervals=write_intervals(intervals, arrays) if intervals else None,
         sketch=SketchEntry(arrays.add(sketch.bits), sketch.probes, sketch.repeat_share)
         if sketch
@@ -89,7 +94,7 @@ def read_model(text: bytes | memoryview, data: memoryview) -> Model:
         header = msgspec.json.decode(text, type=Header)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         raise damaged(f"in its header: {str(error)[:_LONGEST_FAULT]!r}") from None
-    target = _read_target(header.target, header.classes)
+    target = _read_target(header)
     require_distinct([column.name for column in header.columns], "column names")
     schema = Schema(tuple(map(read_column, header.columns)))
 
@@ -112,7 +117,14 @@ def read_model(text: bytes | memoryview, data: memoryview) -> Model:
         provenance.learner in learners and provenance.learner != misfit,
         "its learner does not make its kind of predictor",
     )
-    return Model(schema, steps, predictor, output, provenance, _read_sketch(header.sketch, arrays))
+    output, sketch = (
+        replace(output, threshold=header.threshold),
+        _read_sketch(header.sketch, arrays),
+    )
+    summaries = (
+        None if header.summaries is None else read_summaries(header.summaries, schema.features)
+    )
+    return Model(schema, steps, predictor, output, provenance, sketch, summaries)
 
 
 def _read_sketch(entry: SketchEntry | None, arrays: ArrayReader) -> Sketch | None:
@@ -122,14 +134,19 @@ def _read_sketch(entry: SketchEntry | None, arrays: ArrayReader) -> Sketch | Non
     return Sketch(arrays.unpack(bits, np.uint8), entry.probes, entry.repeat_share)
 
 
-def _read_target(name: str, classes: tuple[Label, ...]) -> Target:
+def _read_target(header: Header) -> Target:
+    name, classes = header.target, header.classes
+    decides = header.positive is not None or header.threshold is not None
+    require(len(classes) == 2 or not decides, "it has a positive class, but not two classes")
     if not classes:
-        return NumberTarget(name)
+        column = read_column(header.target_column) if header.target_column else None
+        require(column is None or column.kind == "number", "its target is not a number")
+        return NumberTarget(name, column)
     require_distinct(classes, "classes")
     require(len(set(map(type, classes))) == 1, "its classes are not all of one type")
     whole = (label for label in classes if isinstance(label, int))
     require(all(-(2**63) <= label < 2**64 for label in whole), "a class does not fit 64 bits")
-    return ClassTarget(name, classes)
+    return ClassTarget(name, classes, header.positive)
 
 
 def _read_provenance(entry: ProvenanceEntry) -> Provenance:

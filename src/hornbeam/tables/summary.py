@@ -6,10 +6,11 @@ import numpy as np
 import polars as pl
 
 from hornbeam.core.errors import InputError
+from hornbeam.core.target import NumberTarget
 from hornbeam.tables.column_options import ColumnOptions
 from hornbeam.tables.diagnostics import Diagnostics
 from hornbeam.tables.encoding.infer import why_useless
-from hornbeam.tables.encoding.labels import infer_labels
+from hornbeam.tables.encoding.labels import holds_quantities, infer_labels, number_labels
 from hornbeam.tables.names import find_column, unescaped
 from hornbeam.tables.options import ReadOptions
 from hornbeam.tables.read import read_whole
@@ -72,6 +73,9 @@ def _column(column: pl.Series, target: str | None, diagnostics: Diagnostics) -> 
 
 
 def _classes(column: pl.Series) -> dict[str, Any]:
+    if holds_quantities(column):
+        unlabelled = number_labels(column, NumberTarget(column.name)).unlabelled
+        return {"name": column.name, "classes": [], "unlabelled": unlabelled}
     labels = infer_labels(column)
     counts = zip(labels.target.classes, np.bincount(labels.codes).tolist(), strict=True)
     return {

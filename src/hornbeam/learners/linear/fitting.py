@@ -14,16 +14,11 @@ from hornbeam.learners.linear.objective import Objective
 from hornbeam.learners.linear.solvers import Solution, descend, minimise
 from hornbeam.learners.settings import LogisticSettings
 from hornbeam.learners.weights import class_factors, row_weights
-from hornbeam.predictors.linear import ABSENT, Linear, require_finite
+from hornbeam.predictors.linear import ABSENT, Linear, require_finite, require_numbers
 
 
 def fit_logistic(settings: LogisticSettings, data: TrainingData, progress: Progress) -> Linear:
-    for feature in data.features:
-        if feature.categories is not None:
-            raise InputError(
-                f"Logistic regression takes numbers, but column {feature.source!r} holds "
-                "categories. Add a DummyEncoder step for it, or name no steps."
-            )
+    require_numbers(data.features, "Logistic regression")
     objective, present = _objective(settings, data)
     with one_blas_thread(), np.errstate(all="ignore"):
         means = objective.means()

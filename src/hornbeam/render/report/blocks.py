@@ -72,6 +72,7 @@ class Line(NamedTuple):
     colour: str
     dashed: bool = False
     dots: bool = False
+    joined: bool = True
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -127,11 +128,20 @@ class Section:
 
 def round_axis(title: str, low: float, high: float, style: str = "g") -> Axis:
     """An axis with round ticks that covers `low` to `high`. The style "%" shows shares."""
-    if high - low < 1e-9:
-        low, high = max(0, high - 0.04), max(high, 0.04)
+    if high - low <= 1e-12 * abs(high):
+        reach = 0.04 * max(1, abs(high))
+        low, high = (max(0, high - reach), max(high, reach)) if high >= 0 else (high, high + reach)
     unit = 10.0 ** math.floor(math.log10((high - low) / 5))
     step = next(unit * size for size in (1, 2, 5, 10) if unit * size * 5 >= (high - low) * 0.999)
     first, last = math.floor(low / step + 1e-9), math.ceil(high / step - 1e-9)
     values = [step * place for place in range(first, last + 1)]
-    texts = [f"{100 * value:g}%" if style == "%" else f"{value:,g}" for value in values]
+    texts = [f"{100 * value:g}%" if style == "%" else _tick(value, step) for value in values]
     return Axis(title, values[0], values[-1], list(zip(values, texts, strict=True)))
+
+
+def _tick(value: float, step: float) -> str:
+    """Short, since an axis has little room."""
+    for unit, letter in ((1e9, "bn"), (1e6, "M"), (1e3, "k")):
+        if unit <= step < 1e12 and value:
+            return f"{value / unit:,.12g}{letter}"
+    return f"{value:,.12g}"

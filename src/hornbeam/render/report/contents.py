@@ -3,7 +3,18 @@
 from itertools import islice
 
 from hornbeam.core.wording import counted
-from hornbeam.evaluation.results import Comparison, Evaluation, Importances, Scores, Sweep
+from hornbeam.drift import Drift
+from hornbeam.evaluation.results import (
+    Comparison,
+    Decision,
+    Evaluation,
+    Importances,
+    NumberScores,
+    Scores,
+    Subgroups,
+    Sweep,
+)
+from hornbeam.explain.effects import Effects, effects_of
 from hornbeam.explain.explanations import Explanation, Explanations
 from hornbeam.model import Model
 from hornbeam.render.report.blocks import Section
@@ -16,12 +27,20 @@ from hornbeam.render.report.inside import (
     model_section,
     provenance_section,
 )
+from hornbeam.render.report.numbers import error_section
 from hornbeam.render.report.results import (
     comparison_section,
     importance_section,
     period_section,
     scores_section,
     sweep_section,
+)
+from hornbeam.render.report.use import (
+    MOST_EFFECTS,
+    decision_section,
+    drift_section,
+    effects_section,
+    subgroup_section,
 )
 from hornbeam.selection.run import TrainingRun
 
@@ -33,13 +52,17 @@ def sections_of(subject: object, drivers: Drivers | None = None) -> list[Section
     found: list[Section | None] = []
     match subject:
         case TrainingRun(model=model, evaluation=evaluation):
+            drivers = drivers or find_drivers(subject)
+            leading = list(drivers.sizes)[:MOST_EFFECTS]
             found = [
-                *data_sections(subject, drivers or find_drivers(subject)),
+                *data_sections(subject, drivers),
+                *sections_of(subject.drift),
                 *sections_of(subject.comparison),
                 *(_tested(evaluation, model.target) if evaluation else []),
                 *sections_of(subject.sweep),
                 loss_section(model),
                 *sections_of(evaluation and evaluation.importances),
+                effects_section(effects_of(model, subject.data.matrix, leading)),
                 model_section(model),
                 provenance_section(model, subject.left_out),
             ]
@@ -49,6 +72,16 @@ def sections_of(subject: object, drivers: Drivers | None = None) -> list[Section
             found = [*_tested(subject, ""), *sections_of(subject.importances)]
         case Scores():
             found = [scores_section(subject, f"On {counted(subject.rows, 'row')}.")]
+        case NumberScores():
+            found = [error_section(subject, f"On {counted(subject.rows, 'row')}.")]
+        case Decision():
+            found = [decision_section(subject)]
+        case Subgroups():
+            found = [subgroup_section(subject)]
+        case Drift():
+            found = [drift_section(subject)]
+        case Effects():
+            found = [effects_section(subject)]
         case Comparison():
             found = [comparison_section(subject)]
         case Sweep():
@@ -68,8 +101,14 @@ def sections_of(subject: object, drivers: Drivers | None = None) -> list[Section
 def _tested(evaluation: Evaluation, target: str) -> list[Section | None]:
     rows = counted(evaluation.test.rows, "row")
     intro = f"On {rows}, from {evaluation.method}. {evaluation.basis}"
+    scores, answers = evaluation.test, evaluation.answers
+    parts = [period_section(evaluation.periods)] if evaluation.periods else []
+    parts += sections_of(evaluation.subgroups)
+    if isinstance(scores, NumberScores):
+        return [error_section(scores, intro, evaluation.train_rmse, answers), *parts]
     return [
-        scores_section(evaluation.test, intro, evaluation.train_accuracy),
-        period_section(evaluation.periods),
-        curve_section(evaluation.answers, evaluation.test, target),
+        scores_section(scores, intro, evaluation.train_accuracy),
+        *sections_of(evaluation.decision),
+        *parts,
+        curve_section(answers, scores, target),
     ]

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hornbeam.core.schema import Flags, Floats
+from hornbeam.evaluation.metrics import flagged_from_the_top
 from hornbeam.evaluation.results import Answers, Scores
 from hornbeam.render.report.blocks import Block, Line, Lines, Section, round_axis
 from hornbeam.render.report.phrases import class_name, name
@@ -26,10 +27,7 @@ class Cutoffs(NamedTuple):
 
 
 def cutoffs(scores: Floats, inside: Flags, weights: Floats) -> Cutoffs:
-    order = np.argsort(-scores)
-    last = np.append(np.diff(scores[order]) != 0, True)
-    found = np.cumsum((weights * inside)[order])[last]
-    wrong = np.cumsum((weights * ~inside)[order])[last]
+    _, found, wrong = flagged_from_the_top(scores, weights * inside, weights * ~inside)
     return Cutoffs(wrong / wrong[-1], found / found[-1], found / (found + wrong))
 
 
@@ -64,11 +62,11 @@ def curve_section(answers: Answers, scores: Scores, target: str) -> Section | No
     if probabilities is None or len(present) < 2:
         return None
 
-    if len(answers.classes) == 2:
-        named = drawn = [rarer := int(totals[1] <= totals[0])]
-        subject = class_name(answers.classes[rarer], target)
-        intro = f"The model gives each row a probability of {subject}, the rarer class."
-        reliability = calibration(probabilities[:, rarer], answers.labels == rarer, weights)
+    if (positive := answers.target.positive) is not None:
+        named = drawn = [positive]
+        subject = class_name(answers.classes[positive], target)
+        intro = f"The model gives each row a probability of {subject}."
+        reliability = calibration(probabilities[:, positive], answers.labels == positive, weights)
         happened = "How often it was so"
     else:
         named = drawn = present

@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from hornbeam.core.schema import Feature, Floats, Indices
-from hornbeam.core.wording import counted, percent
+from hornbeam.core.wording import capitalised, counted, number_text, percent
 from hornbeam.explain.origins import own_value
 from hornbeam.explain.wording import value_text
 from hornbeam.learners.data import TrainingData
-from hornbeam.render.report.blocks import Bar, Bars, Block, Mix, Section, Shares
+from hornbeam.render.report.blocks import Bar, Bars, Block, Mix, Section, Shares, round_axis
 from hornbeam.render.report.drivers import Drivers
 from hornbeam.render.report.phrases import class_name, name
 from hornbeam.render.style import DISTINCT_COLOURS, GREY, class_colour
@@ -29,11 +29,13 @@ def data_sections(run: TrainingRun, drivers: Drivers) -> list[Section]:
     data, target = run.data, run.model.target
     intro = (
         f"{counted(len(data.labels), 'row')} and "
-        f"{counted(len(run.model.schema.columns), 'column')} were used."
+        f"{counted(len(run.model.schema.columns), 'column')}"
+        f"{f' of {name(run.source)}' * bool(run.source)} were used."
     )
     if run.unlabelled_rows:
         intro += f" Left out for having no {name(target)}: {counted(run.unlabelled_rows, 'row')}."
-    balance, missing = _class_balance(data, target), _missing_values(data)
+    balance = _class_balance(data, target) if data.classes else _spread(data, target)
+    missing = _missing_values(data, is_new=run.drift is not None or bool(run.source))
     if missing is None:
         intro += " No value is missing."
     if missing is None or len(data.classes) > 2 * _MOST_INCOMPLETE:
@@ -41,6 +43,7 @@ def data_sections(run: TrainingRun, drivers: Drivers) -> list[Section]:
     rates = [_rates(data, column, target) for column in _telling_features(run, drivers)]
     few = len(data.classes) <= DISTINCT_COLOURS
     shown = "Each class's share" if few else "The commonest class"
+    shown = shown if data.classes else f"The mean {name(target)}"
     how = f"{shown} and the number of rows in each group, counted straight from the table."
     return [
         Section("The data", intro, [balance, missing] if missing else [balance]),
@@ -66,7 +69,22 @@ def _class_balance(data: TrainingData, target: str) -> Block:
     return Bars(name="class_balance", title="Class balance", note=note, bars=bars)
 
 
-def _missing_values(data: TrainingData) -> Block | None:
+def _spread(data: TrainingData, target: str) -> Block:
+    axis = round_axis("", data.labels.min(), data.labels.max())
+    edges = np.linspace(axis.low, axis.high, 2 * len(axis.ticks) - 1)
+    counts = np.histogram(np.clip(data.labels, edges[0], edges[-1]), edges)[0].tolist()
+    texts = [number_text(edge, 12) for edge in edges.tolist()]
+    bars = [
+        Bar(f"{low} to {high}", count, f"{count:,} ({percent(count / len(data))})")
+        for low, high, count in zip(texts, texts[1:], counts, strict=False)
+    ]
+    note = f"Rows in each range of {name(target)}."
+    return Bars(name="spread", title="Spread of the target", note=note, bars=bars)
+
+
+def _missing_values(data: TrainingData, is_new: bool) -> Block | None:
+    """In another table, a category that the model never saw is encoded as missing."""
+    what = "missing values or unseen categories" if is_new else "missing values"
     sources = (feature.source for feature in data.features)
     counts = dict(zip(sources, np.isnan(data.matrix).sum(axis=0).tolist(), strict=True))
     incomplete = sorted(filter(counts.get, counts), key=lambda source: -counts[source])
@@ -77,10 +95,10 @@ def _missing_values(data: TrainingData) -> Block | None:
         Bar(name(source), share, f"{counts[source]:,} ({percent(share)})", GREY)
         for source, share in shares.items()
     ]
-    note = f"Columns with missing values: {len(incomplete):,} of {len(counts):,}."
+    note = f"Columns with {what}: {len(incomplete):,} of {len(counts):,}."
     if len(incomplete) > len(bars):
         note += f" These {len(bars)} have the most."
-    return Bars(name="missing_values", title="Missing values", note=note, bars=bars, whole=1)
+    return Bars(name="missing_values", title=capitalised(what), note=note, bars=bars, whole=1)
 
 
 def _telling_features(run: TrainingRun, drivers: Drivers) -> list[int]:
@@ -95,31 +113,31 @@ def _telling_features(run: TrainingRun, drivers: Drivers) -> list[int]:
 
 
 def contrast(data: TrainingData, source: str, target: str) -> str:
-    """A sentence on the class whose rate differs most between two of a column's groups."""
+    """A sentence on the two groups of a column whose means or rates differ most."""
     column = [feature.source for feature in data.features].index(source)
     # A label in brackets is a catch-all.
     groups = [g for g in _groups(data, column) if g[2] >= _FEWEST_ROWS and g[0][:1] != "("]
     if len(groups) < 2:
         return ""
     shares = np.array([shares for _, shares, _ in groups])
-    label = (
-        int(data.labels.mean() <= 0.5)
-        if len(data.classes) == 2
-        else int(np.ptp(shares, axis=0).argmax())
-    )
+    label = data.target.positive
+    label = int(np.ptp(shares, axis=0).argmax()) if label is None else label
     high, low = (groups[pick(shares[:, label])] for pick in (np.argmax, np.argmin))
     if high is low:
         return ""
+    what, most, least = f"mean {name(target)}", *(number_text(g[1][label]) for g in (high, low))
+    if data.classes:
+        what = f"share of rows with {name(target)} = {name(data.classes[label])}"
+        most, least = (percent(group[1][label]) for group in (high, low))
     return (
-        f"The share of rows with {name(target)} = {name(data.classes[label])} is "
-        f"{percent(high[1][label])} where {name(data.features[column].name)} is {high[0]}, against "
-        f"{percent(low[1][label])} where it is {low[0]}."
+        f"The {what} is {most} where {name(data.features[column].name)} is {high[0]}, against "
+        f"{least} where it is {low[0]}."
     )
 
 
 def _groups(data: TrainingData, column: int) -> list[tuple[str, Floats, int]]:
-    """Each group's label, class shares and rows."""
-    feature, n_classes = data.features[column], len(data.classes)
+    """Each group's label, class shares or mean, and rows."""
+    feature = data.features[column]
     values = np.ascontiguousarray(data.matrix[:, column])
     missing = np.isnan(values)
     groups = np.empty(len(values), np.intp)
@@ -127,17 +145,23 @@ def _groups(data: TrainingData, column: int) -> list[tuple[str, Floats, int]]:
     labels, groups[~missing] = grouping(feature, values[~missing])
     groups[missing] = len(labels)
     labels.append("(missing)")
-    counts = np.bincount(groups * n_classes + data.labels, minlength=len(labels) * n_classes)
+    members = (data.labels[groups == group] for group in range(len(labels)))
     return [
-        (label, tally / tally.sum(), int(tally.sum()))
-        for label, tally in zip(labels, counts.reshape(-1, n_classes), strict=True)
-        if tally.any()
+        (label, data.target.baseline(own, None), len(own))
+        for label, own in zip(labels, members, strict=True)
+        if len(own)
     ]
 
 
 def _rates(data: TrainingData, column: int, target: str) -> Block:
     feature, rows = data.features[column], _groups(data, column)
     key, title = f"target_by:{feature.source}", f"By {name(feature.name)}"
+    if not data.classes:
+        means = [
+            Bar(label, mean[0], f"{number_text(mean[0])} ({counted(n, 'row')})")
+            for label, mean, n in rows
+        ]
+        return Bars(name=key, title=title, bars=means)
     if len(data.classes) > DISTINCT_COLOURS:
         bars = []
         for label, shares, total in rows:
@@ -145,8 +169,18 @@ def _rates(data: TrainingData, column: int, target: str) -> Block:
             bars.append(Bar(label, shares.max(), text))
         return Bars(name=key, title=title, bars=bars, whole=1)
     parts = [(class_name(label, target), class_colour(k)) for k, label in enumerate(data.classes)]
-    mixes = [Mix(label, shares.tolist(), f"{total:,}") for label, shares, total in rows]
-    return Shares(name=key, title=title, parts=parts, mixes=mixes)
+    # A rare class's part of a bar is too thin to hold its own figure.
+    positive = data.target.positive
+    mixes = [
+        Mix(
+            label,
+            shares.tolist(),
+            f"{total:,}" if positive is None else f"{percent(shares[positive], 1)} of {total:,}",
+        )
+        for label, shares, total in rows
+    ]
+    note = "" if positive is None else f"The figures are for {parts[positive][0]}."
+    return Shares(name=key, title=title, note=note, parts=parts, mixes=mixes)
 
 
 def _by_category(feature: Feature, values: Floats) -> tuple[list[str], Indices]:

@@ -25,7 +25,7 @@ def write_report(run: TrainingRun, path: FilePath) -> None:
             "A report needs scores as well as a model: pass what hornbeam.train_and_score or "
             f"hornbeam.assess gives, not a {type(run).__name__}."
         )
-    page = _templates().get_template("page.html").render(_context(run))
+    page = _templates().get_template("page.html").render(_context(run), contents=True)
     with write_atomically(path) as file:
         file.write(page.encode(errors="backslashreplace"))
 
@@ -33,7 +33,11 @@ def write_report(run: TrainingRun, path: FilePath) -> None:
 def view(subject: object) -> str | None:
     """None for what has no view, which tells a notebook to show its text."""
     context = _context(subject)
-    return _templates().get_template("view.html").render(context) if context["sections"] else None
+    return (
+        _templates().get_template("view.html").render(context, contents=False)
+        if context["sections"]
+        else None
+    )
 
 
 def _context(subject: object) -> dict[str, Any]:

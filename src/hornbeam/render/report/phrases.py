@@ -3,12 +3,12 @@
 import math
 
 from hornbeam.core.schema import Label
-from hornbeam.core.wording import percent, printable, shortened
+from hornbeam.core.wording import number_text, percent, printable, shortened
 from hornbeam.evaluation.metrics import METRICS
 
 
 def name(value: object) -> str:
-    return shortened(printable(value), 60)
+    return shortened(printable(value), 240)
 
 
 def class_name(label: Label, target: str) -> str:
@@ -20,11 +20,13 @@ def class_name(label: Label, target: str) -> str:
 def score_text(metric: str, score: float | None) -> str:
     if score is None or math.isnan(score):
         return "–"
-    return percent(score, 1) if METRICS[metric].is_share else f"{score:.3f}"
+    return percent(score, 1) if METRICS[metric].is_share else METRICS[metric].text(score)
 
 
 def difference_text(metric: str, difference: float) -> str:
     """A difference of scores; for shares, in percentage points."""
+    if METRICS[metric].has_units:
+        return number_text(difference, 3)
     return (
         f"{round(100 * difference, 1) + 0:.1f}"
         if METRICS[metric].is_share

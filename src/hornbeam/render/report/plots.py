@@ -1,11 +1,13 @@
 """Each plot of a model or a result as a Matplotlib figure."""
 
 from collections.abc import Iterator, Mapping
+from textwrap import fill
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from hornbeam.core.errors import InputError, suggest
+from hornbeam.core.wording import shortened
 from hornbeam.explain.outline import outline_of
 from hornbeam.model import Model
 from hornbeam.render.drawing import tree_figure
@@ -17,6 +19,8 @@ from hornbeam.selection.run import TrainingRun
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
+
+_LONGEST_LABEL = 60
 
 
 class Figures(Mapping[str, "Figure"]):
@@ -89,7 +93,11 @@ def _draw(block: Block) -> "Figure":
 
 
 def _label_rows(axes: "Axes", labels: tuple[str, ...], texts: tuple[str, ...]) -> None:
-    axes.set_yticks(range(len(labels)), labels)
+    short = [shortened(label, _LONGEST_LABEL) for label in labels]
+    axes.set_yticks(
+        range(len(labels)),
+        short if len(set(short)) == len(set(labels)) else list(map(fill, labels)),
+    )
     axes.set_ylim(len(labels) - 0.5, -0.5)
     axes.tick_params(axis="y", length=0)
     for row, text in enumerate(texts):
@@ -131,8 +139,15 @@ def _shares(axes: "Axes", block: Shares) -> None:
 def _lines(axes: "Axes", block: Lines) -> None:
     named = []
     for line in block.lines:
-        look = "o" * line.dots + ("--" if line.dashed else "-")
-        (drawn,) = axes.plot(line.x, line.y, look, color=line.colour, markersize=4, clip_on=False)
+        look = "o" * line.dots + ("--" if line.dashed else "-") * line.joined
+        (drawn,) = axes.plot(
+            line.x,
+            line.y,
+            look,
+            color=line.colour,
+            markersize=4 if line.joined else 2,
+            clip_on=False,
+        )
         named += [(drawn, line.label)] if line.label else []
     for axis, plan in ((axes.xaxis, block.x), (axes.yaxis, block.y)):
         places, texts = zip(*plan.ticks, strict=True)
@@ -140,7 +155,8 @@ def _lines(axes: "Axes", block: Lines) -> None:
         axis.set_label_text(plan.title)
     axes.set(xlim=(block.x.low, block.x.high), ylim=(block.y.low, block.y.high))
     axes.grid(color=RULE, linewidth=0.5)
-    _legend(axes, [drawn for drawn, _ in named], [label for _, label in named])
+    if named:
+        _legend(axes, [drawn for drawn, _ in named], [label for _, label in named])
 
 
 def _confusion(axes: "Axes", block: Confusion) -> None:

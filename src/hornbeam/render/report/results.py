@@ -7,7 +7,8 @@ import numpy as np
 
 from hornbeam.core.wording import capitalised, counted, listed, percent
 from hornbeam.evaluation.metrics import METRICS
-from hornbeam.evaluation.results import Comparison, Importances, Scores, Sweep
+from hornbeam.evaluation.results import Comparison, Importances, NumberScores, Scores, Sweep
+from hornbeam.render.findings import WEIGHTED, period_table
 from hornbeam.render.models import TITLES
 from hornbeam.render.report.blocks import (
     Axis,
@@ -22,6 +23,7 @@ from hornbeam.render.report.blocks import (
     round_axis,
 )
 from hornbeam.render.report.phrases import difference_text, name, score_text
+from hornbeam.render.report.use import table_of
 from hornbeam.render.style import ACCENT, GREY, class_colour
 
 _MOST_CLASSES = 30
@@ -32,7 +34,7 @@ _MOST_TICKS = 15
 _WEIGHTINGS = {
     "none": "No class weights",
     "balanced": "Balanced weights",
-    "custom": "OwnCandidate weights",
+    "custom": "Own weights",
 }
 
 
@@ -108,7 +110,9 @@ def scores_section(scores: Scores, intro: str, train_accuracy: float | None = No
     blocks = [confusion, _overall(scores, train_accuracy), by_class]
     if many and counts.sum() > counts.trace():
         blocks.insert(2, _mix_ups(counts, labels))
-    return Section("Where it is right and wrong", intro, blocks)
+    return Section(
+        "Where it is right and wrong", intro + f" {WEIGHTED}" * scores.is_weighted, blocks
+    )
 
 
 def _overall(scores: Scores, train_accuracy: float | None) -> Block:
@@ -118,7 +122,10 @@ def _overall(scores: Scores, train_accuracy: float | None) -> Block:
         ["Balanced accuracy (each class counts alike)", percent(scores.balanced_accuracy, 1)],
         ["ROC AUC (0.5 is guessing, 1 is perfect)", score_text("roc_auc", scores.roc_auc)],
         ["Log loss (lower is better)", score_text("log_loss", scores.log_loss)],
+        ["Brier score (lower is better)", score_text("brier", scores.brier)],
     ]
+    if scores.average_precision is not None:
+        rows.append(["Average precision", f"{scores.average_precision:.3f}"])
     if train_accuracy is not None:
         rows.append(["Accuracy on rows it learned from (flattering)", percent(train_accuracy, 1)])
     return Table(name="scores", title="Scores", header=[], rows=rows)
@@ -188,19 +195,21 @@ def sweep_section(sweep: Sweep) -> Section:
     )
     score = score_text(metric, best.test)
     # Fewer rows teach less, which would otherwise seem to contradict the page's headline.
-    aside = " A sample was used, so scores run lower than the model's." * sweep.sampled
+    aside = " A sample was used, so scores may differ from the model's." * sweep.sampled
     if not by_depth:
+        # More trees never do worse but by luck, so the best score would only name noise.
+        last = sweep.points[-1]
         intro = (
-            "More trees steady the answer, until the curve levels off. "
-            f"The best score here, {score}, came with {counted(best.value or 0, 'tree')}."
+            "More trees steady the answer, until the curve levels off. With "
+            f"{counted(last.value or 0, 'tree')}, the score is {score_text(metric, last.test)}."
         )
         return Section("How many trees it needs", intro + aside, [chart])
     depth = "no limit on depth" if best.value is None else f"depth {best.value}"
     intro = (
         "A deeper tree always fits its own rows better, but past some depth it does no better on "
-        f"new ones. The best score here, {score}, came with {depth} and "
-        f"{_WEIGHTINGS[best.class_weight].lower()}."
+        f"new ones. The best score here, {score}, came with {depth}"
     )
+    intro += f" and {_WEIGHTINGS[best.class_weight].lower()}." if best.per_class else "."
     return Section("How deep it should be", intro + aside, [chart])
 
 
@@ -221,16 +230,6 @@ def _sweep_lines(sweep: Sweep, values: list[int | None]) -> Iterator[Line]:
                 yield Line(label, x, y, colour, dashed=not is_test, dots=is_test)
 
 
-def period_section(periods: Sequence[Scores]) -> Section | None:
-    rows = [
-        [
-            str(number),
-            f"{scores.rows:,}",
-            *(score_text("accuracy", each) for each in (scores.accuracy, scores.majority_accuracy)),
-            *(score_text(metric, getattr(scores, metric)) for metric in ("roc_auc", "log_loss")),
-        ]
-        for number, scores in enumerate(periods, 1)
-    ]
-    header = ["Period", "Rows", "Accuracy", "Guessing", "ROC AUC", "Log loss"]
-    table = Table(name="periods", title="", header=header, rows=rows, wide=True)
-    return Section("Period by period", "The earliest comes first.", [table]) if periods else None
+def period_section(periods: Sequence[Scores | NumberScores]) -> Section:
+    table = table_of("periods", period_table(periods))
+    return Section("Period by period", "The earliest comes first.", [table])

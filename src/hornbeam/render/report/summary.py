@@ -2,11 +2,16 @@
 
 from dataclasses import dataclass
 
-from hornbeam.core.wording import counted, listed, percent
-from hornbeam.evaluation.results import NO_BETTER_THAN_GUESSING, Scores
+import numpy as np
+
+from hornbeam.core.wording import counted, listed, number_text, percent
+from hornbeam.evaluation.metrics import likely_range
+from hornbeam.evaluation.results import NO_BETTER_THAN_GUESSING, Evaluation, Scores
+from hornbeam.model import Model
+from hornbeam.render.findings import TO_FIND_MORE, decision_sentence, drift_sentence, misses_most
 from hornbeam.render.report.blocks import Bar, Bars, Block
 from hornbeam.render.report.data import contrast
-from hornbeam.render.report.drivers import Drivers, likely_range
+from hornbeam.render.report.drivers import Drivers
 from hornbeam.render.report.phrases import class_name, name
 from hornbeam.render.style import GREY
 from hornbeam.selection.leakage import MOST_NAMED
@@ -32,25 +37,56 @@ def summarise(run: TrainingRun, drivers: Drivers) -> Summary:
     if run.evaluation is None:
         why = "It could not be scored on rows set aside, so how well it does is not known."
         return Summary("This model has not been tested.", [why], [], cautions)
-    scores = run.evaluation.test
+    evaluation, strongest = run.evaluation, next(iter(drivers.sizes), None)
+    own = (_of_classes if run.model.classes else _of_numbers)(evaluation, run.model)
+    rows = evaluation.test.rows
+    sentences = [f"That was measured on {counted(rows, 'row')}. {evaluation.basis}", *own.sentences]
+    cautions += own.cautions
+    if run.drift and not run.drift.ok:
+        cautions.append(drift_sentence(run.drift))
+    if rows < _FEW_ROWS:
+        cautions.append(f"With only {counted(rows, 'row')} to test on, the scores are rough.")
+    return Summary(
+        own.verdict if evaluation.beats_guessing else NO_BETTER_THAN_GUESSING,
+        sentences,
+        [*own.blocks, _drivers_block(drivers)],
+        cautions,
+        "" if strongest is None else contrast(run.data, strongest, run.model.target),
+    )
+
+
+def _of_numbers(evaluation: Evaluation, model: Model) -> Summary:
+    scores, answers = evaluation.test, evaluation.answers
+    error, guess = number_text(scores.mae, 3), number_text(scores.mean_mae, 3)
+    verdict = f"The model is off by {error} on average, against {guess} for guessing."
+    half, most = np.quantile(np.abs(answers.labels - answers.predicted), [0.5, 0.9]).tolist()
+    sentences = [
+        f"Half of its answers were within {number_text(half, 3)}, and nine in ten within "
+        f"{number_text(most, 3)}. Guessing means always answering with the mean."
+    ]
+    bars = [Bar("This model", scores.mae, error), Bar("Guessing", scores.mean_mae, guess, GREY)]
+    return Summary(verdict, sentences, [Bars(name="error", title="Mean error", bars=bars)], [])
+
+
+def _of_classes(evaluation: Evaluation, model: Model) -> Summary:
+    target = model.target
+    scores = evaluation.test
     low, high = likely_range(scores.accuracy, scores.rows)
     decimals = int(max(scores.accuracy, scores.majority_accuracy) > 0.95 or high - low < 0.02)
     right, guess, least, most = (
         percent(share, decimals) for share in (scores.accuracy, scores.majority_accuracy, low, high)
     )
     is_more_often_right = low > scores.majority_accuracy
-    if not run.evaluation.beats_guessing:
-        verdict = NO_BETTER_THAN_GUESSING
-    elif is_more_often_right:
+    if is_more_often_right:
         verdict = f"The model is right {right} of the time, against {guess} for guessing."
     else:
         how = "less often than" if high < scores.majority_accuracy else "not clearly more than"
         verdict = (
-            f"The model tells likelier rows from less likely ones (ROC AUC {scores.roc_auc:.2f}), "
+            "The model tells likelier rows from less likely ones "
+            f"(ROC AUC {scores.roc_auc or 0.5:.2f}), "
             f"but is right {right} of the time, {how} guessing ({guess})."
         )
     sentences = [
-        f"That was measured on {counted(scores.rows, 'row')}. {run.evaluation.basis}",
         f"On more rows like these, expect between {least} and {most}.",
         "Guessing means always answering with the commonest class.",
     ]
@@ -64,14 +100,19 @@ def summarise(run: TrainingRun, drivers: Drivers) -> Summary:
         Bar("This model", scores.accuracy, percent(scores.accuracy, 1)),
         Bar("Guessing", scores.majority_accuracy, percent(scores.majority_accuracy, 1), GREY),
     ]
-    note = _rarest_class(scores, run.model.target)
+    note = _found(scores, target, evaluation.answers.target.positive)
     blocks: list[Block] = [
         Bars(name="accuracy", title="How often it is right", note=note, bars=rights, whole=1)
     ]
-    blocks.append(_drivers_block(drivers))
-    target, strongest = run.model.target, next(iter(drivers.sizes), None)
-    example = "" if strongest is None else contrast(run.data, strongest, target)
-    return Summary(verdict, sentences, blocks, cautions + _weaknesses(scores, target), example)
+    if evaluation.decision and evaluation.decision.threshold is not None:
+        sentences.append(decision_sentence(evaluation.decision))
+    return Summary(
+        verdict,
+        sentences,
+        blocks,
+        _weaknesses(scores, target)
+        + [TO_FIND_MORE] * (model.output.threshold is None and misses_most(evaluation)),
+    )
 
 
 def _drivers_block(drivers: Drivers) -> Block:
@@ -87,13 +128,13 @@ def _drivers_block(drivers: Drivers) -> Block:
     return Bars(name=key, title=title, note=note, bars=bars)
 
 
-def _rarest_class(scores: Scores, target: str) -> str:
-    rarest = min((each for each in scores.per_class[::-1] if each.rows), key=lambda c: c.rows)
+def _found(scores: Scores, target: str, positive: int | None) -> str:
+    sought = scores.per_class[positive or 0]
     return (
-        f"It found {rarest.found:,} of the {counted(rarest.rows, 'row')} with "
-        f"{class_name(rarest.label, target)}, and raised "
-        f"{counted(rarest.predicted - rarest.found, 'false alarm')} for it."
-        if len(scores.per_class) == 2
+        f"It found {sought.found:,} of the {counted(sought.rows, 'row')} with "
+        f"{class_name(sought.label, target)}, and raised "
+        f"{counted(sought.predicted - sought.found, 'false alarm')} for it."
+        if positive is not None
         else f"Counting all {len(scores.per_class):,} classes alike, it finds "
         f"{percent(scores.balanced_accuracy)} of each on average."
     )
@@ -110,6 +151,4 @@ def _weaknesses(scores: Scores, target: str) -> list[str]:
             for each in sorted(weak, key=lambda each: each.found - each.rows)
         ]
         notes.append(f"It often misses {listed(cases, 4)}.")
-    if scores.rows < _FEW_ROWS:
-        notes.append(f"With only {counted(scores.rows, 'row')} to test on, the scores are rough.")
     return notes

@@ -1,7 +1,7 @@
-"""The target column as classes, and each row's position among them."""
+"""The target column as a target encodes it: positions among classes, or numbers."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,18 +9,27 @@ import polars as pl
 
 from hornbeam.core.errors import InputError, option
 from hornbeam.core.forks import survives_fork
-from hornbeam.core.limits import MAX_CLASSES
-from hornbeam.core.schema import Flags, Indices, Label
-from hornbeam.core.target import ClassTarget, Target
+from hornbeam.core.limits import MAX_CLASSES, MAX_TARGET
+from hornbeam.core.schema import Flags, Label
+from hornbeam.core.target import ClassTarget, Encoded, Target
 from hornbeam.core.wording import listed, quote
 from hornbeam.tables.names import unescaped
 from hornbeam.tables.values.cells import Categories, as_text
-from hornbeam.tables.values.series import map_distinct, numbers_of, texts_of, with_escaped_name
+from hornbeam.tables.values.series import (
+    kind_of,
+    map_distinct,
+    numbers_of,
+    texts_of,
+    with_escaped_name,
+)
+
+MOST_LEVELS, MOST_CODES = 20, 100
+_EVEN = 3  # among codes for classes, the commonest has at most that times the rows of the rarest
 
 
 class Labels(NamedTuple):
     target: Target
-    codes: Indices  # of the labelled rows only
+    codes: Encoded  # of the labelled rows only
     labelled: Flags  # for every row
 
     @property
@@ -50,7 +59,7 @@ def infer_labels(column: pl.Series) -> Labels:
     if column.dtype.is_numeric() and _is_continuous(distinct, rows):
         raise InputError(
             f"The target {name} looks continuous: {count:,} different numbers in {rows:,} rows. "
-            "Hornbeam predicts classes. Group the values, or declare it with "
+            "Choose a model for numbers, or declare it as classes with "
             f"{option('categorical', column.name)}."
         )
     if count > MAX_CLASSES:
@@ -71,6 +80,8 @@ def match_labels(column: pl.Series, target: Target, extend: bool = False) -> Lab
 
     With `extend`, other labels become classes after the model's, unless most rows have such.
     """
+    if not target.classes:
+        return number_labels(column, target)
     texts, classes = texts_of(with_escaped_name(column)), target.classes
     codes = _positions(texts, classes)
     if len(unknown := texts.filter(codes.is_null()).drop_nulls()):
@@ -86,6 +97,44 @@ def match_labels(column: pl.Series, target: Target, extend: bool = False) -> Lab
     found = codes.to_numpy()
     labelled = ~np.isnan(found)
     return Labels(target, found[labelled].astype(np.int32), labelled)
+
+
+def number_labels(
+    column: pl.Series, target: Target, place: Callable[[int], str] = lambda row: f"row {row + 1:,}"
+) -> Labels:
+    if column.dtype == pl.String and len(texts := texts_of(column).drop_nulls()):
+        raise InputError(
+            f"The target {quote(column.name)} must hold numbers, not {quote(texts[0])}."
+        )
+    values = numbers_of(column).to_numpy()
+    if len(bad := np.flatnonzero(np.abs(values) > MAX_TARGET)):
+        raise InputError(
+            f"The target {quote(column.name)} is {values[bad[0]]:g} in {place(int(bad[0]))}. "
+            f"It must be a number within ±{MAX_TARGET:g}, or missing."
+        )
+    labelled = ~np.isnan(values)
+    return Labels(target, values[labelled] + 0.0, labelled)
+
+
+def holds_quantities(column: pl.Series) -> bool:
+    """Whether it holds numbers that are neither a few levels nor codes for classes."""
+    if kind_of(column) != "number" or column.dtype == pl.Boolean:
+        return False
+    return not _are_classes(
+        *np.unique(numbers_of(column).drop_nans().drop_nulls(), return_counts=True)
+    )
+
+
+def _are_classes(levels: np.ndarray, counts: np.ndarray) -> bool:
+    if not np.isfinite(levels).all():
+        return False
+    if len(levels) <= 2:
+        return True
+    are_codes = levels[0] in (0, 1) and bool((np.diff(levels) == 1).all())
+    if len(levels) <= MOST_LEVELS:
+        return are_codes or len(levels) <= counts.sum() / (3 if (levels % 1).any() else 2)
+    is_even = counts.max() <= _EVEN * counts.min() and counts.min() >= 5
+    return are_codes and len(levels) <= MOST_CODES and bool(is_even)
 
 
 def _positions(texts: pl.Series, classes: Sequence[Label]) -> pl.Series:

@@ -1,0 +1,70 @@
+"""The parts of the page that show how near a predicted number comes."""
+
+import numpy as np
+
+from hornbeam.core.wording import number_text
+from hornbeam.evaluation.metrics import mae
+from hornbeam.evaluation.results import Answers, NumberScores
+from hornbeam.render.report.blocks import Bar, Bars, Block, Line, Lines, Section, Table, round_axis
+from hornbeam.render.report.phrases import name, score_text
+from hornbeam.render.style import ACCENT, GREY
+
+_MOST_POINTS, _BANDS = 600, 5
+
+
+def error_section(
+    scores: NumberScores,
+    intro: str,
+    train_rmse: float | None = None,
+    answers: Answers | None = None,
+) -> Section:
+    rows = [
+        ["Mean error (MAE)", number_text(scores.mae), number_text(scores.mean_mae)],
+        ["RMSE (large errors count more)", number_text(scores.rmse), number_text(scores.mean_rmse)],
+        ["R² (1 is perfect)", score_text("r2", scores.r2), "0"],
+    ]
+    if train_rmse is not None:
+        rows.append(["RMSE on rows it learned from (flattering)", number_text(train_rmse), ""])
+    table = Table(
+        name="scores", title="Scores", header=["", "This model", "Guessing"], rows=rows, wide=True
+    )
+    charts = [] if answers is None else [_against_actual(answers), _by_band(answers)]
+    return Section("How near it comes", intro, [*charts, table])
+
+
+def _against_actual(answers: Answers) -> Block:
+    shown = answers.take(np.random.default_rng(0).permutation(len(answers.labels))[:_MOST_POINTS])
+    both, target = np.r_[shown.labels, shown.predicted], name(answers.target.name)
+    x, y = (
+        round_axis(f"{side} {target}", both.min(), both.max()) for side in ("Predicted", "Actual")
+    )
+    sample = f" A sample of {_MOST_POINTS} is shown." * (len(answers.labels) > _MOST_POINTS)
+    return Lines(
+        name="predicted_against_actual",
+        title="Predicted against actual",
+        note=f"Each dot is a held-out row.{sample}",
+        lines=[
+            Line(
+                "", shown.predicted.tolist(), shown.labels.tolist(), ACCENT, dots=True, joined=False
+            ),
+            Line("Exactly right", [x.low, x.high], [x.low, x.high], GREY, dashed=True),
+        ],
+        x=x,
+        y=y,
+    )
+
+
+def _by_band(answers: Answers) -> Block:
+    tops = np.unique(
+        np.quantile(answers.predicted, np.arange(1, _BANDS + 1) / _BANDS, method="lower")
+    )
+    bands, bars = np.searchsorted(tops, answers.predicted), []
+    for band in range(len(tops)):
+        own = answers.take(bands == band)
+        ends = dict.fromkeys(
+            number_text(end, 3) for end in (own.predicted.min(), own.predicted.max())
+        )
+        if np.isfinite(error := mae(own)):
+            bars.append(Bar(" to ".join(ends), error, number_text(error, 3)))
+    note = "The mean error, by the size of the prediction."
+    return Bars(name="errors", title="Where the errors are large", note=note, bars=bars)
