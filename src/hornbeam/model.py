@@ -26,7 +26,7 @@ from hornbeam.steps.base import Step, apply_steps
 from hornbeam.tables.encoding.records import RecordEncoder
 
 if TYPE_CHECKING:
-    from hornbeam.explain.coefficients import Odds
+    from hornbeam.explain.coefficients import Equation, Odds
     from hornbeam.explain.effects import Effects
     from hornbeam.explain.explanations import Explanations
     from hornbeam.explain.rules import Rule
@@ -151,7 +151,10 @@ class Model(Displayable):
     def explain(
         self, table: Any, *, toward: Label | None = None, tree: int | None = None
     ) -> "Explanations":
-        """Each row's path and SHAP contributions, `toward` a class or else its own answer."""
+        """Each row's SHAP contributions, and its path through a single tree or the `tree` named.
+
+        They speak of the class `toward`: by default the positive of two, or else each row's answer.
+        """
         from hornbeam.explain.explanations import explain
 
         return explain(self, table, toward, tree)
@@ -186,8 +189,8 @@ class Model(Displayable):
 
         draw(outline_of(self, tree, max_depth, fold), path)
 
-    def coefficients(self) -> "list[Odds]":
-        """A logistic regression's coefficients and odds ratios, in the table's own units."""
+    def coefficients(self) -> "list[Odds] | list[Equation]":
+        """A linear model's coefficients, with odds ratios for classes, in the table's own units."""
         from hornbeam.explain.coefficients import coefficients
 
         return coefficients(self)

@@ -42,7 +42,7 @@ def test_show_gives_json(hornbeam, saved):
     rules = json.loads(hornbeam("show", saved["tree"], "--json"))["rules"]
     assert sum(rule["rows"] for rule in rules) == 333
     (odds,) = json.loads(hornbeam("show", saved["logistic"], "--json"))["odds"]
-    assert (odds["label"], odds["against"]) == ("male", "female")
+    assert (odds["label"], odds["against"]) == ("female", "male")
 
 
 def test_show_draws(hornbeam, saved, tmp_path):
@@ -51,7 +51,17 @@ def test_show_draws(hornbeam, saved, tmp_path):
 
 
 def test_explain_gives_the_same_as_text_json_and_a_table(hornbeam, saved, penguins_csv, tmp_path):
-    arguments = "explain", saved["forest"], penguins_csv, "--rows", "4,200-201", "--toward", "male"
+    arguments = (
+        "explain",
+        saved["forest"],
+        penguins_csv,
+        "--rows",
+        "4,200-201",
+        "--toward",
+        "male",
+        "--tree",
+        3,
+    )
     rows = json.loads(hornbeam(*arguments, "--json"))
     expected = hb.load(saved["forest"]).predict_proba(penguins_csv)[[3, 199, 200], 1]
     assert [row["output"] for row in rows] == list(expected)

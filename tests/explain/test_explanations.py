@@ -36,7 +36,7 @@ def test_changing_the_array_afterwards_changes_no_explanation():
     rows = np.array([[0.0]])
     explained = tree_model([Column("x", "number")], Split(0, 1, [1, 0], [0, 1])).explain(rows)
     rows[0, 0] = 5
-    assert explained[0].contributions == (("x", 0, 0.5),)
+    assert explained[0].contributions == (("x", 0, -0.5),)
 
 
 def test_another_class_can_be_explained():
@@ -71,10 +71,10 @@ def test_a_date_is_shown_as_a_date_and_is_one_column():
     assert row.contributions == (("day", "2024-09-03", pytest.approx(0.5)),)
 
 
-def test_a_forest_shows_the_path_in_a_tree_that_agrees_with_it():
+def test_a_forest_shows_a_trees_path_only_on_request():
     model = tree_model(COLUMNS, Split(0, 1, [0, 1], [1, 0]), ROOT, ROOT)
     record = {"age": 4, "sex": "m"}
-    assert model.explain(record)[0].tree == 1
+    assert (model.explain(record)[0].tree, model.explain(record)[0].path) == (None, None)
     assert model.explain(record, tree=0)[0].path == ("age > 1.0000 or missing",)
     with pytest.raises(InputError, match="no tree 3"):
         model.explain(record, tree=3)

@@ -34,7 +34,9 @@ def test_conditions_on_one_column_are_merged():
         "if (x <= 5.0000 or missing) and c in {C, D} then yes  (5 rows, 100%)",
         "if x > 5.0000 then yes  (3 rows, 67%)",
     ]
-    assert list(map(str, model.rules(max_depth=0))) == ["always yes  (15 rows, 60%)"]
+    assert list(map(str, model.rules(max_depth=0))) == [
+        "always yes  (15 rows, 60%)  ... 5 leaves below"
+    ]
 
 
 def test_rules_over_dummies_name_the_dropped_level():

@@ -80,7 +80,7 @@ def test_contributions_match_the_shap_package(n_classes):
     theirs = shap.TreeExplainer(peer)
     np.testing.assert_allclose(explained.by_class, theirs.shap_values(rows[:200]), atol=1e-10)
     np.testing.assert_allclose(explained.baselines, theirs.expected_value, atol=1e-12)
-    picked = explained.by_class[np.arange(200), :, explained.labels]
+    picked = explained.by_class[np.arange(200), :, 1 if n_classes == 2 else explained.labels]
     np.testing.assert_allclose(explained.contributions, picked, atol=1e-14)
 
 

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from hornbeam.core.errors import InputError
 from hornbeam.core.schema import Feature
 from hornbeam.core.wording import percent
+from hornbeam.explain.outcomes import Classes
 from hornbeam.explain.outline import Outline
 from hornbeam.explain.wording import threshold_texts
 from hornbeam.render.models import outline_text
@@ -14,12 +15,12 @@ from tests.explain.handmade import Split, category, number, staircase, tree_of
 
 
 def tree_text(tree, features, classes):
-    return outline_text(Outline(tree, features, classes))
+    return outline_text(Outline(Classes(tree, classes), features))
 
 
 def sides(feature, test, missing_left=False, levels=None):
     tree = tree_of([feature], Split(0, test, [1, 0], [0, 1], missing_left))
-    return outline_text(Outline(tree, [feature], ("no", "yes"), levels)).splitlines()[::2]
+    return outline_text(Outline(Classes(tree, ("no", "yes")), [feature], levels)).splitlines()[::2]
 
 
 def test_each_condition_and_its_opposite_have_their_own_lines():
@@ -106,7 +107,9 @@ def test_a_tree_is_cut_at_a_depth_and_folded_where_its_sides_agree():
     tree = tree_of(features, Split(0, 5, Split(0, 2, [4, 0], [3, 1]), Split(0, 8, [1, 0], [0, 9])))
 
     def shown(**view):
-        return outline_text(Outline(tree, features, "ab", **view), counts=True).splitlines()
+        return outline_text(
+            Outline(Classes(tree, "ab"), features, **view), counts=True
+        ).splitlines()
 
     assert shown(fold=True)[:4] == [
         "x <= 5.0000",
@@ -114,8 +117,8 @@ def test_a_tree_is_cut_at_a_depth_and_folded_where_its_sides_agree():
         "x > 5.0000",
         "  x <= 8.0000",
     ]
-    assert shown(max_depth=1)[2:] == ["x > 5.0000", "  b  (10 rows, 90%)  ..."]
-    assert shown(max_depth=0) == ["b  (18 rows, 56%)  ..."]
+    assert shown(max_depth=1)[2:] == ["x > 5.0000", "  b  (10 rows, 90%)  ... 2 leaves below"]
+    assert shown(max_depth=0) == ["b  (18 rows, 56%)  ... 4 leaves below"]
     with pytest.raises(InputError, match="0 or more"):
         shown(max_depth=-1)
 

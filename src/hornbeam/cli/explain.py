@@ -11,7 +11,7 @@ from hornbeam.cli.options import (
     reads_tables,
     split_names,
 )
-from hornbeam.cli.output import notice, print_json, progress, say
+from hornbeam.cli.output import notice, print_json, print_table, progress, say
 from hornbeam.core.errors import InputError
 from hornbeam.core.files import check_output
 from hornbeam.tables.options import ReadOptions
@@ -28,16 +28,26 @@ def explain(
         flag(
             "--rows --row ROWS",
             f"Such as 1,10-12, counted from 1. Default: the first {_PRINTED_ROWS}; with "
-            "--json or --output, all.",
+            "--summary, --effects, --json or --output, all.",
         ),
     ] = None,
     toward: Annotated[
-        str | None, flag("--toward CLASS", "The class to explain. Default: each row's answer.")
+        str | None,
+        flag(
+            "--toward CLASS",
+            "The class to explain. Default: the positive of two, or else each row's answer.",
+        ),
     ] = None,
     tree: Annotated[
         int | None,
-        flag("--tree N", "The forest's tree to show the path in. Default: the first that agrees."),
+        flag("--tree N", "Also show the path through this one of several trees."),
     ] = None,
+    summary: Annotated[
+        bool, flag("--summary", "Each column's mean absolute contribution over the rows.")
+    ] = False,
+    effects: Annotated[
+        bool, flag("--effects", "The mean answer as each column takes other values.")
+    ] = False,
     top: Annotated[int, flag("--top N", "How many columns to print.", min=1)] = 10,
     output: Annotated[
         str | None, flag("--output -o FILE", "Write the contributions as a table (.csv...).")
@@ -47,11 +57,13 @@ def explain(
     *,
     reading: ReadOptions,
 ) -> None:
-    """Explain rows' predictions: the path taken, and each column's SHAP contribution."""
+    """Explain rows' predictions: each column's SHAP contribution, and a tree's path."""
+    if summary + effects + (output is not None) > 1:
+        raise InputError("Give only one of --summary, --effects and --output.")
     if output not in (None, "-"):
         check_output(str(output), [model, table])
 
-    from hornbeam.core.wording import counted
+    from hornbeam.core.wording import counted, number_text
     from hornbeam.explain.batches import ExplainedTable
     from hornbeam.render.text import explanation_text
     from hornbeam.store import load
@@ -61,7 +73,22 @@ def explain(
     if not (total := explained.height) and (rows or not (json or output)):
         raise InputError("The table has no rows to explain.")
     chosen = _row_places(split_names(rows), total)
-    if output is not None:
+    if effects:
+        found = explained.effects(chosen)
+        if json:
+            print_json(found.to_dict())
+        else:
+            say(str(found))
+    elif summary:
+        with progress("Explaining") as report:
+            measure, sizes = explained.summary(chosen, report)
+        if json:
+            print_json({"rows": len(chosen), "measure": measure, "columns": sizes})
+        else:
+            over = counted(len(chosen), "row")
+            say(f"How far each column moves the {measure}, on average over {over}:")
+            print_table([], [(column, number_text(size)) for column, size in sizes.items()][:top])
+    elif output is not None:
         with progress("Explaining") as report:
             frames = explained.frames(chosen, report)
             write_table(frames, output, inputs=[model, table], format="json" if json else None)

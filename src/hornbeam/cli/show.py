@@ -7,7 +7,7 @@ from hornbeam.cli.output import notice, print_json, print_table, say
 from hornbeam.core.files import check_output
 
 if TYPE_CHECKING:
-    from hornbeam.explain.coefficients import Odds
+    from hornbeam.explain.coefficients import Equation, Odds
     from hornbeam.explain.outline import Outline
     from hornbeam.model import Model
 
@@ -18,14 +18,14 @@ _TELLING_SETTINGS = ("class_weight", "voting", "C", "max_depth", "max_leaf_nodes
 def show(
     model: ModelArgument,
     rules: Annotated[
-        bool, flag("--rules", "One rule for each leaf, with its rows and purity.")
+        bool, flag("--rules", "One rule for each leaf, with its training rows.")
     ] = False,
     counts: Annotated[
-        bool, flag("--counts", "Add each leaf's rows and purity to the tree.")
+        bool, flag("--counts", "Add each leaf's rows, and purity or spread, to the tree.")
     ] = False,
     fold: Annotated[bool, flag("--fold", "Fold splits whose sides agree.")] = False,
     depth: Annotated[int | None, flag("--depth N", "Cut the tree at this depth.")] = None,
-    tree: Annotated[int | None, flag("--tree N", "A forest's tree, counted from 0.")] = None,
+    tree: Annotated[int | None, flag("--tree N", "One of several trees, counted from 0.")] = None,
     output: Annotated[
         str | None, flag("--output -o FILE", "Draw the tree: .svg, .png or .dot.")
     ] = None,
@@ -34,6 +34,7 @@ def show(
     """Show a model's tree, rules or coefficients."""
     from hornbeam.explain.coefficients import coefficients
     from hornbeam.explain.outline import outline_of
+    from hornbeam.predictors.linear import Linear
     from hornbeam.render.drawing import draw
     from hornbeam.store import load
 
@@ -45,20 +46,20 @@ def show(
     outline = (
         outline_of(loaded, tree or 0, depth, fold) if asks_for_tree or kind == "tree" else None
     )
-    odds = coefficients(loaded) if kind == "logistic" else []
+    equations = coefficients(loaded) if isinstance(loaded.predictor, Linear) else []
     if outline and output is not None:
         draw(outline, output)
         notice(f"Wrote {output}")
     if json:
-        print_json(_as_json(loaded, outline, odds))
+        print_json(_as_json(loaded, outline, equations))
     elif output is None:
         _print_summary(loaded)
-        for each in odds:
-            _print_odds(each)
+        for each in equations:
+            _print_coefficients(each)
         if outline:
-            say(f"\nTree {tree or 0}:" if kind == "forest" else "")
+            say(f"\nTree {tree or 0}:" if kind != "tree" else "")
             _print_tree(outline, rules, counts)
-        elif kind == "forest":
+        elif not equations:
             notice("\nAdd --tree 0 --depth 3 to see the top of one tree.")
 
 
@@ -67,7 +68,8 @@ def _print_summary(model: "Model") -> None:
     from hornbeam.render.models import headline, settings_text, shape_of, step_notes
 
     say(headline(model))
-    say(f"Classes: {listed(model.classes, 30)}")
+    if model.classes:
+        say(f"Classes: {listed(model.classes, 30)}")
     say(f"Columns: {listed(model.schema.names, 30)}")
     if shape := shape_of(model):
         say(f"Size: {shape}")
@@ -85,13 +87,17 @@ def _print_tree(outline: "Outline", rules: bool, counts: bool) -> None:
     say("\n".join(map(str, leaf_rules(outline))) if rules else outline_text(outline, counts=counts))
 
 
-def _print_odds(odds: "Odds") -> None:
-    say(f"\nOdds of {odds.label} against {odds.against}:")
-    intercept = ("(intercept)", "", f"{odds.intercept:+.4g}", "")
-    print_table(["column", "change", "coefficient", "odds ratio"], [*odds.table(), intercept])
+def _print_coefficients(equation: "Odds | Equation") -> None:
+    from hornbeam.explain.wording import signed_text
+
+    say(f"\n{equation.title}:")
+    intercept = ("(intercept)", "", signed_text(equation.intercept), "")[: len(equation.header)]
+    print_table(equation.header, [*equation.table(), intercept])
 
 
-def _as_json(model: "Model", outline: "Outline | None", odds: "list[Odds]") -> dict[str, Any]:
+def _as_json(
+    model: "Model", outline: "Outline | None", equations: "list[Odds] | list[Equation]"
+) -> dict[str, Any]:
     from hornbeam.explain.rules import leaf_rules
     from hornbeam.render.models import shape_of, step_notes
 
@@ -107,6 +113,6 @@ def _as_json(model: "Model", outline: "Outline | None", odds: "list[Odds]") -> d
         shown["size"] = shape
     if outline:
         shown["rules"] = leaf_rules(outline)
-    if odds:
-        shown["odds"] = odds
+    if equations:
+        shown["odds" if model.classes else "equations"] = equations
     return shown

@@ -3,10 +3,12 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from hornbeam.core.schema import Label
-from hornbeam.explain.explanations import Explanation, Explanations
+from hornbeam.explain.effects import Effects, effects_of
+from hornbeam.explain.explanations import Explanation, Explanations, mean_sizes
 from hornbeam.model import Model
 from hornbeam.tables.encoding.encode import encode_frame
 from hornbeam.tables.names import find_column
@@ -44,16 +46,19 @@ class ExplainedTable:
     def frames(
         self, places: list[int], progress: Callable[[float], None] | None = None
     ) -> Iterator[pl.DataFrame]:
-        kind = pl.Series(self._model.classes).dtype
+        kind = pl.Series(self._model.classes or [0.0]).dtype
         for some, explanations in self._batches(places, progress):
             amounts = zip(explanations.columns, explanations.contributions.T, strict=True)
             columns = {
                 "row": pl.Series(some, dtype=pl.Int64) + 1,
                 "prediction": pl.Series(explanations.labels, dtype=kind),
                 "toward": pl.Series(explanations.toward, dtype=kind),
+                "scale": pl.Series([explanations.scale] * len(some), dtype=pl.String),
                 "baseline": explanations.baseline,
                 **{f"contribution_{name}": column for name, column in amounts},
             }
+            if not self._model.classes:
+                del columns["toward"]
             kept = {
                 f"{name}_input" if name in columns else name: self._frame[name].gather(some)
                 for name in self._keep
@@ -62,6 +67,18 @@ class ExplainedTable:
 
     def _kept(self, place: int) -> dict[str, Any]:
         return {name: self._frame[name].slice(place, 1).to_list()[0] for name in self._keep}
+
+    def summary(
+        self, places: list[int], progress: Callable[[float], None] | None = None
+    ) -> tuple[str, dict[str, float]]:
+        """What the contributions add up to, and each column's mean absolute contribution."""
+        sums = np.zeros(len(self._model.schema.names))
+        for _, explanations in self._batches(places, progress):
+            sums += np.abs(explanations.contributions).sum(axis=0)
+        return explanations.measure, mean_sizes(explanations.columns, sums, len(places))
+
+    def effects(self, places: list[int]) -> Effects:
+        return effects_of(self._model, self._encoded[places], None)
 
     def _batches(
         self, places: list[int], progress: Callable[[float], None] | None

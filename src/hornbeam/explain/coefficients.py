@@ -1,14 +1,16 @@
-"""A logistic regression's coefficients in the original columns and units."""
+"""A linear model's coefficients in the original columns and units."""
 
+import math
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
 from hornbeam.core.errors import InputError
-from hornbeam.core.schema import Label
+from hornbeam.core.schema import Floats, Label
 from hornbeam.core.wording import printable
-from hornbeam.explain.origins import dummy_levels, subject
-from hornbeam.explain.wording import category_name
+from hornbeam.explain.origins import dummy_levels, in_own_units, subject
+from hornbeam.explain.wording import category_name, signed_text
 from hornbeam.model import Model
 from hornbeam.predictors.linear import ABSENT, Linear
 
@@ -22,12 +24,13 @@ class Term:
     reference: str | None
     per_day: bool  # for a date; any other number counts per unit
     coefficient: float
-    odds_ratio: float
-    strength: float  # the coefficient on the scale that the model was fitted on
+    odds_ratio: float | None  # None where the model predicts a number
+    strength: float  # comparable between terms: on the fitted scale, or for a dummy's own spread
+    share: float | None  # for a dummy, of the training rows that have its category
 
     @property
     def change(self) -> str:
-        """The change in the column that multiplies the odds by the ratio."""
+        """The change in the column that the coefficient is for."""
         if self.category is None or self.reference is None:
             return "+1 day" if self.per_day else "+1"
         return f"{category_name(self.category)} vs {category_name(self.reference)}"
@@ -41,8 +44,13 @@ class Odds:
     against: Label
     intercept: float
     terms: tuple[Term, ...]
+    header: ClassVar = ("column", "change", "coefficient", "odds ratio")
 
-    def table(self) -> list[tuple[str, str, str, str]]:
+    @property
+    def title(self) -> str:
+        return f"Odds of {printable(self.label)} against {printable(self.against)}"
+
+    def table(self) -> list[tuple[str, ...]]:
         """Each term's column, change, coefficient and odds ratio, as text."""
         return [
             (printable(term.column), term.change, f"{term.coefficient:+.4g}", _ratio_text(term))
@@ -50,42 +58,79 @@ class Odds:
         ]
 
 
-def coefficients(model: Model) -> list[Odds]:
-    """Each class against the first. Only such differences of softmax scores are odds."""
+@dataclass(frozen=True)
+class Equation:
+    """The predicted number is the intercept plus the terms."""
+
+    target: str
+    intercept: float
+    terms: tuple[Term, ...]
+    header: ClassVar = ("column", "change", "coefficient")
+
+    @property
+    def title(self) -> str:
+        return f"What each change adds to {printable(self.target)}"
+
+    def table(self) -> list[tuple[str, ...]]:
+        """Each term's column, change and coefficient, as text."""
+        return [
+            (printable(term.column), term.change, signed_text(term.coefficient))
+            for term in self.terms
+        ]
+
+
+def coefficients(model: Model) -> list[Odds] | list[Equation]:
+    """The positive class against the other, or else each class against the first.
+
+    Only such differences of softmax scores are odds.
+    """
     linear = model.predictor
     if not isinstance(linear, Linear):
-        raise InputError(f"A {model.provenance.learner} has rules, not coefficients.")
-    features = model.features
+        raise InputError(f"A {model.provenance.learner} model has rules, not coefficients.")
+    if not model.classes:
+        return [
+            Equation(
+                model.target, *_terms(model, linear, linear.coefficients[0], linear.intercepts[0])
+            )
+        ]
     first, *others = np.flatnonzero(linear.intercepts > ABSENT).tolist()
-    fitted = linear.coefficients - linear.coefficients[first]
-    slopes = fitted / [feature.scale for feature in features]
-    intercepts = (
-        linear.intercepts - linear.intercepts[first] - slopes @ [f.offset for f in features]
-    )
-    per_day = [feature.part == "instant" for feature in features]
-    slopes[:, per_day] *= _SECONDS_A_DAY
-    with np.errstate(over="ignore"):
-        ratios = np.exp(slopes)
-
-    levels = dummy_levels(model.steps, model.schema.features)
-    places = {name: place for place, name in enumerate(model.schema.names)}
-    order = sorted(range(len(features)), key=lambda i: places[features[i].source])
-
-    def term(label: int, i: int) -> Term:
-        name, category = subject(features[i]), features[i].indicates
-        reference = None if category is None else levels[name][0]
-        sizes = (float(each[label, i]) for each in (slopes, ratios, fitted))
-        return Term(name, category, reference, per_day[i], *sizes)
-
+    if others and model.output.positive == first:
+        first, others = others[0], [first]
+    slopes, intercepts = (each - each[first] for each in (linear.coefficients, linear.intercepts))
     return [
         Odds(
             model.classes[label],
             model.classes[first],
-            float(intercepts[label]),
-            tuple(term(label, i) for i in order),
+            *_terms(model, linear, slopes[label], intercepts[label]),
         )
         for label in others
     ]
+
+
+def _terms(
+    model: Model, linear: Linear, fitted: Floats, intercept: float
+) -> tuple[float, tuple[Term, ...]]:
+    """One score's intercept and terms, with any standardising undone."""
+    features, levels = model.features, dummy_levels(model.steps, model.schema.features)
+    slopes = fitted / [feature.scale for feature in features]
+
+    def term(at: int) -> Term:
+        feature, slope, strength = features[at], float(slopes[at]), float(fitted[at])
+        name, category, per_day = subject(feature), feature.indicates, feature.part == "instant"
+        slope *= _SECONDS_A_DAY if per_day else 1
+        reference = share = None
+        if category is not None:
+            reference = levels[name][0]
+            share = min(max(in_own_units(feature, float(linear.means[at])), 0.0), 1.0)
+            strength = slope * math.sqrt(share * (1 - share))
+        with np.errstate(over="ignore"):
+            ratio = float(np.exp(slope)) if model.classes else None
+        return Term(name, category, reference, per_day, slope, ratio, strength, share)
+
+    places = {name: place for place, name in enumerate(model.schema.names)}
+    order = sorted(range(len(features)), key=lambda at: places[features[at].source])
+    offset = slopes @ [feature.offset for feature in features]
+    return float(intercept - offset), tuple(map(term, order))
 
 
 def _ratio_text(term: Term) -> str:

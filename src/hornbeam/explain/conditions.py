@@ -11,7 +11,7 @@ from hornbeam.core.schema import Feature, spell_instant, spell_time
 from hornbeam.core.wording import printable
 from hornbeam.explain.origins import Levels, in_own_units, subject
 from hornbeam.explain.wording import category_list, category_name, threshold_texts
-from hornbeam.predictors.tree import Tree
+from hornbeam.predictors.structure import TreeStructure
 
 _BRIEF_CATEGORIES = 8
 
@@ -109,7 +109,7 @@ class Conditions:
     """
 
     def __init__(
-        self, tree: Tree, features: Sequence[Feature], levels: Levels | None = None
+        self, tree: TreeStructure, features: Sequence[Feature], levels: Levels | None = None
     ) -> None:
         self._tree = tree
         self._features = features

@@ -1,7 +1,7 @@
 """Why a model answered as it did for some rows."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple, cast
@@ -9,17 +9,23 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 
 from hornbeam.core.display import Displayable
-from hornbeam.core.errors import InputError, suggest
+from hornbeam.core.errors import InputError, option_name, suggest
 from hornbeam.core.json_values import as_json
 from hornbeam.core.schema import Floats, Indices, Label, Matrix
-from hornbeam.core.wording import percent, printable
+from hornbeam.core.wording import number_text, percent, printable
 from hornbeam.explain.origins import own_value, subject
 from hornbeam.explain.outline import Outline, outline_of
 from hornbeam.explain.shapley import Scale, explainer_of
-from hornbeam.explain.wording import value_text
+from hornbeam.explain.wording import digits_to_show, signed_text, value_text
 from hornbeam.model import Model
-from hornbeam.predictors.forest import ClassForest, Forest
+from hornbeam.predictors.forest import Forest
+from hornbeam.predictors.structure import Ensemble
 from hornbeam.tables.values.cells import Categories
+
+_NOTES = {
+    "vote share": "The probability is calibrated from the share of the votes, so the two differ.",
+    "log": "These add up to the natural log of the prediction.",
+}
 
 
 class Contribution(NamedTuple):
@@ -30,17 +36,18 @@ class Contribution(NamedTuple):
 
 @dataclass(frozen=True)
 class Explanation(Displayable):
-    """One row. `baseline` and the contributions add up to `output`, the model's for `toward`."""
+    """One row. `baseline` and the contributions add up to `output`, which `measure` names."""
 
-    label: Label
+    label: Label  # the class or the number
     probabilities: dict[Label, float]
-    toward: Label
+    toward: Label | None  # None for a number
     scale: Scale
     baseline: float
     output: float
     contributions: tuple[Contribution, ...]  # the largest first
-    tree: int | None  # in a forest, the tree that `path` goes through
+    tree: int | None  # among several, the tree that `path` goes through
     path: tuple[str, ...] | None
+    target: str
 
     def to_json(self) -> dict[str, Any]:
         """The explanation as JSON values. An infinite cell becomes text, since null is missing."""
@@ -48,13 +55,34 @@ class Explanation(Displayable):
             part._replace(value=str(part.value)) if part.value in (math.inf, -math.inf) else part
             for part in self.contributions
         ]
-        plain: dict[str, Any] = as_json(
-            vars(self) | {"contributions": [p._asdict() for p in parts]}
-        )
+        own = {name: value for name, value in vars(self).items() if name != "target"}
+        plain: dict[str, Any] = as_json(own | {"contributions": [p._asdict() for p in parts]})
         return plain
 
     @property
+    def measure(self) -> str:
+        return measure_text(self.scale, self.target if self.toward is None else self.toward)
+
+    def amount_text(self, amount: float, *, signed: bool = False) -> str:
+        """A contribution if `signed`, and else the baseline or the output."""
+        if self.scale != "value":
+            return f"{amount:{'+' * signed}.3f}"
+        spread = sum(abs(part.contribution) for part in self.contributions)
+        return (
+            signed_text(amount) if signed else number_text(amount, digits_to_show(amount, spread))
+        )
+
+    @property
+    def note(self) -> str:
+        """How the output becomes the answer, where a reader might take one for the other."""
+        return _NOTES.get(self.scale, "")
+
+    @property
     def verdict(self) -> str:
+        if self.scale == "value":
+            return self.amount_text(self.output)
+        if self.toward is None:
+            return number_text(float(self.label))
         return f"{printable(self.label)} ({percent(self.probabilities[self.label], 1)})"
 
     @property
@@ -93,11 +121,16 @@ class Explanations(Displayable):
         self._model, self._encoded, self._n_jobs = model, encoded, n_jobs
         self._matrix = model.prepare(encoded)
         self._explainer = explainer_of(model)
-        self._tree = tree
-        self._outlines = {} if tree is None else {tree: outline_of(model, tree)}
+        # One tree among many is not the model's reason, so its path is shown only on request.
+        is_alone = isinstance(model.predictor, Forest) and len(model.predictor) == 1
+        self._tree = tree or 0
+        self._outline = outline_of(model, tree or 0) if is_alone or tree is not None else None
+        self._shown_tree = None if is_alone else tree
         self.scale = self._explainer.scale
-        self.baselines = self._explainer.baselines.copy()  # for each class
-        self._asked = None if toward is None else _position(toward, model.classes)
+        self.baselines = self._explainer.baselines.copy()  # for each class, or for the number
+        self._asked = model.output.positive if model.classes else 0
+        if toward is not None:
+            self._asked = _position(toward, model)
 
     @cached_property
     def _answers(self) -> tuple[Indices, Floats]:
@@ -117,12 +150,21 @@ class Explanations(Displayable):
 
     @property
     def labels(self) -> list[Label]:
-        return [self.classes[label] for label in self._chosen]
+        return list(map(self._model.output.target.decode_one, self._chosen))
 
     @property
-    def toward(self) -> list[Label]:
-        """For each row, the class that `contributions` speak of."""
-        return [self.classes[label] for label in self._toward]
+    def toward(self) -> list[Label | None]:
+        """For each row, the class that `contributions` speak of; None for a number."""
+        return [self.classes[label] if self.classes else None for label in self._toward]
+
+    @property
+    def measure(self) -> str:
+        """What the contributions add up to."""
+        if not self.classes:
+            return measure_text(self.scale, self._model.target)
+        return measure_text(
+            self.scale, "each row's answer" if self._asked is None else self.classes[self._asked]
+        )
 
     @property
     def baseline(self) -> Floats:
@@ -132,7 +174,7 @@ class Explanations(Displayable):
     @cached_property
     def contributions(self) -> Floats:
         """Rows by `columns`."""
-        if len(self.classes) == 2:
+        if len(self.baselines) <= 2:
             return self.by_class[np.arange(len(self)), :, self._toward]
         result = np.zeros((len(self), len(self.columns)))
         for label in np.unique(self._toward):
@@ -142,12 +184,31 @@ class Explanations(Displayable):
 
     @cached_property
     def by_class(self) -> Floats:
-        """Rows by `columns` by `classes`: the contributions to every class."""
+        """Rows by `columns` by `classes`: the contributions to every class, or to the number."""
         # Probabilities, or two log-odds, have a fixed sum: the other classes settle the first.
-        is_settled = self.scale != "score"
-        labels = range(is_settled, len(self.classes))
+        is_settled = self.scale in ("probability", "vote share", "log-odds")
+        labels = range(is_settled, len(self.baselines))
         found = self._explainer.contributions(self._matrix, labels, self._n_jobs)
         return (np.concatenate([0 - found.sum(0, keepdims=True), found]) if is_settled else found).T
+
+    def summary(self) -> dict[str, float]:
+        """Each column's mean absolute contribution, the largest first."""
+        return mean_sizes(self.columns, np.abs(self.contributions).sum(axis=0), len(self))
+
+    def to_shap(self) -> Any:
+        """As a `shap.Explanation`. With more than two classes and none named, it has them all."""
+        import shap
+
+        rows = [list(self._values(row).values()) for row in range(len(self))]
+        every_class = self._asked is None
+        return shap.Explanation(
+            values=self.by_class if every_class else self.contributions,
+            base_values=np.tile(self.baselines, (len(self), 1)) if every_class else self.baseline,
+            data=self._encoded[:, self._shown_features],
+            display_data=np.array(rows, object).reshape(len(self), len(self.columns)),
+            feature_names=list(self.columns),
+            output_names=list(map(str, self.classes)) if every_class else None,
+        )
 
     def __len__(self) -> int:
         return len(self._encoded)
@@ -159,19 +220,21 @@ class Explanations(Displayable):
         amounts, toward = self.contributions[row].tolist(), self._toward[row]
         values = self._values(row)
         parts = map(Contribution, self.columns, values.values(), amounts)
-        tree, path = self._path(row, values)
         baseline = float(self.baselines[toward])
-        is_share = self.scale == "probability"
+        output = baseline + sum(amounts)
+        if self.scale in ("probability", "value"):  # to the last digit
+            output = float(self.probabilities[row, toward] if self.classes else self._chosen[row])
         return Explanation(
-            label=self.classes[self._chosen[row]],
+            label=self._model.output.target.decode_one(self._chosen[row]),
             probabilities=dict(zip(self.classes, self.probabilities[row].tolist(), strict=True)),
-            toward=self.classes[toward],
+            toward=self.classes[toward] if self.classes else None,
             scale=self.scale,
             baseline=baseline,
-            output=float(self.probabilities[row, toward]) if is_share else baseline + sum(amounts),
+            output=output,
             contributions=tuple(sorted(parts, key=lambda part: -abs(part.contribution))),
-            tree=tree,
-            path=path,
+            tree=self._shown_tree,
+            path=self._path(self._outline, row, values) if self._outline else None,
+            target=self._model.target,
         )
 
     def to_json(self) -> list[dict[str, Any]]:
@@ -180,36 +243,27 @@ class Explanations(Displayable):
     def __repr__(self) -> str:
         return f"<hornbeam.Explanations: {len(self):,} rows by {len(self.columns):,} columns>"
 
+    @cached_property
+    def _shown_features(self) -> list[int]:
+        """For each column, the feature that stands for it: of a date's, the instant."""
+        places: dict[str, int] = {}
+        for place, feature in enumerate(self._model.schema.features):
+            if feature.source not in places or feature.part == "instant":
+                places[feature.source] = place
+        return list(places.values())
+
     def _values(self, row: int) -> dict[str, str | float | None]:
-        values: dict[str, str | float | None] = {}
-        cells = self._encoded[row].tolist()
-        for feature, cell in zip(self._model.schema.features, cells, strict=True):
-            if feature.source not in values or feature.part == "instant":
-                values[feature.source] = own_value(feature, cell)
-        return values
+        features, cells = self._model.schema.features, self._encoded[row].tolist()
+        return {
+            features[at].source: own_value(features[at], cells[at]) for at in self._shown_features
+        }
 
     @cached_property
     def _leaves(self) -> Indices:
-        return cast(Forest, self._model.predictor).leaves(self._matrix)
+        return cast(Ensemble, self._model.predictor).leaves(self._matrix)[:, self._tree]
 
-    def _outline(self, tree: int) -> Outline:
-        if tree not in self._outlines:
-            self._outlines[tree] = outline_of(self._model, tree)
-        return self._outlines[tree]
-
-    def _path(
-        self, row: int, values: Mapping[str, object]
-    ) -> tuple[int | None, tuple[str, ...] | None]:
-        """Through the tree that was asked for, or else the first that agrees with the answer."""
-        forest = self._model.predictor
-        if not isinstance(forest, ClassForest):
-            return None, None
-        leaves, index = self._leaves[row], self._tree
-        if index is None:
-            votes = (forest.tree(at).label[leaf] for at, leaf in enumerate(leaves))
-            index = next((i for i, vote in enumerate(votes) if vote == self._chosen[row]), 0)
-        outline, leaf = self._outline(index), leaves[index]
-        node, steps = 0, []
+    def _path(self, outline: Outline, row: int, values: Mapping[str, object]) -> tuple[str, ...]:
+        node, leaf, steps = 0, self._leaves[row], []
         while node != leaf:
             column, right = outline.tree.column[node], int(outline.tree.right[node])
             feature, cell = self._model.features[column], float(self._matrix[row, column])
@@ -223,7 +277,18 @@ class Explanations(Displayable):
                 step += " (missing values go this way)"
             steps.append(step)
             node = right if leaf >= right else node + 1
-        return index if len(forest) > 1 else None, tuple(steps)
+        return tuple(steps)
+
+
+def mean_sizes(columns: Sequence[str], sums: Floats, n_rows: int) -> dict[str, float]:
+    """From each column's sum of absolute contributions, the means from the largest down."""
+    if not n_rows:
+        raise InputError("The table has no rows to explain.")
+    return {columns[at]: float(sums[at] / n_rows) for at in np.argsort(-sums, kind="stable")}
+
+
+def measure_text(scale: Scale, name: Label) -> str:
+    return printable(name if scale == "value" else f"{scale} of {name}")
 
 
 def explain(
@@ -236,8 +301,10 @@ def explain(
     return Explanations(model, encoded, toward, tree)
 
 
-def _position(label: Label, classes: tuple[Label, ...]) -> int:
+def _position(label: Label, model: Model) -> int:
     """A class by its label, or by the label's text as a command line gives it."""
+    if not (classes := model.classes):
+        raise InputError(f"{option_name('toward')} names a class, but the model predicts a number.")
     names = [str(each) for each in classes]
     if label in classes:
         return classes.index(label)

@@ -3,18 +3,21 @@
 from collections.abc import Iterator, Sequence
 from copy import copy
 from numbers import Integral
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from hornbeam.core.errors import InputError
-from hornbeam.core.schema import Feature, Indices, Label
-from hornbeam.core.wording import counted, percent, printable
+from hornbeam.core.schema import Feature, Indices
+from hornbeam.core.wording import counted
 from hornbeam.explain.conditions import Condition, Conditions
 from hornbeam.explain.origins import Levels, dummy_levels
+from hornbeam.explain.outcomes import Amounts, Classes, Means, Outcome, Outcomes
 from hornbeam.model import Model
-from hornbeam.predictors.forest import ClassForest
-from hornbeam.predictors.tree import ClassTree
+from hornbeam.predictors.boosted import Boosted
+from hornbeam.predictors.forest import Forest
+from hornbeam.predictors.structure import Ensemble
+from hornbeam.predictors.tree import ClassTree, NumberTree
 
 
 class Branch(NamedTuple):
@@ -22,7 +25,16 @@ class Branch(NamedTuple):
     depth: int
     condition: Condition | None  # what leads here from the parent; None at the root
     is_end: bool  # nothing is shown below it
-    label: int  # a position in the classes
+    outcome: Outcome
+    hidden_leaves: int  # below it, if the depth limit cuts it off; else 0
+
+    @property
+    def cut_text(self) -> str:
+        return f"{self.hidden_leaves:,} leaves below"
+
+    def end_text(self, *, counts: bool) -> str:
+        support = f"  ({self.outcome.support})" * counts
+        return self.outcome.text + support + f"  ... {self.cut_text}" * bool(self.hidden_leaves)
 
 
 class Outline:
@@ -30,9 +42,8 @@ class Outline:
 
     def __init__(
         self,
-        tree: ClassTree,
+        outcomes: Outcomes,
         features: Sequence[Feature],
-        classes: Sequence[Label],
         levels: Levels | None = None,
         *,
         max_depth: int | None = None,
@@ -40,9 +51,8 @@ class Outline:
     ) -> None:
         if max_depth is not None and max_depth < 0:
             raise InputError(f"The depth to show must be 0 or more, not {max_depth}.")
-        self.tree = tree
-        self.classes = classes
-        self.conditions = Conditions(tree, features, levels)
+        self.tree, self._outcomes = outcomes.tree, outcomes
+        self.conditions = Conditions(self.tree, features, levels)
         self.max_depth = max_depth
         self._fold = fold
         self._verdicts = self._find_verdicts(max_depth)
@@ -52,8 +62,11 @@ class Outline:
         while pending:
             node, depth, condition = pending.pop()
             verdict = int(self._verdicts[node])
-            label = verdict if verdict >= 0 else int(self.tree.label[node])
-            yield Branch(node, depth, condition, verdict >= 0, label)
+            code = verdict if verdict >= 0 else int(self._outcomes.codes[node])
+            hidden = self._hidden_leaves(node) if verdict >= 0 else 0
+            yield Branch(
+                node, depth, condition, verdict >= 0, self._outcomes.at(node, code), hidden
+            )
             if verdict < 0:
                 left, right = self.conditions.sides(node)
                 pending.append((int(self.tree.right[node]), depth + 1, right))
@@ -71,28 +84,23 @@ class Outline:
             nodes = np.concatenate([splits + 1, self.tree.right[splits]])
         return self
 
-    def label_text(self, branch: Branch) -> str:
-        return printable(self.classes[branch.label])
-
-    def purity(self, branch: Branch) -> float:
-        """The share of the branch's training weight that has its label."""
-        return float(self.tree.probabilities[branch.node, branch.label])
-
-    def support_text(self, branch: Branch) -> str:
-        rows = counted(int(self.tree.rows[branch.node]), "row")
-        return f"{rows}, {percent(self.purity(branch))}"
-
-    def is_cut(self, branch: Branch) -> bool:
-        """Whether the depth limit hides splits below the branch."""
-        return branch.depth == self.max_depth and not self.tree.is_leaf[branch.node]
+    def _hidden_leaves(self, node: int) -> int:
+        """Also where folding has merged branches that the depth limit cut."""
+        if self.max_depth is None:
+            return 0
+        last = node
+        while not self.tree.is_leaf[last]:
+            last = int(self.tree.right[last])
+        is_cut = self.tree.depth[node : last + 1].max() > self.max_depth
+        return (last - node) // 2 + 1 if is_cut else 0
 
     def _find_verdicts(self, max_depth: int | None) -> Indices:
-        """For each node at which the outline ends, its label; -1 for the others."""
+        """For each node at which the outline ends, its outcome's code; -1 for the others."""
         tree = self.tree
         ends = tree.is_leaf
         if max_depth is not None:
             ends = ends | (tree.depth == max_depth)
-        verdicts = np.where(ends, tree.label, -1)
+        verdicts = np.where(ends, self._outcomes.codes, -1)
         if self._fold:
             for splits in tree.splits_upward():
                 agree = splits[
@@ -105,15 +113,28 @@ class Outline:
 def outline_of(
     model: Model, tree: int = 0, max_depth: int | None = None, fold: bool = False
 ) -> Outline:
-    forest = model.predictor
-    if not isinstance(forest, ClassForest):
+    trees = model.predictor
+    if not isinstance(trees, Ensemble):
         raise InputError(f"A {model.provenance.learner} model has coefficients, not a tree.")
-    if not (isinstance(tree, Integral) and 0 <= tree < len(forest)):
+    if not (isinstance(tree, Integral) and 0 <= tree < len(trees)):
         raise InputError(
-            f"There is no tree {tree}: the model has {counted(len(forest), 'tree')}, "
+            f"There is no tree {tree}: the model has {counted(len(trees), 'tree')}, "
             "numbered from 0."
         )
     levels = dummy_levels(model.steps, model.schema.features)
-    return Outline(
-        forest.tree(tree), model.features, model.classes, levels, max_depth=max_depth, fold=fold
+    return Outline(_outcomes(model, tree), model.features, levels, max_depth=max_depth, fold=fold)
+
+
+def _outcomes(model: Model, index: int) -> Outcomes:
+    if isinstance(model.predictor, Boosted):
+        return Amounts(model.predictor, index, model.output)
+    tree, made = cast(Forest, model.predictor).tree(index), model.provenance
+    # Weights may add up to a leaf's rows without each being 1, as balanced classes' do at the root.
+    is_weighted = bool(
+        made.settings.get("class_weight")
+        or made.recipe.get("weights")
+        or (tree.weight != tree.rows).any()
     )
+    if isinstance(tree, ClassTree):
+        return Classes(tree, model.classes, is_weighted)
+    return Means(cast(NumberTree, tree), is_weighted)

@@ -4,22 +4,22 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from hornbeam.core.schema import Label
-from hornbeam.core.wording import counted, percent, printable
 from hornbeam.explain.conditions import Condition
-from hornbeam.explain.outline import Outline
+from hornbeam.explain.outline import Branch, Outline
 
 
 @dataclass(frozen=True)
 class Rule:
     conditions: tuple[str, ...]  # all must hold; one for each column
-    label: Label
+    label: Label | None  # the class or the mean; None in a boosted tree
     rows: int  # the training rows that met them
-    purity: float  # the share of those rows' weight that has the label
+    purity: float | None  # for a class, the share of those rows' weight that has it
+    amounts: dict[str, float] | None  # in a boosted tree, by the score that each is added to
+    hidden_leaves: int  # that a depth limit merged into the rule; 0 for a true leaf
+    text: str
 
     def __str__(self) -> str:
-        premise = f"if {all_of(self.conditions)} then" if self.conditions else "always"
-        support = f"{counted(self.rows, 'row')}, {percent(self.purity)}"
-        return f"{premise} {printable(self.label)}  ({support})"
+        return self.text
 
 
 def all_of(conditions: Sequence[str]) -> str:
@@ -42,6 +42,13 @@ def leaf_rules(outline: Outline) -> list[Rule]:
         path.append(holds)
         if branch.is_end:
             texts = tuple(condition.text() for condition in holds.values())
-            rows = int(outline.tree.rows[branch.node])
-            rules.append(Rule(texts, outline.classes[branch.label], rows, outline.purity(branch)))
+            rules.append(_rule(texts, branch, int(outline.tree.rows[branch.node])))
     return rules
+
+
+def _rule(conditions: tuple[str, ...], branch: Branch, rows: int) -> Rule:
+    premise, outcome = f"if {all_of(conditions)} then" if conditions else "always", branch.outcome
+    text = f"{premise} {branch.end_text(counts=True)}"
+    return Rule(
+        conditions, outcome.label, rows, outcome.purity, outcome.amounts, branch.hidden_leaves, text
+    )

@@ -1,4 +1,4 @@
-"""Each table column's exact Shapley contribution to a predictor's output for a class.
+"""Each table column's exact Shapley contribution to a predictor's output.
 
 The features made from one column (its dummies, the parts of a date) count as one: a single
 "player", in the terms of Shapley values.
@@ -21,7 +21,7 @@ from hornbeam.predictors.linear import Linear
 from hornbeam.predictors.nodes import LEAF, LeafValues
 from hornbeam.predictors.structure import Ensemble
 
-Scale: TypeAlias = Literal["probability", "log-odds", "score"]
+Scale: TypeAlias = Literal["probability", "vote share", "log-odds", "score", "value", "log"]
 
 # One kernel call's work: short enough for Ctrl-C, and small enough to stay in cache.
 _BLOCK_ROWS = 128
@@ -131,7 +131,10 @@ class TreeExplainer:
 
 def _explain_forest(forest: Forest, players: Indices, n_players: int) -> TreeExplainer:
     values, weights = forest.leaf_values(), forest.leaf_weights
-    values, base = values._replace(values=values.values / len(forest)), np.zeros(forest.n_outputs)
+    # Measured from their mean, large numbers keep the digits in which they differ.
+    centre = 0.0 if forest.are_votes else np.average(values.values, weights=weights / weights.max())
+    values = values._replace(values=(values.values - centre) / len(forest))
+    base = np.full(forest.n_outputs, centre)
     return TreeExplainer(forest, values, weights, base, "probability", players, n_players)
 
 
@@ -173,7 +176,12 @@ def explainer_of(model: Model) -> Explainer:
 def _prepare(model: Model) -> Explainer:
     places = {name: place for place, name in enumerate(model.schema.names)}
     players = np.array([places[feature.source] for feature in model.features], np.int64)
-    return _KINDS[type(model.predictor)](model.predictor, players, len(places))
+    explainer = _KINDS[type(model.predictor)](model.predictor, players, len(places))
+    if not model.classes:
+        explainer.scale = "log" if model.output.link == "exp" else "value"
+    elif model.output.calibration:
+        explainer.scale = "vote share"
+    return explainer
 
 
 def _quadrature_rules(sizes: Indices) -> Floats:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 
-from hornbeam.core.wording import printable
+from hornbeam.core.wording import number_text, printable
 
 _DECIMALS = 4
 # A number with no more digits than this was recorded rather than computed.
@@ -56,3 +56,14 @@ def value_text(value: object, digits: int = 12) -> str:
     if isinstance(value, float):
         return f"{value:.0f}" if 10**digits <= abs(value) < 1e15 else f"{value:.{digits}g}"
     return "missing" if value is None else printable(value)
+
+
+def digits_to_show(number: float, spread: float) -> int:
+    """Four significant digits, or more if it takes more to show differences of that spread."""
+    if not (0 < spread < abs(number) < math.inf):
+        return 4
+    return min(16, 4 + int(math.log10(abs(number)) - math.log10(spread)))
+
+
+def signed_text(number: float) -> str:
+    return "+" * (number >= 0) + number_text(number)

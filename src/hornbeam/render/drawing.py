@@ -2,6 +2,7 @@
 
 import warnings
 from collections import defaultdict
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
@@ -36,9 +37,11 @@ def tree_dot(outline: Outline) -> str:
     lines = ["digraph tree {", '  node [shape=box, style=rounded, fontname="sans-serif"];']
     lines.append('  edge [fontname="sans-serif"];')
     for branch, parent in _with_parents(outline):
-        label = f"{_dot_text(_verdict(outline, branch))}\\n{outline.support_text(branch)}"
-        colour = class_colour(branch.label)
+        label = f"{_dot_text(branch.outcome.text)}\\n{branch.outcome.support}"
+        colour = class_colour(branch.outcome.colour)
         fill = f', style="rounded,filled", fillcolor="{colour}30"' if branch.is_end else ""
+        if branch.hidden_leaves:
+            label, fill = f"{label}\\n… {branch.cut_text}", ', style="rounded,dashed"'
         lines.append(f'  {branch.node} [label="{label}", color="{colour}"{fill}];')
         if branch.condition:
             text = _dot_text(branch.condition.text())
@@ -53,7 +56,7 @@ def tree_figure(outline: Outline, *, own_fonts: bool = True) -> "Figure":
 
     outline = _drawable(outline)
     branches = _with_parents(outline)
-    texts = {branch.node: _box_texts(outline, branch) for branch, _ in branches}
+    texts = {branch.node: _box_texts(branch) for branch, _ in branches}
     widths: defaultdict[int, float] = defaultdict(float)
     for branch, _ in branches:
         needed = max(map(text_width, texts[branch.node])) * _LETTER + 2 * _PAD
@@ -64,36 +67,36 @@ def tree_figure(outline: Outline, *, own_fonts: bool = True) -> "Figure":
     tops = _tops(outline, [branch for branch, _ in branches])
 
     width, height = lefts[-1] - _GAP, max(tops.values()) + _BOX_HEIGHT
+    cuts = {branch.node: branch.cut_text for branch, _ in branches if branch.hidden_leaves}
+    width += max((_GAP + _PAD + len(text) * _LETTER for text in cuts.values()), default=0)
     figure = Figure(figsize=((width + 2 * _PAD) / 72, (height + 2 * _PAD) / 72))
     axes = figure.add_axes((0, 0, 1, 1), xlim=(-_PAD, width + _PAD), ylim=(height + _PAD, -_PAD))
     axes.set_axis_off()
     fonts = fonts_for((text for pair in texts.values() for text in pair), must_have=own_fonts)
-    shapes, links = [], []
+    write = partial(axes.text, size=_FONT, family=[*fonts, "sans-serif"], parse_math=False)
+    shapes, links, stubs = [], [], []
     for branch, parent in branches:
         x, y, room = lefts[branch.depth], tops[branch.node], widths[branch.depth]
-        fill = class_colour(branch.label) + "26" if branch.is_end else "white"
+        is_leaf = branch.is_end and not branch.hidden_leaves
+        fill = class_colour(branch.outcome.colour) + "26" if is_leaf else "white"
         shapes.append((_box(x, y, room, _BOX_HEIGHT), fill, RULE))
         start = x
-        for label, share in enumerate(outline.tree.probabilities[branch.node]):
-            if share:
-                bar = _box(start, y + _BOX_HEIGHT - _BAR, share * room, _BAR)
-                shapes.append((bar, class_colour(label), "none"))
-                start += share * room
+        for share, place in branch.outcome.bars:
+            bar = _box(start, y + _BOX_HEIGHT - _BAR, share * room, _BAR)
+            shapes.append((bar, class_colour(place), "none"))
+            start += share * room
         for text, down, colour in zip(texts[branch.node], (13, 26), (INK, MUTED), strict=True):
-            axes.text(
-                x + _PAD,
-                y + down,
-                text,
-                size=_FONT,
-                color=colour,
-                family=[*fonts, "sans-serif"],
-                parse_math=False,
-            )
+            write(x + _PAD, y + down, text, color=colour)
+        if branch.hidden_leaves:
+            end, middle = x + room + _GAP, y + _BOX_HEIGHT / 2
+            stubs.append([(x + room, middle), (end, middle)])
+            write(end + _PAD / 2, middle, cuts[branch.node], color=MUTED, va="center")
         if branch.depth:
             here, there, bend = y + _BOX_HEIGHT / 2, tops[parent] + _BOX_HEIGHT / 2, x - _GAP / 2
             links.append([(x - _GAP, there), (bend, there), (bend, here), (x, here)])
     corners, fills, edges = zip(*shapes, strict=True)
     axes.add_collection(LineCollection(links, colors=MUTED, linewidths=0.7))
+    axes.add_collection(LineCollection(stubs, colors=MUTED, linewidths=0.7, linestyles="dashed"))
     axes.add_collection(PolyCollection(corners, facecolors=fills, edgecolors=edges))
     return figure
 
@@ -123,13 +126,9 @@ def _tops(outline: Outline, branches: list[Branch]) -> dict[int, float]:
     return tops
 
 
-def _verdict(outline: Outline, branch: Branch) -> str:
-    return outline.label_text(branch) + (" …" if outline.is_cut(branch) else "")
-
-
-def _box_texts(outline: Outline, branch: Branch) -> tuple[str, str]:
+def _box_texts(branch: Branch) -> tuple[str, str]:
     title = branch.condition.text(brief=True) if branch.condition else "All rows"
-    verdict = f"{shortened(_verdict(outline, branch), 30)} ({outline.support_text(branch)})"
+    verdict = f"{shortened(branch.outcome.text, 50)} ({branch.outcome.support})"
     return shortened(title, 70), verdict
 
 

@@ -111,13 +111,11 @@ def step_notes(model: Model) -> list[str]:
 
 
 def outline_text(outline: Outline, *, counts: bool = False) -> str:
-    """With `counts`, each leaf also shows its training rows and purity."""
+    """With `counts`, each leaf also shows its training rows, and their purity or spread."""
     lines = []
     for branch in outline:
         if branch.condition:
             lines.append("  " * (branch.depth - 1) + branch.condition.text())
         if branch.is_end:
-            support = f"  ({outline.support_text(branch)})" if counts else ""
-            more = "  ..." if outline.is_cut(branch) else ""
-            lines.append("  " * branch.depth + outline.label_text(branch) + support + more)
+            lines.append("  " * branch.depth + branch.end_text(counts=counts))
     return "\n".join(lines)

@@ -82,13 +82,16 @@ def run_text(run: TrainingRun) -> str:
 @as_text.register
 def explanation_text(row: Explanation, most: int = 10) -> str:
     rows = [
-        ("(on average)", "", f"{row.baseline:.3f}"),
-        *((column, value, f"{amount:+.3f}") for column, value, amount in row.table(most)),
-        ("(this row)", "", f"{row.output:.3f}"),
+        ("(on average)", "", row.amount_text(row.baseline)),
+        *(
+            (column, value, row.amount_text(amount, signed=True))
+            for column, value, amount in row.table(most)
+        ),
+        ("(this row)", "", row.amount_text(row.output)),
     ]
-    table = format_table(["column", "value", f"{row.scale} of {row.toward}"], rows)
+    table = format_table(["column", "value", row.measure], rows)
     path = ["\n  ".join([f"{row.path_title}:", *row.path])] if row.path else []
-    return "\n".join([row.verdict, table, *path])
+    return "\n".join(filter(None, [row.verdict, table, row.note, *path]))
 
 
 @as_text.register

@@ -22,6 +22,7 @@ from hornbeam.render.report.curves import curve_section
 from hornbeam.render.report.data import data_sections
 from hornbeam.render.report.drivers import Drivers, find_drivers
 from hornbeam.render.report.inside import (
+    contributions_section,
     explanation_section,
     loss_section,
     model_section,
@@ -95,6 +96,7 @@ def sections_of(subject: object, drivers: Drivers | None = None) -> list[Section
                 explanation_section(row, f"Row {number:,} of {len(subject):,}: ")
                 for number, row in enumerate(islice(subject, _MOST_EXPLAINED), 1)
             ]
+            found.append(contributions_section(subject))
     return [section for section in found if section]
 
 

@@ -5,13 +5,15 @@ from typing import Any, cast
 
 import numpy as np
 
-from hornbeam.core.wording import capitalised, counted, listed, printable
-from hornbeam.explain.coefficients import coefficients
-from hornbeam.explain.explanations import Explanation
-from hornbeam.explain.outline import outline_of
+from hornbeam.core.wording import capitalised, counted, listed, number_text, printable
+from hornbeam.explain.coefficients import Equation, Odds, coefficients
+from hornbeam.explain.explanations import Explanation, Explanations
+from hornbeam.explain.outline import Branch, outline_of
 from hornbeam.model import Model
-from hornbeam.predictors.forest import ClassForest, Forest, NumberForest
+from hornbeam.predictors.boosted import Boosted
+from hornbeam.predictors.forest import ClassForest, NumberForest
 from hornbeam.predictors.linear import Linear
+from hornbeam.predictors.structure import Ensemble
 from hornbeam.render.models import TITLES, settings_text, shape_of, step_notes
 from hornbeam.render.report.blocks import (
     Bar,
@@ -27,108 +29,155 @@ from hornbeam.render.report.blocks import (
     round_axis,
 )
 from hornbeam.render.report.phrases import class_name, name
-from hornbeam.render.style import ACCENT, WRONG, class_colour
+from hornbeam.render.style import ACCENT, GREY, WRONG, class_colour
 
 _MOST_LEAVES, _MOST_DEPTH, _OPEN_DEPTH = 256, 12, 3
 _MOST_ODDS, _MOST_TERMS = 6, 25
+_FEWEST_ROWS = 10  # of a category whose coefficient is shown
 _MOST_LOSSES = 300
+_MOST_COLUMNS = 15
 
 
 def model_section(model: Model) -> Section:
     sections: dict[type, Callable[[Model], Section]] = {
         ClassForest: _tree_section,
         NumberForest: _tree_section,
-        Linear: _odds_section,
+        Boosted: _tree_section,
+        Linear: _coefficient_section,
     }
     return sections[type(model.predictor)](model)
 
 
 def _tree_section(model: Model) -> Section:
-    whole, n_trees = outline_of(model), len(cast(Forest, model.predictor))
+    trees, whole = cast(Ensemble, model.predictor), outline_of(model)
     outline = whole.within(_MOST_LEAVES, _MOST_DEPTH)
-    rows = []
-    for branch in outline:
-        shares = outline.tree.probabilities[branch.node]
-        rows.append(
-            TreeLine(
-                branch.condition.text(brief=True) if branch.condition else "All rows",
-                name(model.classes[branch.label]),
-                class_colour(branch.label),
-                outline.support_text(branch) + " …" * outline.is_cut(branch),
-                [(shares[k], class_colour(k)) for k in np.flatnonzero(shares >= 0.01).tolist()],
-                branch.depth,
-                branch.is_end,
-                branch.depth < _OPEN_DEPTH,
-            )
-        )
-    note = (
-        "Click a line to fold or unfold it. Each shows the answer at that point, the training rows "
-        "that got there, and the share of them with that answer."
-    )
+    intro, lines_show = _tree_wording(trees)
+    note = f"Click a line to fold or unfold it. Each shows {lines_show}."
     if outline is not whole:
         note += (
             f" The tree goes on below depth {outline.max_depth} (…), to "
             f"{counted(int(whole.tree.is_leaf.sum()), 'leaf', 'leaves')} in all."
         )
-    intro = "Follow the conditions that hold for a row, from the top, to reach the model's answer."
-    if n_trees > 1:
-        intro = (
-            f"The model is a vote among {n_trees:,} trees, each grown with some chance mixed in. "
-            "One of them gives the flavour, but it does not speak for the rest."
-        )
-    title = "The first tree" if n_trees > 1 else "The tree"
+    title, rows = "The first tree" if len(trees) > 1 else "The tree", list(map(_tree_line, outline))
     tree = FoldableTree(name="tree", title=title, note=note, rows=rows, wide=True)
     return Section("Inside the model", intro, [tree])
 
 
-def _odds_section(model: Model) -> Section:
-    every = coefficients(model)
-    tables: list[Block] = []
-    for odds in every[:_MOST_ODDS]:
-        rows = odds.table()
-        note = ""
-        if len(rows) > _MOST_TERMS:
-            note = f"The {_MOST_TERMS} strongest of {len(rows):,} terms."
-            strongest = np.argsort([-abs(term.strength) for term in odds.terms], kind="stable")
-            rows = [rows[place] for place in strongest[:_MOST_TERMS]]
-        label, against = (class_name(each, model.target) for each in (odds.label, odds.against))
-        tables.append(
-            Table(
-                name=f"odds:{odds.label}",
-                title=f"Odds of {label} against {against}",
-                note=note,
-                header=["Column", "Change", "Coefficient", "Odds ratio"],
-                rows=rows,
-                texts=2,
-                wide=len(every) == 1,
-            )
+def _tree_wording(trees: Ensemble) -> tuple[str, str]:
+    """How the trees make the answer, and what a line of one shows."""
+    if isinstance(trees, Boosted):
+        return (
+            f"The model adds up small amounts from {counted(len(trees), 'tree')}, each grown to "
+            "correct those before it. No one tree gives the answer.",
+            "what the tree adds to a row's score there, and the training rows that got there",
         )
-    intro = (
-        "Each change multiplies the odds by its ratio, with all else the same: above 1 makes the "
-        "class likelier, and below 1 less likely. Changes are in the table's own units."
+    joined, shown = "the average of", "their mean and standard deviation (sd)"
+    if trees.are_votes:
+        joined, shown = "a vote among", "their answer with the share of them that has it"
+    intro = "Follow the conditions that hold for a row, from the top, to reach the model's answer."
+    if len(trees) > 1:
+        intro = (
+            f"The model is {joined} {len(trees):,} trees, each grown with some chance mixed in. "
+            "One of them gives the flavour, but it does not speak for the rest."
+        )
+    return intro, f"the training rows that got there, and {shown}"
+
+
+def _tree_line(branch: Branch) -> TreeLine:
+    outcome = branch.outcome
+    label, colour, support = name(outcome.text), class_colour(outcome.colour), outcome.support
+    if branch.hidden_leaves:
+        label, colour, support = f"… {branch.cut_text}", GREY, f"so far {label}; {support}"
+    return TreeLine(
+        branch.condition.text(brief=True) if branch.condition else "All rows",
+        label,
+        colour,
+        support,
+        [(share, class_colour(place)) for share, place in outcome.bars if share >= 0.01],
+        branch.depth,
+        branch.is_end,
+        branch.depth < _OPEN_DEPTH,
     )
+
+
+def _coefficient_section(model: Model) -> Section:
+    every = coefficients(model)
+    tables = [_coefficient_table(each, model, len(every) == 1) for each in every[:_MOST_ODDS]]
+    intro = "Each change adds its coefficient to the prediction, with all else the same."
+    if model.classes:
+        intro = (
+            "Each change multiplies the odds by its ratio, with all else the same: above 1 makes "
+            "the class likelier, and below 1 less likely."
+        )
+    intro += " Changes are in the table's own units."
     if len(tables) < len(every):
         intro += f" These are the first {len(tables)} of {len(every):,} pairs of classes."
     return Section("Inside the model", intro, tables)
+
+
+def _coefficient_table(equation: Odds | Equation, model: Model, wide: bool) -> Table:
+    """A rare category's coefficient may be large, but it is mostly noise and moves few rows."""
+    terms, rows, n_rows = equation.terms, equation.table(), model.provenance.rows
+    common = [
+        at
+        for at, term in enumerate(terms)
+        if term.share is None or round(term.share * n_rows) >= _FEWEST_ROWS
+    ]
+    shown, notes = common or list(range(len(terms))), []
+    if rare := len(terms) - len(shown):
+        left_out = counted(rare, "category", "categories")
+        notes.append(f"Left out: {left_out} with fewer than {_FEWEST_ROWS} rows.")
+    if len(shown) > _MOST_TERMS:
+        notes.insert(0, f"The {_MOST_TERMS} strongest of {len(terms):,} terms.")
+        shown = sorted(shown, key=lambda at: -abs(terms[at].strength))[:_MOST_TERMS]
+    key, title = "coefficients", f"What each change adds to {name(model.target)}"
+    if isinstance(equation, Odds):
+        label, against = (class_name(x, model.target) for x in (equation.label, equation.against))
+        key, title = f"odds:{equation.label}", f"Odds of {label} against {against}"
+    return Table(
+        name=key,
+        title=title,
+        note=" ".join(notes),
+        header=list(map(capitalised, equation.header)),
+        rows=[rows[at] for at in shown],
+        texts=2,
+        wide=wide,
+    )
 
 
 def loss_section(model: Model) -> Section | None:
     losses: Any = getattr(model.predictor, "losses", ())
     if not len(losses):
         return None
-    # Losses change most at first, so the points thin out with time.
-    steps = np.unique(np.geomspace(1, len(losses), _MOST_LOSSES).round().astype(np.intp))
-    line = Line("Loss", steps.tolist(), losses[steps - 1].tolist(), ACCENT, dots=len(steps) < 40)
+    lines, axis = [_loss_line("Loss", losses, ACCENT)], "Loss on the training rows"
+    step = "Round" if isinstance(model.predictor, Boosted) else "Iteration"
+    intro = "The fit improves step by step. A curve that ends level has learned all that it can."
+    if len(held_out := getattr(model.predictor, "held_out_losses", ())):
+        lines = [
+            _loss_line("Training rows", losses, GREY),
+            _loss_line("Held-out rows", held_out, ACCENT),
+        ]
+        axis = "Loss"
+        intro = (
+            "Each round fits the training rows better. Boosting stops when the rows held out from "
+            "it no longer gain."
+        )
+    every = np.r_[losses, held_out]
     chart = Lines(
         name="loss",
-        title="Loss by iteration",
-        lines=[line],
-        x=round_axis("Iteration", 0, max(5, len(losses))),
-        y=round_axis("Loss on the training rows", 0, losses.max()),
+        title=f"Loss by {step.lower()}",
+        lines=lines,
+        x=round_axis(step, 0, max(5, len(losses))),
+        y=round_axis(axis, min(0, every.min()), every.max()),
         wide=True,
     )
-    intro = "The fit improves step by step. A curve that ends level has learned all that it can."
     return Section("How the fit settled", intro, [chart])
+
+
+def _loss_line(label: str, losses: Any, colour: str) -> Line:
+    # Losses change most at first, so the points thin out with time.
+    steps = np.unique(np.geomspace(1, len(losses), _MOST_LOSSES).round().astype(np.intp))
+    return Line(label, steps.tolist(), losses[steps - 1].tolist(), colour, dots=len(steps) < 40)
 
 
 def provenance_section(model: Model, left_out: Mapping[str, str]) -> Section:
@@ -151,14 +200,20 @@ def provenance_section(model: Model, left_out: Mapping[str, str]) -> Section:
 
 def explanation_section(row: Explanation, title: str = "") -> Section:
     bars = [
-        Bar(f"{column} = {value}" if value else column, x, f"{x:+.3f}", WRONG if x < 0 else ACCENT)
+        Bar(
+            f"{column} = {value}" if value else column,
+            x,
+            row.amount_text(x, signed=True),
+            WRONG if x < 0 else ACCENT,
+        )
         for column, value, x in row.table()
     ]
+    start, end = map(row.amount_text, (row.baseline, row.output))
     blocks: list[Block] = [
         Bars(
             name="contributions",
-            title=f"What moved the {row.scale} of {name(row.toward)}",
-            note=f"From {row.baseline:.3f} on average to {row.output:.3f} for this row.",
+            title=f"What moved the {name(row.measure)}",
+            note=f"From {start} on average to {end} for this row. {row.note}".rstrip(),
             bars=bars,
         )
     ]
@@ -166,3 +221,16 @@ def explanation_section(row: Explanation, title: str = "") -> Section:
         steps = [[step] for step in row.path]
         blocks.append(Table(name="path", title=row.path_title, header=[], rows=steps))
     return Section(f"{title}{row.verdict}", "", blocks)
+
+
+def contributions_section(rows: Explanations) -> Section | None:
+    if len(rows) < 2:
+        return None
+    sizes = list(rows.summary().items())[:_MOST_COLUMNS]
+    bars = Bars(
+        name="mean-contributions",
+        title=f"How far each column moves the {name(rows.measure)}",
+        note=f"Its mean absolute SHAP contribution over {counted(len(rows), 'row')}.",
+        bars=[Bar(name(column), size, number_text(size, 3)) for column, size in sizes],
+    )
+    return Section("All rows", "", [bars])
