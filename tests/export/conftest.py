@@ -32,7 +32,8 @@ SQL_TYPES = {
 ASK_PYTHON = """
 import json, runpy, sys
 module, records = runpy.run_path(sys.argv[1]), json.load(sys.stdin)
-json.dump([module["predict"](records), module["predict_proba"](records)], sys.stdout)
+shares = module["predict_proba"](records) if module["MODEL"].classes else []
+json.dump([module["predict"](records), shares], sys.stdout)
 """
 
 
@@ -91,8 +92,8 @@ def ask_onnx(path, frame):
             column = column.dt.epoch("ms") / 1000 if column.dtype.is_temporal() else column
             column = column.cast(pl.Float64)
         feed[wanted.name] = column.to_numpy()
-    labels, probabilities = session.run(None, feed)
-    return labels.tolist(), probabilities
+    labels, *probabilities = session.run(None, feed)
+    return labels.tolist(), probabilities[0] if probabilities else []
 
 
 def ask_python(path, frame):

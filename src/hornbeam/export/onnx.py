@@ -7,7 +7,8 @@ from itertools import count
 from typing import Any
 
 import numpy as np
-from onnx import NodeProto, TensorProto, helper
+from numpy.typing import NDArray
+from onnx import NodeProto, TensorProto, ValueInfoProto, helper
 from onnx.numpy_helper import from_array
 
 from hornbeam.core.errors import InputError
@@ -66,25 +67,10 @@ def to_onnx(model: Model) -> bytes:
         raise InputError("ONNX needs a name for every column, and one has none.")
     graph = _Graph(model.schema.names)
     scores, votes = _SCORES[type(model.predictor)](graph, model.predictor, model)
-    chosen, probabilities = _answer(graph, model.output, scores, votes)
-    classes = np.array(model.classes)
-    label = graph(
-        "Gather",
-        graph.constant(classes, object if classes.dtype.kind == "U" else None),
-        chosen,
-        output="label",
-    )
-    label_type = graph.constants[-1].data_type
-    probabilities = graph("Identity", probabilities, output="probabilities")
-
-    value = helper.make_tensor_value_info
+    outputs = (_classes if model.classes else _number)(graph, model.output, scores, votes)
     inputs = [
-        value(c.name, TensorProto.STRING if c.kind == "category" else TensorProto.DOUBLE, ["rows"])
+        _port(c.name, TensorProto.STRING if c.kind == "category" else TensorProto.DOUBLE)
         for c in model.schema.columns
-    ]
-    outputs = [
-        value(label, label_type, ["rows"]),
-        value(probabilities, TensorProto.DOUBLE, ["rows", len(classes)]),
     ]
     proto = helper.make_model(
         helper.make_graph(graph.nodes, "hornbeam", inputs, outputs, graph.constants),
@@ -96,6 +82,10 @@ def to_onnx(model: Model) -> bytes:
     helper.set_model_props(proto, {"target": model.target, "classes": json.dumps(model.classes)})
     content: bytes = proto.SerializeToString()
     return content
+
+
+def _port(name: str, kind: int, *widths: int) -> ValueInfoProto:
+    return helper.make_tensor_value_info(name, kind, ["rows", *widths])
 
 
 def _matrix(graph: _Graph, model: Model, columns: Sequence[int]) -> str:
@@ -151,23 +141,49 @@ def _look_up(graph: _Graph, key: str, table: dict[Any, Any]) -> str:
     return graph("Gather", graph.constant([*table.values(), math.nan]), place)
 
 
+# Each of these gives the graph's outputs. `votes` is rows by trees: the class that each chose.
+
+
+def _number(graph: _Graph, output: Output, scores: str, votes: None) -> list[ValueInfoProto]:
+    linked = graph("Exp", scores) if output.link == "exp" else scores
+    return [_port(graph("Squeeze", linked, graph.whole([1]), output="value"), TensorProto.DOUBLE)]
+
+
+def _classes(graph: _Graph, output: Output, scores: str, votes: str | None) -> list[ValueInfoProto]:
+    chosen, probabilities = _answer(graph, output, scores, votes)
+    classes = np.array(output.target.classes)
+    labels = graph.constant(classes, object if classes.dtype.kind == "U" else None)
+    label_type = graph.constants[-1].data_type
+    probabilities = graph("Identity", probabilities, output="probabilities")
+    return [
+        _port(graph("Gather", labels, chosen, output="label"), label_type),
+        _port(probabilities, TensorProto.DOUBLE, len(classes)),
+    ]
+
+
 def _answer(graph: _Graph, output: Output, scores: str, votes: str | None) -> tuple[str, str]:
-    """Each row's class and probabilities. `votes` is rows by trees: the class that each chose."""
+    """Each row's class and probabilities."""
     second = graph.whole([1])
     probabilities = graph("Softmax", scores, axis=1) if output.link == "softmax" else scores
-    least = graph(
-        "Mul", graph("ReduceMax", probabilities, second), graph.constant(1 - output.tolerance)
-    )
-    tied = graph("Cast", graph("GreaterOrEqual", probabilities, least), to=TensorProto.INT32)
+    highest = graph("ReduceMax", probabilities, second)
+    least = graph("Mul", highest, graph.constant(1 - output.tolerance))
+    is_tied = graph("GreaterOrEqual", probabilities, least)
+    probabilities = graph("Where", is_tied, highest, probabilities)
+    if calibration := output.calibration:
+        floored = graph("Add", probabilities, graph.constant(calibration.floor))
+        odds = graph("Pow", floored, graph.constant(calibration.power))
+        probabilities = graph("Div", odds, graph("ReduceSum", odds, second))
+    if output.threshold is not None and (positive := output.positive) is not None:
+        share = graph("Gather", probabilities, graph.whole(positive), axis=1)
+        reaches = graph("GreaterOrEqual", share, graph.constant(output.threshold))
+        chosen = graph("Where", reaches, graph.whole(positive), graph.whole(1 - positive))
+        return chosen, probabilities
+    tied = graph("Cast", is_tied, to=TensorProto.INT32)
     chosen = graph("ArgMax", tied, axis=1)
     if votes:
         candidates = graph("Concat", votes, chosen, axis=1)
         earliest = graph("ArgMax", graph("GatherElements", tied, candidates, axis=1), axis=1)
         chosen = graph("GatherElements", candidates, earliest, axis=1)
-    if calibration := output.calibration:
-        floored = graph("Add", probabilities, graph.constant(calibration.floor))
-        odds = graph("Pow", floored, graph.constant(calibration.power))
-        probabilities = graph("Div", odds, graph("ReduceSum", odds, second))
     return graph("Squeeze", chosen, second), probabilities
 
 
@@ -185,27 +201,41 @@ def _linear(graph: _Graph, linear: Linear, model: Model) -> tuple[str, None]:
 
 
 def _trees(graph: _Graph, ensemble: Ensemble, model: Model) -> tuple[str, str | None]:
-    """A TreeEnsemble leaf feeds one output only, so each tree outputs the number of its vote."""
-    trees, used, second = list(votes_of(ensemble)), columns_used(ensemble), graph.whole([1])
-    values = np.concatenate([votes.values for votes in trees])
-    nodes = ensemble.nodes
-    _require_room(_NODE_BYTES * len(nodes.column) + 8 * len(nodes.categories) + values.nbytes)
+    trees, used, nodes = list(votes_of(ensemble)), columns_used(ensemble), ensemble.nodes
+    value_bytes = sum(votes.values.nbytes for votes in trees)
+    _require_room(_NODE_BYTES * len(nodes.column) + 8 * len(nodes.categories) + value_bytes)
     matrix = _matrix(graph, model, used)
-    numbers = graph("TreeEnsemble", matrix, domain=_ML, **_ensemble(trees, used))
-    numbers = graph("Cast", numbers, to=TensorProto.INT64)
 
+    def walk(width: int, outputs: Sequence[int], amounts: Sequence[NDArray[Any]]) -> str:
+        attributes = _ensemble(trees, used, outputs, amounts)
+        return graph("TreeEnsemble", matrix, domain=_ML, n_targets=width, **attributes)
+
+    chosen, with_labels = None, model.output.ties == "first_seen"
+    if all(len(votes.outputs) <= 1 for votes in trees) and not with_labels:
+        outputs = [max(votes.outputs, default=0) for votes in trees]
+        total = walk(ensemble.n_outputs, outputs, [votes.values.sum(axis=1) for votes in trees])
+    else:
+        # A TreeEnsemble leaf feeds one output only, so each tree outputs the number of its vote.
+        ends = np.cumsum([len(votes.labels) for votes in trees])
+        numbers = walk(len(trees), range(len(trees)), np.split(np.arange(ends[-1]), ends[:-1]))
+        numbers = graph("Cast", numbers, to=TensorProto.INT64)
+        total = _sum_votes(graph, trees, numbers)
+        if with_labels:
+            labels = graph.whole(np.concatenate([votes.labels for votes in trees]))
+            chosen = graph("Gather", labels, numbers)
+    base, divisor = scaling(ensemble)
+    return graph("Add", graph("Div", total, graph.constant(divisor)), graph.constant(base)), chosen
+
+
+def _sum_votes(graph: _Graph, trees: list[Votes], numbers: str) -> str:
+    values, second = np.concatenate([votes.values for votes in trees]), graph.whole([1])
     table, total = graph.constant(values), graph.constant(0)
-    step = max(1, _VALUES_AT_ONCE // ensemble.n_outputs)
+    step = max(1, _VALUES_AT_ONCE // values.shape[1])
     for start in range(0, len(trees), step):
         some = graph("Slice", numbers, graph.whole([start]), graph.whole([start + step]), second)
         part = graph("ReduceSum", graph("Gather", table, some), second, keepdims=0)
         total = graph("Add", total, part)
-    base, divisor = scaling(ensemble)
-    scores = graph("Add", graph("Div", total, graph.constant(divisor)), graph.constant(base))
-    if model.output.ties == "class_order":
-        return scores, None
-    labels = graph.whole(np.concatenate([votes.labels for votes in trees]))
-    return scores, graph("Gather", labels, numbers)
+    return total
 
 
 _SCORES: dict[type, Any] = {
@@ -216,16 +246,19 @@ _SCORES: dict[type, Any] = {
 }
 
 
-def _ensemble(trees: list[Votes], used: list[int]) -> dict[str, Any]:
-    """TreeEnsemble's attributes. Splits are numbered among the splits, and votes after them.
+def _ensemble(
+    trees: list[Votes], used: list[int], outputs: Sequence[int], amounts: Sequence[NDArray[Any]]
+) -> dict[str, Any]:
+    """TreeEnsemble's attributes, given each tree's output and what each of its votes adds to it.
 
-    Older onnxruntimes misread a root whose two children have one number, even if only one of
-    them is a leaf. So the first leaves are unused, one for each split.
+    Splits are numbered among the splits, and votes after them. Older onnxruntimes misread a root
+    whose two children have one number, even if only one of them is a leaf. So the first leaves
+    are unused, one for each split.
     """
     parts, members, roots = [], [np.empty(0)], [0]
     unused = sum(max(1, len(votes.tree) // 2) for votes in trees)
-    targets, weights, n_votes = [0] * unused, [0] * unused, 0
-    for target, votes in enumerate(trees):
+    targets, weights = [0] * unused, [0.0] * unused
+    for votes, target, added in zip(trees, outputs, amounts, strict=True):
         tree = votes.tree
         # A lone leaf becomes a split between two copies of that leaf.
         splits = np.flatnonzero(~tree.is_leaf) if len(tree) > 1 else np.zeros(1, np.intp)
@@ -249,12 +282,10 @@ def _ensemble(trees: list[Votes], used: list[int]) -> dict[str, Any]:
         ends = tree.category_starts[splits[among] + 1]
         members.append(np.insert(tree.nodes.categories.astype(np.float64), ends, np.nan))
         roots.append(roots[-1] + len(splits))
-        leaves = [*range(n_votes, n_votes + len(votes.labels))] * (2 if len(tree) == 1 else 1)
+        leaves = added.tolist() * (2 if len(tree) == 1 else 1)
         targets += [target] * len(leaves)
         weights += leaves
-        n_votes += len(votes.labels)
     attributes: dict[str, Any] = {
-        "n_targets": len(trees),
         "tree_roots": roots[:-1],
         "leaf_targetids": targets,
         "leaf_weights": from_array(np.array(weights, np.float64)),

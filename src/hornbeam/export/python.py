@@ -38,6 +38,7 @@ def to_python(model: Model) -> str:
         column.name: missing_words(column) for column in columns if column.kind != "category"
     }
     zones = {c.name: tuple(offsets_of(c.time_zone)) for c in columns if c.time_zone}
+    rule = output.link, output.tolerance, output.ties, calibration
     lines = [
         files(__package__).joinpath("python_runtime.py").read_text(encoding="utf-8"),
         "",
@@ -48,11 +49,11 @@ def to_python(model: Model) -> str:
         f"    columns={ {column.name: column.kind for column in columns}!r},",
         f"    categories={categories!r},",
         f"    missing={missing!r},",
-        f"    zones={zones!r},",
         f"    classes={list(model.classes)!r},",
         "    features=_features,",
         *(f"    {line}" for line in _PREDICTORS[type(model.predictor)](model.predictor, model)),
-        f"    output=Output{(output.link, output.tolerance, output.ties, calibration)!r},",
+        f"    output=Output{(*rule, output.positive, output.threshold)!r},",
+        f"    zones={zones!r},",
         ")\n",
     ]
     return "\n".join(lines).replace("import math\n", "import json\nimport math\n", 1)

@@ -1,9 +1,9 @@
-"""A classifier exported by Hornbeam. It needs only Python's standard library.
+"""A model exported by Hornbeam. It needs only Python's standard library.
 
 A record is a dict from column name to value, with None for a missing value:
 
-    predict_one(record)     -> .label and .probabilities, a dict by class
-    predict(records)        -> a label for each record
+    predict_one(record)     -> .label and .probabilities, a dict by class; or a number's .value
+    predict(records)        -> a label or a number for each record
     predict_proba(records)  -> a list for each record, in the order of MODEL.classes
 
 MODEL, at the end of this file, holds the columns and all that was learned.
@@ -19,7 +19,11 @@ from typing import Any, NamedTuple
 
 class Prediction(NamedTuple):
     label: Any
-    probabilities: dict[Any, float]
+    probabilities: dict[Any, float]  # empty for a number
+
+    @property
+    def value(self) -> Any:
+        return self.label
 
 
 class Trees(NamedTuple):
@@ -50,7 +54,7 @@ class Trees(NamedTuple):
 
 
 class Linear(NamedTuple):
-    coefficients: list[list[float]]  # classes by features
+    coefficients: list[list[float]]  # outputs by features
     intercepts: list[float]
     sources: list[str]  # the column that each feature comes from
 
@@ -75,17 +79,25 @@ class Output(NamedTuple):
     tolerance: float  # probabilities within this share of the highest are tied with it
     ties: str  # with "first_seen", the earliest tree's vote settles a tie
     calibration: tuple[float, float] | None  # a floor to add to each share, and a power
+    positive: int | None  # of two classes, the one that is answered from `threshold` up
+    threshold: float | None
+
+    def number(self, score: float) -> float:
+        return math.exp(score) if self.link == "exp" else score
 
     def answer(self, scores: list[float], votes: list[int]) -> tuple[int, list[float]]:
         if self.link == "softmax":
             highest = max(scores)
             scores = _shares([math.exp(score - highest) for score in scores])
-        least = max(scores) * (1 - self.tolerance)
+        highest = max(scores)
+        scores = [highest if each >= highest * (1 - self.tolerance) else each for each in scores]
         candidates = [*(votes if self.ties == "first_seen" else ()), *range(len(scores))]
-        chosen = next(each for each in candidates if scores[each] >= least)
+        chosen = next(each for each in candidates if scores[each] == highest)
         if self.calibration:
             floor, power = self.calibration
             scores = _shares([(score + floor) ** power for score in scores])
+        if self.threshold is not None and self.positive is not None:
+            chosen = self.positive if scores[self.positive] >= self.threshold else 1 - self.positive
         return chosen, scores
 
 
@@ -98,7 +110,7 @@ class Model(NamedTuple):
     columns: dict[str, str]  # each one's kind
     categories: dict[str, tuple[dict[str, int], dict[str, int]]]  # codes: exact, then folded
     missing: dict[str, list[str]]  # for each other column, the texts that mean no value
-    classes: list[Any]
+    classes: list[Any]  # none if it predicts a number
     features: Callable[[dict[str, float]], list[float]]
     predictor: Any  # Trees or Linear
     output: Output
@@ -111,7 +123,10 @@ MODEL: Model = None  # type: ignore[assignment]  # set at the end of an exported
 
 def predict_one(record: Mapping[str, Any]) -> Prediction:
     row = {name: _read(record, name, kind) for name, kind in MODEL.columns.items()}
-    chosen, shares = MODEL.output.answer(*MODEL.predictor.scores(MODEL.features(row)))
+    scores, votes = MODEL.predictor.scores(MODEL.features(row))
+    if not MODEL.classes:
+        return Prediction(MODEL.output.number(*scores), {})
+    chosen, shares = MODEL.output.answer(scores, votes)
     by_class = {label: shares[place] for place, label in enumerate(MODEL.classes)}
     return Prediction(MODEL.classes[chosen], by_class)
 
@@ -121,6 +136,8 @@ def predict(records: Iterable[Mapping[str, Any]]) -> list[Any]:
 
 
 def predict_proba(records: Iterable[Mapping[str, Any]]) -> list[list[float]]:
+    if not MODEL.classes:
+        raise ValueError("The model predicts a number, not probabilities.")
     return [list(predict_one(record).probabilities.values()) for record in records]
 
 

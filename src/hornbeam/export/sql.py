@@ -7,8 +7,6 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
-import numpy as np
-
 from hornbeam.core.errors import InputError
 from hornbeam.core.limits import MAX_SQL_NESTING, MAX_SQL_NODES
 from hornbeam.core.schema import Label
@@ -37,7 +35,7 @@ from hornbeam.predictors.output import Output
 from hornbeam.predictors.structure import Ensemble, TreeStructure
 
 _HEADER = """\
--- A classifier exported by Hornbeam, for SQLite, DuckDB or PostgreSQL.
+-- A model exported by Hornbeam, for SQLite, DuckDB or PostgreSQL.
 -- In PostgreSQL, run SET jit = off first: compiling a large model takes longer than running it.
 """
 _OPERATORS = {
@@ -55,12 +53,10 @@ def to_sql(model: Model, table: str, keep: Sequence[str]) -> str:
     _require_distinct(model.schema.names)
     results = [(name, query.name(source(name), "kept")) for name in dict.fromkeys(keep)]
     scores, votes, faults = _SCORES[type(predictor)](query, predictor, model)
-    chosen, probabilities = _answer(query, model.output, scores, votes)
-    labels = [(_whole(place), _label(label)) for place, label in enumerate(model.classes)]
+    answers = (_classes if model.classes else _number)(query, model.output, scores, votes)
     names = [f"probability_{label}" for label in model.classes]
     if clash := {"prediction", *names}.intersection(keep):
         raise InputError(f"Cannot keep {min(clash)!r}: the query makes a column of that name.")
-    answers = [case(labels, NULL, chosen), *probabilities]
     if faults:
         # One formula reads either the table or earlier stages, never both.
         sorts = [x for x in faults if x.needs], [x for x in faults if not x.needs]
@@ -112,21 +108,43 @@ def _features(
     return features, faults
 
 
-def _answer(
-    query: Query, output: Output, scores: list[Sql], votes: list[Sql]
-) -> tuple[Sql, list[Sql]]:
-    """The class and the probabilities. `votes` has the class that each tree chose."""
-    probabilities = _softmax(query, scores) if output.link == "softmax" else scores
-    least = combine("{} * (1 - {})", _greatest(query, probabilities), number(output.tolerance))
-    tied = [(_whole(place), combine("{} >= {}", p, least)) for place, p in enumerate(probabilities)]
-    arms = [(case(tied, NULL, label), label) for label in votes]
-    arms += [(test, place) for place, test in tied]
-    if calibration := output.calibration:
-        floor, power = number(calibration.floor), number(calibration.power)
-        probabilities = _shares(
-            query, [combine("power({} + {}, {})", p, floor, power) for p in probabilities]
-        )
-    return query.name(case(arms, NULL), "chosen"), probabilities
+# Each of these gives the prediction and any probabilities. `votes` has each tree's class.
+
+
+def _number(query: Query, output: Output, scores: list[Sql], votes: list[Sql]) -> list[Sql]:
+    """A row that the model would refuse gets NULL."""
+    linked = "exp({0})" if output.link == "exp" else "{0}"
+    return [
+        combine(f"CASE WHEN abs({{0}}) < {{1}} THEN {linked} END", *scores, number(SCORE_LIMIT))
+    ]
+
+
+def _classes(query: Query, output: Output, scores: list[Sql], votes: list[Sql]) -> list[Sql]:
+    shares = _softmax(query, scores) if output.link == "softmax" else scores
+    highest = _greatest(query, shares)
+    least = combine("{} * (1 - {})", highest, number(output.tolerance))
+    tied = [(_whole(place), combine("{} >= {}", p, least)) for place, p in enumerate(shares)]
+    if output.threshold is not None and (positive := output.positive) is not None:
+        # Tied shares are equal in the model, so that both reach a threshold of one half.
+        evened = (case([(test, highest)], p) for (_, test), p in zip(tied, shares, strict=True))
+        probabilities = _calibrated(query, output, list(map(query.name, evened)))
+        arms = [
+            (combine(test, probabilities[positive], number(output.threshold)), _whole(place))
+            for test, place in [("{} >= {}", positive), ("{} < {}", 1 - positive)]
+        ]
+    else:
+        probabilities = _calibrated(query, output, shares)
+        arms = [(case(tied, NULL, label), label) for label in votes]
+        arms += [(test, place) for place, test in tied]
+    labels = [(_whole(place), _label(label)) for place, label in enumerate(output.target.classes)]
+    return [case(labels, NULL, query.name(case(arms, NULL), "chosen")), *probabilities]
+
+
+def _calibrated(query: Query, output: Output, shares: list[Sql]) -> list[Sql]:
+    if output.calibration is None:
+        return shares
+    floor, power = number(output.calibration.floor), number(output.calibration.power)
+    return _shares(query, [combine("power({} + {}, {})", p, floor, power) for p in shares])
 
 
 def _softmax(query: Query, scores: list[Sql]) -> list[Sql]:
@@ -169,7 +187,7 @@ def _trees(query: Query, trees: Ensemble, model: Model) -> tuple[list[Sql], ...]
     terms: list[list[Sql]] = [[] for _ in range(trees.n_outputs)]
     labels, with_labels = [], model.output.ties == "first_seen"
     for votes in votes_of(trees):
-        outputs = np.flatnonzero(votes.values.any(axis=0)).tolist()
+        outputs = votes.outputs
         # A query holds few named values, so a tree that feeds one score gets no name.
         if len(outputs) == 1 and not with_labels:
             leaves = list(map(number, votes.values[:, outputs[0]]))

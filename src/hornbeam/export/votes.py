@@ -19,6 +19,11 @@ class Votes(NamedTuple):
     values: Floats  # votes by outputs
     labels: Indices  # each vote's class, which settles ties under "first_seen"
 
+    @property
+    def outputs(self) -> list[int]:
+        """Those that the tree adds anything to."""
+        return np.flatnonzero(self.values.any(axis=0)).tolist()
+
 
 def votes_of(trees: Ensemble) -> Iterator[Votes]:
     counts, outputs, values = trees.leaf_values()
