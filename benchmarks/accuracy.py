@@ -1,82 +1,98 @@
-"""Accuracy of `auto` beside the default forests of scikit-learn and YDF, on the raw tables.
+"""Default `hb.train` beside default CatBoost and chimeraboost: test loss, and time to fit.
 
-All three are tested on the same fifths of a table: five for a small table, fewer for a large one.
-"Noise" is two standard errors of the paired difference from the better peer.
+The loss is log loss for classes and RMSE for numbers. Each fits the raw table on one thread, once
+for each split, and is timed in processor seconds.
 """
 
+import time
 import warnings
 
 import numpy as np
-import pandas as pd
-import ydf
-from sklearn.compose import make_column_selector, make_column_transformer
-from sklearn.ensemble import RandomForestClassifier
-from sklearn.model_selection import KFold
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder
+import polars as pl
 
 import hornbeam as hb
-from benchmarks import _tables
+from benchmarks import _boosters, _tables
+from benchmarks._forests import US, mark
 from benchmarks._timing import print_header, print_row
+from benchmarks.boosting_defaults import CONTENDERS, measure, print_ratios
 
-MOSTLY_REPEATS = ("military_branch", "skin")
-
-
-def hornbeam(train, test, target):
-    return hb.train(train, target).predict(test)
+LABEL = "label to predict"
 
 
-def scikit_learn(train, test, target):
-    encoder = OneHotEncoder(handle_unknown="ignore", max_categories=50, sparse_output=False)
-    texts = make_column_selector(dtype_exclude="number")
-    pipeline = make_pipeline(
-        make_column_transformer((encoder, texts), remainder="passthrough"),
-        RandomForestClassifier(n_jobs=-1, random_state=0),
-    )
-    return pipeline.fit(train.drop(columns=target), train[target]).predict(test)
+def auto(split, threads):
+    def fit():
+        fitted[:] = [hb.train(table, LABEL, n_jobs=threads)]
+
+    fitted, table = [], split.train.with_columns(pl.Series(LABEL, split.train_labels))
+    return _boosters.Contender(fit, lambda: fitted[0].predict_proba(split.test))
 
 
-def yggdrasil(train, test, target):
-    return ydf.RandomForestLearner(label=target).train(train, verbose=0).predict_class(test)
-
-
-CONTENDERS = {"Hornbeam auto": hornbeam, "scikit-learn": scikit_learn, "YDF": yggdrasil}
-
-
-def rightness(name, contenders):
-    """For each contender, whether it was right about each tested row."""
+def number_splits(name):
+    """Shuffled 80/20 splits of a sample, as for classes."""
     frame, target = _tables.raw(name)
-    table = pd.DataFrame({column.name: column.to_numpy() for column in frame})
-    table[target] = table[target].astype(str)
-    folds = list(KFold(5, shuffle=True, random_state=0).split(table))
-    folds = folds[: 5 if len(table) < 10_000 else 2 if len(table) < 100_000 else 1]
-    return [
-        np.concatenate(
-            [
-                predict(table.iloc[train], table.iloc[test].drop(columns=target), target)
-                == table[target].to_numpy()[test]
-                for train, test in folds
-            ]
-        )
-        for predict in contenders
-    ]
+    frame = frame.sample(min(len(frame), _boosters.MOST_ROWS), shuffle=True, seed=0)
+    values = frame[target].cast(pl.Float64).to_numpy()
+    # The peers take neither dates nor truth values.
+    frame = frame.drop(target).with_columns(
+        pl.col(pl.Boolean).cast(pl.Int8), pl.selectors.temporal().to_physical()
+    )
+    for tested in range(2 if len(frame) < 7_000 else 1):
+        test = np.arange(len(frame)) % 5 == tested
+        yield _tables.Split(frame.filter(~test), values[~test], frame.filter(test), values[test])
+
+
+def fit_numbers(contender, split):
+    """The seconds to fit, the test predictions, and our 90% intervals."""
+    if contender == US:
+        table = split.train.with_columns(pl.Series(LABEL, split.train_labels))
+        start, model = time.process_time(), hb.train(table, LABEL, n_jobs=1)
+        seconds = time.process_time() - start
+        return seconds, model.predict(split.test), model.predict_interval(split.test, 0.9)
+    if contender == "CatBoost":
+        from catboost import CatBoostRegressor
+
+        model = CatBoostRegressor(thread_count=1, verbose=0, allow_writing_files=False)
+    else:
+        from chimeraboost import ChimeraBoostRegressor
+
+        model = ChimeraBoostRegressor(thread_count=1, random_state=0)
+    train, test, categories = _boosters.for_peers(split)
+    start = time.process_time()
+    model.fit(train, split.train_labels, cat_features=categories or None)
+    return time.process_time() - start, model.predict(test), None
+
+
+def measure_numbers(contender, name):
+    """The mean RMSE, seconds and coverage over the table's splits."""
+    found, splits = [], list(number_splits(name))
+    with warnings.catch_warnings(action="ignore", category=hb.HornbeamWarning):
+        if contender != "CatBoost":  # the others compile their kernels on first use
+            first = splits[0]
+            few = first._replace(train=first.train[:1000], train_labels=first.train_labels[:1000])
+            fit_numbers(contender, few)
+        for split in splits:
+            (seconds, predicted, ends), truth = fit_numbers(contender, split), split.test_labels
+            inside = np.nan if ends is None else (ends[:, 0] <= truth) & (truth <= ends[:, 1])
+            found.append((np.sqrt(np.mean((predicted - truth) ** 2)), seconds, np.mean(inside)))
+    return tuple(np.mean(found, axis=0))
 
 
 def run(options):
-    print_header("Table", "Rows tested", *CONTENDERS, "Lead on the better peer", "Noise")
-    accuracies = []
-    for name in _tables.names(options, generated=False):
-        if name in MOSTLY_REPEATS:
-            continue
-        with warnings.catch_warnings(action="ignore", category=hb.HornbeamWarning):
-            ours, *peers = right = rightness(name, CONTENDERS.values())
-        gaps = ours.astype(float) - max(peers, key=np.mean)
-        accuracies.append([np.mean(each) for each in right])
-        print_row(
-            name + " (held out)" * (name in _tables.HELD_OUT),
-            len(ours),
-            *(f"{accuracy:.4f}" for accuracy in accuracies[-1]),
-            f"{gaps.mean():+.4f}",
-            f"{2 * gaps.std() / np.sqrt(len(gaps)):.4f}",
-        )
-    print_row("Mean", "", *(f"{mean:.4f}" for mean in np.mean(accuracies, axis=0)), "", "")
+    names = options.tables or [*_tables.SUITE, *_tables.REGRESSION]
+    print("Test log loss (seconds to fit).\n")
+    print_header("Table", *CONTENDERS)
+    results, contenders = {}, CONTENDERS | {US: auto}
+    for name in (name for name in names if name in _tables.SUITE and name != "food_reviews"):
+        results[name] = {peer: measure(make, name) for peer, make in contenders.items()}
+        print_row(mark(name), *("{:.4f} ({:.3g})".format(*each) for each in results[name].values()))
+    print_ratios(results)
+
+    print("\nTest RMSE (seconds to fit).\n")
+    print_header("Table", *CONTENDERS, "Inside our 90% intervals")
+    results = {}
+    for name in (name for name in names if name in _tables.REGRESSION):
+        found = {peer: measure_numbers(peer, name) for peer in CONTENDERS}
+        results[name] = {peer: own[:2] for peer, own in found.items()}
+        cells = ("{:.5g} ({:.3g})".format(*each) for each in results[name].values())
+        print_row(mark(name), *cells, f"{found[US][2]:.1%}")
+    print_ratios(results)

@@ -26,7 +26,7 @@ def test_iris_by_depth_shows_the_depth_two_tree(printed_by):
 def test_all_four_iris_models_score_well_and_rely_on_the_petals(printed_by):
     printed = printed_by("iris_four_models.py")
     assert len(re.findall(r" 0\.9\d\d ± ", printed)) == 4
-    assert printed.count("is shuffled:\npetal") == 4
+    assert printed.count("held-out rows:\npetal") == 4
 
 
 def test_titanic_class_weights_find_more_survivors(printed_by, data_dir, tmp_path):

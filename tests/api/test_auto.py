@@ -13,14 +13,19 @@ COLUMNS = {f"x{place}": column for place, column in enumerate(X.T)}
     [
         ("logistic", X.sum(axis=1) > 0),
         ("tree", (X[:, 0].round() > 0) & (X[:, 1].round() > -1)),
-        ("forest", (X**2).sum(axis=1) > 5.3),
+        ("boosting", (X**2).sum(axis=1) > 5.3),
     ],
 )
 def test_keeps_the_model_that_suits_the_table(winner, labels):
     rounded = {name: column.round() for name, column in COLUMNS.items()}
     run = hb.train_and_score({**(rounded if winner == "tree" else COLUMNS), "y": labels}, "y")
-    assert run.model.provenance.learner == run.comparison.best.name == winner
-    assert {one.name for one in run.comparison.standings} == {"tree", "forest", "logistic"}
+    assert run.model.provenance.learner == run.comparison.kept == winner
+    assert {one.name for one in run.comparison.standings} == {
+        "tree",
+        "forest",
+        "logistic",
+        "boosting",
+    }
 
 
 def test_the_metric_decides_whether_a_rare_class_is_sought():
@@ -34,8 +39,9 @@ def test_the_metric_decides_whether_a_rare_class_is_sought():
 
 def test_given_settings_are_kept():
     table = {**COLUMNS, "y": (X**2).sum(axis=1) > 5.3}
-    given = {"n_estimators": 60, "criterion": "gini", "min_samples_leaf": 2, "max_features": 1}
+    given = {"n_estimators": 60, "min_samples_leaf": 2, "max_features": 1}
     assert given.items() <= hb.train(table, "y", **given).provenance.settings.items()
+    assert hb.train(table, "y", model="forest", criterion="gini").classes == (False, True)
 
 
 def test_pruning_removes_the_splits_that_fit_noise():
@@ -47,7 +53,7 @@ def test_pruning_removes_the_splits_that_fit_noise():
 def test_infinite_values_rule_out_only_logistic_regression():
     table = {"x": [np.inf, *range(1, 40)], "z": [1, 2] * 20, "y": [1] + [0] * 19 + [1] * 20}
     run = hb.train_and_score(table, "y")
-    assert {one.name for one in run.comparison.standings} == {"tree", "forest"}
+    assert {one.name for one in run.comparison.standings} == {"tree", "forest", "boosting"}
 
 
 def test_points_out_a_column_that_gives_the_answer_away(penguins_csv):

@@ -10,9 +10,9 @@ def compare(penguins_csv):
     return lambda flags: run(["compare", str(penguins_csv), "-t", "species", *flags.split()])
 
 
-def test_compares_the_three_kinds_unless_told_which(compare, capsys):
+def test_compares_the_four_kinds_unless_told_which(compare, capsys):
     for flags, names in (
-        ("", {"pruned_tree", "logistic", "forest"}),
+        ("", {"pruned_tree", "logistic", "forest", "boosting"}),
         ("-m tree,forest", {"tree", "forest"}),
     ):
         assert compare(f"{flags} --json") == 0

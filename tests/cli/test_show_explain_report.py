@@ -111,7 +111,8 @@ def test_a_report_on_another_table_does_not_claim_that_its_rows_were_held_out(
     table.with_columns(pl.col("body_mass_g") + 1).write_csv(tmp_path / "t.csv")
     hornbeam("report", saved["forest"], tmp_path / "t.csv")
     html = saved["forest"].with_suffix(".html").read_text()
-    assert "hold only if the table is new to the model" in html
+    assert "no sign of having been trained on" in html
+    assert "of t.csv were used" in html
     assert "by a model that" not in html
 
 

@@ -94,7 +94,11 @@ def test_a_wrong_number_in_a_forest(name, position, value, message, bytes_of, lo
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda h: h.update(classes=[1, 2, 3]), "coefficients has 12 values, not 18"),
+        (
+            lambda h: h.update(classes=[1, 2, 3], positive=None),
+            "coefficients has 12 values, not 18",
+        ),
+        (lambda h: h.update(classes=[1, 2, 3]), "a positive class, but not two classes"),
         (lambda h: h.update(classes=[1, 1]), "two classes are the same"),
         (lambda h: h.update(classes=[1, "a"]), "not all of one type"),
         (lambda h: h.update(classes=[1, 2**64]), "does not fit 64 bits"),

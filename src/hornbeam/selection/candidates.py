@@ -49,9 +49,7 @@ def check_recipe(recipe: Recipe, models: Sequence[Any]) -> None:
     step_specs(recipe)
     rule_of(recipe)
     own = [model for model in models if is_own(model)]
-    known = {
-        name for m in own for one in _learners(m, recipe, recipe.settings) for name in one.settings
-    }
+    known = {name for m in own for one in _possible_learners(m, recipe) for name in one.settings}
     for setting in recipe.settings:
         if setting not in known:
             names = " or ".join(map(model_name, models))
@@ -77,10 +75,25 @@ def with_implied_task(recipe: Recipe, models: Sequence[Any]) -> Recipe:
     return recipe if recipe.task or not implied else replace(recipe, task=min(implied[0]))
 
 
+def _possible_learners(model: Any, recipe: Recipe) -> list[Learner[Any]]:
+    """Those of each task that allows the settings. If none does, it is the first task's error."""
+    if not isinstance(model, str):
+        return _learners(model, recipe, recipe.settings)
+    learners, errors = [], []
+    for task in dict.fromkeys(kind.task for kind in kinds_named(model_name(model))):
+        try:
+            learners += _learners(model, recipe, recipe.settings, task)
+        except InputError as error:
+            errors.append(error)
+    if not learners:
+        raise errors[0]
+    return learners
+
+
 def _tasks_of(model: Any, recipe: Recipe) -> set[TaskName]:
     if isinstance(model, str):
-        kinds = kinds_named(model_name(model))
-        return {kind.task for kind in kinds if recipe.settings.keys() <= kind.defaults().keys()}
+        learners = _possible_learners(model, recipe)
+        return {one.task for one in learners if recipe.settings.keys() <= one.settings.keys()}
     if is_own(model):
         return {_learner_of(model).task}
     from sklearn.base import is_regressor
