@@ -112,9 +112,7 @@ class Auto:
                     next(one for one in self.pipelines if one.learner.name == "tree"), part
                 )
             else:
-                contest.enter(
-                    self._with_more_trees(pipeline, rows) if entry is best else pipeline, part
-                )
+                contest.enter(self._with_more_trees(pipeline, rows), part)
         winner = contest.winner(list(contest.leaders().values()))
         comparison = (
             _comparison(contest, winner)
@@ -124,11 +122,11 @@ class Auto:
         return Selection(winner.pipeline, comparison, (), winner.model, winner.answers)
 
     def _with_more_trees(self, pipeline: Pipeline, rows: Dataset) -> Pipeline:
-        may_grow = "n_estimators" not in self.fixed and len(rows) <= _ROWS_FOR_MORE_TREES
-        return (
-            pipeline.having(n_estimators=_MORE_TREES)
-            if may_grow and pipeline.learner.name == "forest"
-            else pipeline
+        if "n_estimators" in self.fixed or pipeline.learner.name != "forest":
+            return pipeline
+        usual = pipeline.learner.defaults()["n_estimators"]
+        return pipeline.having(
+            n_estimators=_MORE_TREES if len(rows) <= _ROWS_FOR_MORE_TREES else usual
         )
 
 

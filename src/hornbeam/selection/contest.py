@@ -24,6 +24,8 @@ from hornbeam.selection.pruning import best_pruning
 _LEAF_SIZES = (4, 10, 25)
 # A kind of model whose loss is this far above the leader's will not catch up by other settings.
 _HOPELESS = 0.1
+# Past this size forests are slow and seldom lead, so a small one must come close to get more tries.
+_ROWS_FOR_A_SMALL_FOREST, _FEWER_TREES, _HOPELESS_FOREST = 1000, 50, 0.02
 
 
 class Entry(NamedTuple):
@@ -126,18 +128,26 @@ class Contest:
             forest = forest.having(criterion="entropy")
         if not self.rows.classes and "max_features" not in self.fixed:
             forest = forest.having(max_features=max(1, len(self.rows.features) // 3))
-        best = self._while_better(self.enter(forest, progress), "min_samples_leaf", _LEAF_SIZES)
+        is_large = len(self.rows) > _ROWS_FOR_A_SMALL_FOREST
+        if is_large and "n_estimators" not in self.fixed:
+            forest = forest.having(n_estimators=_FEWER_TREES)
+        best = self.enter(forest, progress)
+        if is_large and self._is_behind(best, _HOPELESS_FOREST):
+            return best
+        best = self._while_better(best, "min_samples_leaf", _LEAF_SIZES)
         columns = len(self.rows.features)
         if not self.rows.classes:
             return self._while_better(best, "max_features", [columns * 2 // 3] * (columns > 2))
         more = min((columns + 1) // 2, 4 * math.isqrt(columns))
         return self._while_better(best, "max_features", [more] * (more > math.isqrt(columns)))
 
+    def _is_behind(self, entry: Entry, margin: float) -> bool:
+        lowest = min(other.loss for other in self.entries)
+        return self.metric == self.judge.loss and entry.loss > (1 + margin) * lowest
+
     def _while_better(self, best: Entry, setting: str, values: Sequence[float]) -> Entry:
         for value in () if setting in self.fixed else values:
-            if self.metric == self.judge.loss and best.loss > (1 + _HOPELESS) * min(
-                e.loss for e in self.entries
-            ):
+            if self._is_behind(best, _HOPELESS):
                 break
             rival = self.enter(best.pipeline.having(**{setting: value}))
             if self.winner([best, rival]) is best:
