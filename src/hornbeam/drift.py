@@ -76,12 +76,15 @@ class Screen:
             )
         self.tally = more or self.tally
 
-    def warn(self) -> None:
+    def warn(self, about_constants: bool = True) -> None:
         if self.tally is None:
             return
         counts, rows, example = self.tally
         changes, noise = self.model.shifts.measure(counts, rows)
-        if not (changes > np.maximum(noise, _GROSS_SHIFT)).any():
+        is_gross = changes > np.maximum(noise, _GROSS_SHIFT)
+        if is_gross.any() and not about_constants:
+            is_gross &= (example != example[0]).any(axis=0)
+        if not is_gross.any():
             return
         drift = _drift(self.model, example, counts, rows, _GROSS_SHIFT)
         if moved := [f"{quote(one.column)} ({one.change})" for one in drift.columns if one.moved]:

@@ -4,8 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from os import PathLike
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any, NoReturn, cast
 
+import numpy as np
 from numpy.typing import NDArray
 
 from hornbeam.core.checks import is_number, require
@@ -220,7 +221,8 @@ class Model(Displayable):
     def _screened(self, table: Any) -> Matrix:
         encoded, screen = self.encode(table), Screen(self)
         screen.add(encoded)
-        screen.warn()
+        # In a program, one value for a whole column is a question of "what if", not a fault.
+        screen.warn(about_constants=False)
         return encoded
 
     @cached_property
@@ -251,6 +253,29 @@ class Model(Displayable):
         if output.ties == "first_seen" and output.threshold is None:
             cast(ClassForest, predictor).break_ties(predicted, probabilities, matrix, voters)
         return predicted, probabilities
+
+    # What scikit-learn's scorers and inspection tools ask of a fitted estimator.
+
+    @property
+    def classes_(self) -> NDArray[Any]:
+        return np.array(self.classes)
+
+    def fit(self, X: Any, y: Any = None) -> NoReturn:
+        raise InputError("A Model is trained already. To train another, call `train`.")
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Accuracy, or R² for a number. Unlike `evaluate`, it takes the rows to be new."""
+        from hornbeam.estimators.mixins import mixin_for
+
+        return float(type(mixin_for(self.output.target.task)).score(self, X, y, sample_weight))
+
+    def __sklearn_tags__(self) -> Any:
+        from hornbeam.estimators.mixins import mixin_for
+
+        return mixin_for(self.output.target.task).__sklearn_tags__()
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return True
 
     def __repr__(self) -> str:
         return (

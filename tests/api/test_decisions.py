@@ -1,7 +1,7 @@
 import numpy as np
 import polars as pl
 import pytest
-from sklearn import metrics
+from sklearn import inspection, metrics
 
 import hornbeam as hb
 from hornbeam.cli.app import run
@@ -106,7 +106,7 @@ def test_a_fresh_sample_of_any_size_raises_no_alarm(model, rows):
     [
         ({"tenure": pl.col("tenure") * 30}, "median"),
         ({"tenure": pl.lit(None, pl.Int64)}, "100% missing"),
-        ({"plan": pl.lit("gold")}, "100% are 'gold'"),
+        ({"plan": pl.col("plan").shift(400, fill_value="gold")}, "% are 'gold'"),
     ],
 )
 def test_a_gross_shift_is_named_by_check_and_by_predict(model, change, words):
@@ -164,3 +164,21 @@ def test_the_commands_check_compare_and_score_subgroups(model, tmp_path, monkeyp
             (model.answer(model.encode(own))[0] == (own["y"] == "stayed").to_numpy()).mean()
         )
         assert group.low < group.score < group.high
+
+
+@pytest.mark.filterwarnings("error::hornbeam.HornbeamWarning")
+def test_a_model_works_in_scikit_learns_scorers_and_inspection_tools(model):
+    new = customers(300, 1).cast({"tenure": float})
+    rows, labels = new.drop("y").to_pandas(), new["y"].to_numpy()
+    ours = hb.evaluate(new, model=model).test
+    assert metrics.get_scorer("roc_auc")(model, rows, labels) == pytest.approx(ours.roc_auc)
+    assert model.score(rows, labels) == pytest.approx(ours.accuracy)
+    found = inspection.permutation_importance(
+        model, rows, labels, scoring="neg_log_loss", random_state=0
+    )
+    assert found.importances_mean.argmax() == 0
+    effect = model.effects(new)["tenure"]
+    theirs = inspection.partial_dependence(
+        model, rows, ["tenure"], custom_values={"tenure": effect.values}
+    )
+    assert 1 - theirs["average"][0] == pytest.approx(effect.answers)

@@ -217,6 +217,7 @@ class ColumnTyper:
             strays
             for strays in columns
             if strays.values.dtype.is_numeric()
+            and strays.values.count()
             and strays.texts.name not in self.actions.known
             and not (strays.texts.name == self.actions.target and strays.may_be_classes())
         ]
