@@ -55,6 +55,8 @@ def test_scores_are_scikit_learns_with_weights():
         (lambda k: f"${1000 + k:,}", {}, True),
         (lambda k: f"1.{k % 900 + 100},5", {}, True),
         (lambda k: k % 26, {}, False),
+        (lambda k: k % 26 if k < 200 else k % 13 * 2, {}, False),
+        (lambda k: int(k**0.5), {}, True),
         (lambda k: k % 5 + 1, {}, False),
         (lambda k: k % 5 + 1, {"task": "regression"}, True),
         (lambda k: k % 5 + 1, {"metric": "mae"}, True),

@@ -134,7 +134,9 @@ def _are_classes(levels: np.ndarray, counts: np.ndarray) -> bool:
     if len(levels) <= MOST_LEVELS:
         return are_codes or len(levels) <= counts.sum() / (3 if (levels % 1).any() else 2)
     is_even = counts.max() <= _EVEN * counts.min() and counts.min() >= 5
-    return are_codes and len(levels) <= MOST_CODES and bool(is_even)
+    # Neighbouring values of a quantity are about equally common. Those of codes need not be.
+    is_jagged = np.median(np.abs(np.diff(np.log(counts + 5)))) > np.log(2)
+    return are_codes and len(levels) <= MOST_CODES and bool(is_even or is_jagged)
 
 
 def _positions(texts: pl.Series, classes: Sequence[Label]) -> pl.Series:
