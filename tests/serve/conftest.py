@@ -2,13 +2,17 @@ import os
 import re
 import subprocess
 import sys
+import threading
 from contextlib import contextmanager
 from typing import NamedTuple
 
 import httpx
 import pytest
+import uvicorn
 
 import hornbeam as hb
+from hornbeam.serve import create_app
+from hornbeam.serve.process import listen
 
 
 class Server(NamedTuple):
@@ -56,3 +60,33 @@ def server(serving, penguins):
 @pytest.fixture
 def record(penguins, penguins_csv):
     return hb.read_table(penguins_csv).select(penguins.schema.names).row(0, named=True)
+
+
+@pytest.fixture(scope="session")
+def masses(penguins_csv):
+    return hb.train(
+        hb.read_table(penguins_csv).drop_nulls("body_mass_g"), "body_mass_g", model="linear"
+    )
+
+
+class Site:
+    """One address whose application can be changed, as a restart changes it."""
+
+    def serve(self, model, **access):
+        self.app = create_app(model, **access)
+
+    async def __call__(self, scope, receive, send):
+        await self.app(scope, receive, send)
+
+
+@pytest.fixture(scope="module")
+def site():
+    site = Site()
+    server = uvicorn.Server(uvicorn.Config(site, lifespan="off", log_config=None, ws="none"))
+    with listen("127.0.0.1", 0) as listener:
+        site.url = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        thread = threading.Thread(target=server.run, args=[[listener]])
+        thread.start()
+        yield site
+        server.should_exit = True
+        thread.join()

@@ -50,6 +50,7 @@ def test_a_key_guards_all_that_tells_of_the_model(serving, penguins, record):
             for route in routes:
                 reply = server.client.request(*route.split(), json=record, headers=headers)
                 assert reply.status_code == status
+        assert server.client.post("/form", json={}).status_code == 401
         assert server.client.get("/health").json() == {"status": "ok"}
         assert "species" not in server.client.get("/").text
 

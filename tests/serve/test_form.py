@@ -1,44 +1,17 @@
 """The form in Chromium, typed into key by key, at the width of a desktop and of a phone."""
 
 import re
-import threading
 from dataclasses import replace
 
 import pytest
-import uvicorn
 from playwright.sync_api import expect
 
 import hornbeam as hb
 from hornbeam.core.schema import Schema
-from hornbeam.serve import create_app
-from hornbeam.serve.process import listen
 from tests.store.samples import forest_model, with_target
 
 MARKUP = "<img src=x onerror=alert(1)>"
 at_both_widths = pytest.mark.parametrize("width", [1280, 390])
-
-
-class Site:
-    """One address whose application can be changed, as a restart changes it."""
-
-    def serve(self, model, **access):
-        self.app = create_app(model, **access)
-
-    async def __call__(self, scope, receive, send):
-        await self.app(scope, receive, send)
-
-
-@pytest.fixture(scope="module")
-def site():
-    site = Site()
-    server = uvicorn.Server(uvicorn.Config(site, lifespan="off", log_config=None, ws="none"))
-    with listen("127.0.0.1", 0) as listener:
-        site.url = f"http://127.0.0.1:{listener.getsockname()[1]}"
-        thread = threading.Thread(target=server.run, args=[[listener]])
-        thread.start()
-        yield site
-        server.should_exit = True
-        thread.join()
 
 
 @pytest.fixture
@@ -93,7 +66,7 @@ def test_an_answer_comes_with_its_reasons(page, visit, penguins, record):
     expect(page.locator("#verdict")).to_be_in_viewport()
     share, (name, value, amount) = expected.probabilities["Adelie"], expected.contributions[0]
     expect(page.locator("#figures tr").first).to_have_text(f"Adelie{share:.1%}")
-    expect(page.locator("#reasons tr").nth(1)).to_have_text(f"{name} {value}{amount:+.1%}")
+    expect(page.locator("#reasons tr").nth(1)).to_have_text(f"{name} {value}{amount:+.3f}")
     expect(page.get_by_label("island")).to_have_accessible_description(
         re.compile("never saw 'Atlantis'")
     )
@@ -212,3 +185,32 @@ def test_markup_stays_text_and_every_error_is_shown(page, visit):
     type_in(page, "sailed", "1912-04-10")
     expect(page.locator("#verdict")).to_have_text(f"{MARKUP}: {MARKUP}")
     assert page.locator("img").count() == 0
+
+
+@at_both_widths
+def test_typical_values_give_a_number_with_its_range(page, visit, masses, penguins_csv):
+    visit(masses)
+    type_in(page, "sex", "male", submit=False)
+    page.get_by_role("button", name="Fill in typical values").click()
+    record = {name: page.get_by_label(name).input_value() for name in masses.schema.names}
+    flippers = hb.read_table(penguins_csv)["flipper_length_mm"]
+    assert (record["species"], record["sex"]) == ("Adelie", "male")
+    assert float(record["flipper_length_mm"]) == flippers.median()
+    flipper = page.get_by_label("flipper_length_mm")
+    expect(flipper).to_have_accessible_description("Typically 197; usually 181 to 225")
+
+    flipper.press("Enter")
+    value, (low, high) = masses.predict_one(record).value, masses.predict_interval([record])[0]
+    expect(page.locator("#verdict")).to_have_text(f"body_mass_g: {value:,.0f}")
+    expect(page.locator("#figures")).to_have_text(f"90% range{low:,.0f} to {high:,.0f}")
+    expect(page.locator("#reasons tr").last).to_contain_text(f"{value:,.0f}")
+    expect(page.locator("#warnings")).to_be_hidden()
+    type_in(page, "flipper_length_mm", "1970")
+    expect(flipper).to_have_accessible_description(re.compile("far outside"))
+    expect(page.locator("#warnings")).to_contain_text("flipper_length_mm")
+
+
+def test_the_form_states_a_threshold(page, visit, fares):
+    visit(fares.with_threshold(0.25))
+    type_in(page, "fare", "9")
+    expect(page.locator("#rule")).to_contain_text("upper if its probability is 25.0% or more")

@@ -1,6 +1,7 @@
 """The server's routes."""
 
 from collections.abc import Awaitable, Callable
+from functools import partial
 from importlib.resources import files
 from typing import Any, TypeAlias
 
@@ -43,20 +44,22 @@ def create_app(model: Model, *, api_key: str | None = None, no_api_key: bool = F
     # bodies whose fields are known when the code is written.
     app = FastAPI(openapi_url=None, exception_handlers={Refusal: _refuse})
 
-    async def predict(request: Request) -> Response:
-        access.check_request(request.scope)
-        return json_reply(await intake.answer(request, service.predict, slow=False))
+    def answering(work: Callable[..., bytes], slow: bool) -> Endpoint:
+        async def endpoint(request: Request) -> Response:
+            access.check_request(request.scope)
+            asked = work
+            if request.scope["query_string"] and "interval" in request.query_params:
+                asked = partial(work, interval=service.interval(request.query_params["interval"]))
+            return json_reply(await intake.answer(request, asked, slow))
 
-    async def explain(request: Request) -> Response:
-        access.check_request(request.scope)
-        return json_reply(await intake.answer(request, service.explain, slow=True))
+        return endpoint
 
     async def answer_form(request: Request) -> Response:
         access.check_request(request.scope)
         return json_reply(await intake.answer(request, form.reply, slow=True))
 
-    app.add_route("/predict", predict, methods=["POST"])
-    app.add_route("/explain", explain, methods=["POST"])
+    app.add_route("/predict", answering(service.predict, slow=False), methods=["POST"])
+    app.add_route("/explain", answering(service.explain, slow=True), methods=["POST"])
     app.add_route("/model", showing(describe_model(model), private=True))
     app.add_route("/openapi.json", showing(describe_api(service, access.needs_key), private=True))
     app.add_route("/health", showing({"status": "ok"}, private=False))

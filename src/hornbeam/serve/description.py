@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, TypeAlias
 import msgspec
 from msgspec import UNSET, Meta, Struct, UnsetType, defstruct
 
-from hornbeam.core.provenance import VERSION, Provenance
+from hornbeam.core.provenance import VERSION, Provenance, TaskName
 from hornbeam.core.schema import Kind, Label
 from hornbeam.explain.shapley import Scale
 from hornbeam.model import Model
@@ -29,6 +29,16 @@ _KEY_SCHEMES = {
     "bearer": {"type": "http", "scheme": "bearer"},
     "header": {"type": "apiKey", "in": "header", "name": "X-API-Key"},
 }
+_INTERVAL = {
+    "name": "interval",
+    "in": "query",
+    "description": "The share of true values that should lie between `lower` and `upper`",
+    "schema": {"type": "number", "exclusiveMinimum": 0, "exclusiveMaximum": 1},
+    "example": 0.9,
+}
+_WITH_INTERVAL = Meta(description="Given if the query has `interval`")
+_UNSEEN = Meta(description="The fields whose category training never saw. They count as null")
+_AMOUNT = Annotated[float | None, Meta(description="Null if it overflows")]
 
 
 class ColumnDescription(Struct):
@@ -39,30 +49,26 @@ class ColumnDescription(Struct):
 
 
 class ModelDescription(Struct):
+    """With a `threshold`, the label is `positive` wherever its probability is at least that."""
+
     target: str
+    task: TaskName
     classes: tuple[Label, ...]
+    positive: Label | None
+    threshold: float | None
     schema: list[ColumnDescription]
     provenance: Provenance
 
 
-class Prediction(Struct, kw_only=True):
-    """`unseen` has the fields, if any, whose category training never saw. They count as null."""
-
+class ClassPrediction(Struct):
     label: Label
     probabilities: dict[str, float]
-    unseen: dict[str, Any] | UnsetType = UNSET
 
 
-class Explanation(Prediction):
-    """An amount that overflows is null."""
-
-    scale: Scale
-    toward: Label
-    baseline: float | None
-    output: float | None
-    contributions: list[dict[Literal["column", "value", "contribution"], Any]]
-    tree: int | None
-    path: list[str] | None
+class NumberPrediction(Struct, kw_only=True):
+    value: float
+    lower: Annotated[float, _WITH_INTERVAL] | UnsetType = UNSET
+    upper: Annotated[float, _WITH_INTERVAL] | UnsetType = UNSET
 
 
 def describe_model(model: Model) -> ModelDescription:
@@ -72,7 +78,16 @@ def describe_model(model: Model) -> ModelDescription:
         )
         for c in model.schema.columns
     ]
-    return ModelDescription(model.target, model.classes, columns, model.provenance)
+    output = model.output
+    return ModelDescription(
+        target=model.target,
+        task=output.target.task,
+        classes=model.classes,
+        positive=None if output.positive is None else model.classes[output.positive],
+        threshold=output.threshold,
+        schema=columns,
+        provenance=model.provenance,
+    )
 
 
 def describe_api(service: ModelService, needs_key: bool) -> Json:
@@ -87,27 +102,43 @@ def describe_api(service: ModelService, needs_key: bool) -> Json:
     others = {"Invalid": list[fault], "Refusal": str}  # type: ignore[valid-type]
     types = [
         record,
-        Prediction,
-        Explanation,
+        *_answer_types(service.model),
         ModelDescription,
         defstruct("Health", [("status", str)]),
     ]
     types += [defstruct(name, [("detail", kind)]) for name, kind in others.items()]
     schemas = msgspec.json.schema_components(types, ref_template=_REFERENCE)[1]
     schemas["Record"]["examples"] = [service.example]
+    query = [_INTERVAL] if service.model.output.intervals else []
     about = _get("model", "The model's schema and provenance", "ModelDescription", "401", "403")
     return {
         "openapi": "3.1.0",
         "info": {"title": f"Hornbeam: {service.model.target}", "version": VERSION},
         "paths": {
-            "/predict": {"post": _post("predict", "Prediction", service.most_predicted)},
-            "/explain": {"post": _post("explain", "Explanation", service.most_explained)},
+            "/predict": {"post": _post("predict", "Prediction", service.most_predicted, query)},
+            "/explain": {"post": _post("explain", "Explanation", service.most_explained, query)},
             "/model": {"get": about},
             "/health": {"get": _get("health", "Whether it is ready", "Health") | {"security": []}},
         },
         "components": {"schemas": schemas, "securitySchemes": _KEY_SCHEMES if needs_key else {}},
         "security": [{name: []} for name in _KEY_SCHEMES if needs_key],
     }
+
+
+def _answer_types(model: Model) -> tuple[type, type]:
+    base = ClassPrediction if model.classes else NumberPrediction
+    unseen = "unseen", Annotated[dict[str, Any], _UNSEEN] | UnsetType, UNSET
+    prediction = defstruct("Prediction", [unseen], bases=(base,), kw_only=True)
+    reasons: list[tuple[str, Any]] = [
+        ("scale", Scale),
+        *([("toward", Label)] if model.classes else []),
+        ("baseline", _AMOUNT),
+        ("output", _AMOUNT),
+        ("contributions", list[dict[Literal["column", "value", "contribution"], Any]]),
+        ("tree", int | None),
+        ("path", list[str] | None),
+    ]
+    return prediction, defstruct("Explanation", reasons, bases=(prediction,), kw_only=True)
 
 
 def _field_type(field: Field) -> Any:
@@ -117,11 +148,12 @@ def _field_type(field: Field) -> Any:
     return Annotated[kinds, Meta(description=about, examples=list(examples) or None)]
 
 
-def _post(name: str, answer: str, most: int) -> Json:
+def _post(name: str, answer: str, most: int, query: list[Json]) -> Json:
     answers = _content(_one_or_many(answer, most))
     return {
         "operationId": name,
         "summary": f"{name.capitalize()} one record, or a list of them",
+        "parameters": query,
         "requestBody": {"required": True, **_content(_one_or_many("Record", most))},
         "responses": {
             "200": {"description": "One answer, or a list in the same order", **answers},

@@ -23,7 +23,13 @@ const same = (texts, others) => texts.every((text, at) => text === others[at]);
 
 function tell(id, message) {
   $(id).textContent = message;
-  if (message) $(id).scrollIntoView({ block: "nearest" });
+  reveal();
+}
+
+// On a narrow screen the result is below the fields. On a wide one it stays in sight beside them.
+function reveal() {
+  if (getComputedStyle($("result")).position === "sticky") $("result").scrollTop = 0;
+  else $("result").scrollIntoView({ block: "nearest" });
 }
 
 // Gives the reply, or shows why there is none. It drops any earlier request, whose reply
@@ -122,11 +128,17 @@ async function predict() {
   if (!reply) return;
   // A field may have been typed in while the request was under way.
   fields.forEach((field, at) => field.input.value === texts[at] && showRemark(field, reply.remarks[at]));
-  if (!reply.answer) return document.querySelector("[aria-invalid=true]")?.focus();
+  if (!reply.answer) return showFirstError();
   if (shown && !same(shown.texts, texts)) previous = shown;
-  const doubted = fields.filter((_, at) => reply.remarks[at].warning).map(({ name }) => name);
-  shown = { ...reply.answer, texts, doubted };
+  const warnings = reply.remarks.flatMap(({ warning }, at) => warning ? `${fields[at].name}: ${warning}` : []);
+  shown = { ...reply.answer, texts, warnings };
   showAnswer();
+}
+
+function showFirstError() {
+  const input = document.querySelector("[aria-invalid=true]");
+  input?.focus();
+  input?.scrollIntoView({ block: "center" });
 }
 
 function showAnswer() {
@@ -135,25 +147,28 @@ function showAnswer() {
   const rows = shown.figures.slice(0, MOST_FIGURES).map((each) => row(each, 0, earlier.get(each.name)));
   if (previous) rows.unshift(row(verdict(shown), 0, previous.verdict));
   $("verdict").textContent = `${layout.target}: ${shown.verdict}`;
-  $("doubt").textContent = shown.doubted.length ? `See the warning at ${shown.doubted.join(", ")}.` : "";
+  $("warnings").textContent = shown.warnings.join("\n");
   $("comparison").hidden = !previous;
   $("figures").replaceChildren(...rows);
   $("rule").textContent = shown.rule;
   $("changes").textContent = previous ? `Changed: ${changes()}.` : "";
-  $("reasons-title").textContent = shown.reasons_title;
+  $("reasons-title").textContent = `Reasons for the ${shown.measure}`;
   $("reasons").replaceChildren(...shown.reasons.map((reason) => row(reason, 50)));
+  $("note").textContent = shown.note;
   $("answer").hidden = false;
   markStale();
-  $("result").scrollIntoView({ block: "nearest" });
+  reveal();
 }
 
 // The bar starts at `origin`, a percentage of its cell's width.
 function row({ name, value, text, bar }, origin, earlier) {
   const width = (100 - origin) * Math.abs(bar);
   const style = `width: ${width}%; margin-left: ${bar < 0 ? origin - width : origin}%`;
+  const drawn = element("div", { style, className: bar < 0 ? "lowers" : "" });
   return element("tr", {},
-    element("th", { scope: "row" }, name, element("span", { className: "value" }, value ? ` ${value}` : "")),
-    element("td", { className: "bar" }, element("div", { style, className: bar < 0 ? "lowers" : "" })),
+    element("th", { scope: "row", colSpan: bar === null ? 2 : 1 },
+      name, element("span", { className: "value" }, value ? ` ${value}` : "")),
+    ...(bar === null ? [] : [element("td", { className: "bar" }, drawn)]),
     element("td", {}, text),
     ...(earlier === undefined ? [] : [element("td", { className: "previous" }, earlier)]));
 }

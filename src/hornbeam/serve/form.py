@@ -1,19 +1,22 @@
 """What the form's page is sent. All is read and worded here, and the page only lays it out."""
 
 import msgspec
+import numpy as np
 import xxhash
 from msgspec import Struct
 
 from hornbeam.core.errors import InputError
 from hornbeam.core.schema import Matrix
-from hornbeam.core.wording import counted, percent
+from hornbeam.core.wording import counted, number_text, percent
 from hornbeam.explain.explanations import Explanation, Explanations
+from hornbeam.explain.wording import digits_to_show
 from hornbeam.model import Model
 from hornbeam.serve.description import describe_model
 from hornbeam.serve.form_fields import FormFields, Offer, Remark
 from hornbeam.serve.refusals import Refusal
 
 _MOST_REASONS = 8
+_COVERAGE = 0.9
 
 
 class Layout(Struct):
@@ -39,8 +42,9 @@ class Answer(Struct):
     verdict: str
     figures: list[Figure]
     rule: str
-    reasons_title: str
+    measure: str  # what the reasons add up to
     reasons: list[Figure]
+    note: str
 
 
 class Reply(Struct):
@@ -71,24 +75,44 @@ class Form:
         return msgspec.json.encode(Reply(remarks, answer))
 
     def _answer(self, encoded: Matrix) -> Answer:
-        model = self._model
-        # With two classes the reasons keep one direction, also when the answer flips.
-        toward = model.classes[1] if len(model.classes) == 2 else None
-        row = Explanations(model, encoded, toward, n_jobs=1)[0]
+        row, threshold = (
+            Explanations(self._model, encoded, n_jobs=1)[0],
+            self._model.output.threshold,
+        )
         likeliest = sorted(row.probabilities.items(), key=lambda each: -each[1])
         figures = [Figure(str(label), percent(share, 1), share) for label, share in likeliest]
-        title = f"What each value adds to the {row.scale} of {row.toward}"
-        return Answer(str(row.label), figures, "", title, _reasons(row))
+        rule = ""
+        if threshold is not None:
+            rule = (
+                f"The answer is {row.toward} if its probability is {percent(threshold, 1)} or more."
+            )
+        return Answer(
+            verdict=str(row.label) if figures else row.verdict,
+            figures=figures or self._range(float(row.label)),
+            rule=rule,
+            measure=row.measure,
+            reasons=_reasons(row),
+            note=row.note,
+        )
+
+    def _range(self, value: float) -> list[Figure]:
+        try:
+            (ends,) = self._model.intervals.around(np.array([value]), _COVERAGE).tolist()
+        except InputError:  # it has no intervals, or too few held-out rows for this one
+            return []
+        digits = digits_to_show(value, ends[1] - ends[0])
+        text = " to ".join(number_text(end, digits) for end in ends)
+        return [Figure(f"{_COVERAGE:.0%} range", text)]
 
 
 def _reasons(row: Explanation) -> list[Figure]:
-    def amount(value: float, sign: str = "") -> str:
-        return f"{value:{sign}.1%}" if row.scale == "probability" else f"{value:{sign}.3f}"
-
     parts = row.table(_MOST_REASONS)
-    largest = max(abs(part) for _, _, part in parts) or 1
+    largest = max(abs(amount) for _, _, amount in parts) or 1
     return [
-        Figure("On average", amount(row.baseline)),
-        *(Figure(name, amount(part, "+"), part / largest, value) for name, value, part in parts),
-        Figure("With these values", amount(row.output)),
+        Figure("On average", row.amount_text(row.baseline)),
+        *(
+            Figure(name, row.amount_text(amount, signed=True), amount / largest, value)
+            for name, value, amount in parts
+        ),
+        Figure("With these values", row.amount_text(row.output)),
     ]

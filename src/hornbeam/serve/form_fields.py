@@ -18,6 +18,7 @@ from hornbeam.tables.encoding.unseen import Unseen
 from hornbeam.tables.values.notation import AMBIGUOUS_NUMBER
 
 _SUGGESTED_CATEGORIES = 1000
+_DAY = 86_400
 _EXAMPLES = {"date": "Such as 2024-03-31 18:30", "time": "Such as 09:30"}
 
 
@@ -25,7 +26,7 @@ class Offer(Struct):
     name: str
     hint: str
     suggestions: tuple[str, ...]
-    typical: str = ""
+    typical: str
 
 
 class Remark(Struct):
@@ -38,16 +39,21 @@ class Remark(Struct):
 
 class FormField:
     def __init__(self, column: Column, model: Model, start: int) -> None:
-        """`start` is the place of the column's first feature among the schema's."""
+        """`start` is the place of the column's first feature, which for a date is its instant."""
         self.column = column
-        # A date is spoken of by its instant, and not by its month or weekday.
-        own = column.parts.index("instant") if "instant" in column.parts else 0
-        self._feature, self._place = column.features[own], start + own
+        self._feature, self._place = column.features[0], start
+        self._summary = model.summaries[self._place] if model.summaries else None
 
     def offer(self) -> Offer:
-        column = self.column
+        column, summary = self.column, self._summary
         hint = _EXAMPLES.get(column.kind) or listed(column.categories, 4, "or")
-        return Offer(column.name, hint, column.categories[:_SUGGESTED_CATEGORIES])
+        typical = ""
+        if summary and summary.typical is not None:
+            typical = self._quantile_text(summary.typical)
+        if summary and (usual := summary.usual_range):
+            low, high = map(self._quantile_text, usual)
+            hint = f"Typically {typical}" + f"; usually {low} to {high}" * (low != high)
+        return Offer(column.name, hint, column.categories[:_SUGGESTED_CATEGORIES], typical)
 
     def error(self, text: str) -> str:
         """Why the text cannot be read, if it cannot."""
@@ -61,16 +67,24 @@ class FormField:
     def remark(self, text: str, row: Sequence[float], unseen: Unseen) -> Remark:
         if self.column.name in unseen.counts:
             return Remark(warning=f"Training never saw {quote(text)}, so it counts as missing.")
-        read = self._text(row[self._place])
-        is_plain = text.strip() in ("", read) or self._feature.part not in (None, "instant", "time")
-        return Remark(read_as="" if is_plain else f"Read as {read}.")
+        cell = row[self._place]
+        read, is_far = self._text(cell), self._summary and self._summary.is_far(cell)
+        return Remark(
+            read_as="" if text.strip() in ("", read) else f"Read as {read}.",
+            warning="This is far outside what training saw." if is_far else "",
+        )
 
-    def _text(self, cell: float, digits: int = 12) -> str:
+    def _quantile_text(self, cell: float) -> str:
+        """Quantiles are rounded, which would give a time of day to dates that have none."""
+        is_day = self.column.kind == "date" and "hour" not in self.column.parts
+        return self._text(cell - cell % _DAY if is_day else cell)
+
+    def _text(self, cell: float) -> str:
         """A cell as text that reads back as that cell, whatever the other fields hold."""
         value = own_value(self._feature, cell)
         if isinstance(value, str):
             return value
-        text = value_text(value, digits)
+        text = value_text(value)
         text += "0" * bool(re.match(AMBIGUOUS_NUMBER, text))
         reading = self.column.reading
         return text.replace(".", reading.decimal or ".") if reading else text

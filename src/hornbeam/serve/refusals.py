@@ -19,6 +19,6 @@ class Refusal(Exception):
         self.reply = json_reply({"detail": detail}, status, headers)
 
 
-def invalid(place: Place, kind: str, message: str) -> Refusal:
+def invalid(place: Place, kind: str, message: str, part: str = "body") -> Refusal:
     """A 422 in the shape that FastAPI's clients know."""
-    return Refusal(422, [{"loc": ["body", *place], "msg": message, "type": kind}])
+    return Refusal(422, [{"loc": [part, *place], "msg": message, "type": kind}])
