@@ -73,7 +73,8 @@ def chimeraboost(split, threads):
 
 def hornbeam(split, threads):
     def fit():
-        fitted[:] = [hb.train(table, "label to predict", model="boosting", n_jobs=threads)]
+        options = {"model": "boosting", "features": split.train.columns, "n_jobs": threads}
+        fitted[:] = [hb.train(table, "label to predict", **options)]
 
     fitted, table = [], split.train.with_columns(pl.Series("label to predict", split.train_labels))
     return Contender(fit, lambda: fitted[0].predict_proba(split.test))
@@ -144,7 +145,10 @@ def _onedal(split, labels, rounds, threads):
 def _ydf(split, labels, rounds, threads):
     import ydf
 
-    train, test = (columns_of(rows.astype(np.float32)) for rows in (split.train, split.test))
+    sample = slice(max(1000, 1_000_000 // split.train.shape[1]))  # enough to fill its trees
+    train, test = (
+        columns_of(rows.astype(np.float32)) for rows in (split.train[sample], split.test)
+    )
     learner = ydf.GradientBoostedTreesLearner(
         label="label",
         num_trees=rounds,
@@ -158,6 +162,6 @@ def _ydf(split, labels, rounds, threads):
     fitted = []
 
     def fit():
-        fitted[:] = [learner.train(train | {"label": labels}, verbose=0)]
+        fitted[:] = [learner.train(train | {"label": labels[sample]}, verbose=0)]
 
     return Contender(fit, lambda: fitted[0].predict(test, num_threads=threads))

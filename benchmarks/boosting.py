@@ -2,8 +2,11 @@
 
 Each fits 255 bins at a rate of 0.1, with at least 20 rows in a leaf where it has that setting.
 LightGBM and XGBoost grow 31 leaves, as does Hornbeam. oneDAL and YDF grow five levels, so
-Hornbeam does that too. A test loss follows each time, in brackets.
+Hornbeam does that too. A test loss follows each time, in brackets. One thread is timed in
+processor seconds.
 """
+
+import time
 
 import numpy as np
 
@@ -28,9 +31,14 @@ def measure(name, threads, repeats):
     split = _tables.numeric(name)
     rounds = _boosters.round_count(split)
     models = plain_models(split, rounds, threads)
+    clock = time.process_time if threads == 1 else time.perf_counter
     models["YDF"].fit()  # it is far slower to fit, and is here for its predictions
-    fit, _ = race({peer: model.fit for peer, model in models.items() if peer != "YDF"}, repeats)
-    predict, answers = race({peer: model.predict for peer, model in models.items()}, 3 * repeats)
+    fit, _ = race(
+        {peer: model.fit for peer, model in models.items() if peer != "YDF"}, repeats, clock
+    )
+    predict, answers = race(
+        {peer: model.predict for peer, model in models.items()}, 3 * repeats, clock
+    )
     losses = {
         peer: _boosters.log_loss(_by_class(answer), split) for peer, answer in answers.items()
     }
