@@ -1,9 +1,9 @@
 """Fitting the same boosted trees and predicting a batch, beside every peer, on 1 thread and on all.
 
-Each fits 255 bins at a rate of 0.1, with at least 20 rows in a leaf where it has that setting.
-LightGBM and XGBoost grow 31 leaves, as does Hornbeam. oneDAL and YDF grow five levels, so
-Hornbeam does that too. A test loss follows each time, in brackets. One thread is timed in
-processor seconds.
+Each has a rate of 0.1, an L2 penalty of 1, its own default bins, and at least 20 rows in a leaf
+where it has that setting. LightGBM and XGBoost grow 31 leaves, as does Hornbeam. oneDAL and YDF
+grow five levels, so Hornbeam does that too. A test loss follows each time, in brackets. One thread
+is timed in processor seconds.
 """
 
 import time
@@ -20,7 +20,7 @@ def run(options):
     for threads in sorted({1, THREADS}):
         print(f"\nOn {threads} of the threads: seconds to fit, and milliseconds to predict.\n")
         print_header("Table", "Rounds", "Fit", "Predict")
-        leads = {"Fit": {}, "Fit over oneDAL": {}, "Predict": {}, "Loss over the best": {}}
+        leads = {"Fit": {}, "Fit over oneDAL": {}, "Predict": {}, "Best loss over ours": {}}
         for name in _tables.names(options, min_rows=1000):
             for title, lead in zip(leads, measure(name, threads, options.repeats), strict=True):
                 leads[title][name] = lead
@@ -57,8 +57,8 @@ def measure(name, threads, repeats):
             *(predict[peer] / predict[US] for peer in leafy_peers),
             *(predict[peer] / predict[deep] for peer in level_peers),
         ),
-        max(losses[US], _boosters.LEAST_LOSS)
-        / max(min(losses[peer] for peer in leafy_peers), _boosters.LEAST_LOSS),
+        max(min(losses[peer] for peer in leafy_peers), _boosters.LEAST_LOSS)
+        / max(losses[US], _boosters.LEAST_LOSS),
     )
 
 

@@ -3,6 +3,7 @@
 import math
 
 from hornbeam.kernels.boosting.binning import threshold_between
+from hornbeam.kernels.boosting.cells import gradient_of
 from hornbeam.kernels.boosting.routing import has_bit, in_bins, list_rows
 from hornbeam.kernels.boosting.splitting import Parent, best_merit, first_cut_with, score_of
 from hornbeam.kernels.boosting.state import BINS, BinnedTable, Grower, Packing
@@ -50,16 +51,17 @@ def best_threshold(
 ) -> tuple[float, int]:
     """The best threshold among the listed rows, and its left side. NaN if none beats `floor`."""
     sample, scratch = grower.sample, grower.scratch
-    values, size, signs = scratch.listed_cells, 0, 0
+    values, size, least, most = scratch.listed_cells, 0, 0, 0
     for at in range(n_listed):
         row = scratch.listed[at]
-        values[at] = bitcast(value_at(table, matrix, column, row))
         scratch.keys[size] = at
         size += has_bit(sample.bits, row)
-        signs |= has_bit(sample.bits, row) << (sample.cells[row] < 0)
+        least, most = min(least, sample.cells[row]), max(most, sample.cells[row])
     threshold, left = math.nan, 0
-    if floor == parent.floor and signs != 3:  # all of the rows pull one way
-        return threshold, left
+    if floor == parent.floor and (least == 0 or gradient_of(packing, most) == 0):
+        return threshold, left  # a leaf with no other split, whose rows all pull one way
+    for at in range(n_listed):
+        values[at] = bitcast(value_at(table, matrix, column, scratch.listed[at]))
     order = _sort_by_value(values, n_listed, scratch.keys, scratch.spare_keys, size)
     running, at = also_left, 0
     while at < size - 1:
