@@ -246,6 +246,7 @@ def test_a_batch_gets_the_bits_of_single_rows(early_stopping, n_classes, threade
     rows[:100, 0] = np.resize(on_threshold, 100)
     monkeypatch.setattr("hornbeam.predictors.sweeping._MOST_WALKED", 1)
     expected = np.concatenate([boosted.scores(some) for some in np.split(rows, 30)])
+    assert np.array_equal([boosted.scores(row[None])[0] for row in rows[:50]], expected[:50])
     assert "_tests" not in vars(boosted.walker)
     monkeypatch.setattr("hornbeam.predictors.walker._WALKS_PER_THREAD", 100)
     shared = threaded("hornbeam.predictors.walker")
