@@ -148,7 +148,7 @@ def _change(
         at = np.abs(shares - np.take(before.shares, codes)).argmax()
         name, was = feature.categories[codes[at]], before.shares[codes[at]]
         return f"{percent(shares[at])} are {quote(name)}, was {percent(was)}"
-    if now.typical is not None and now.typical != before.typical:
+    if shift > _SHIFT and now.typical is not None and now.typical != before.typical:
         return f"median {number_text(now.typical)}, was {number_text(before.typical or 0)}"
     shares = np.array([(values <= edge).mean() for edge in before.edges])
     at = np.abs(shares - before.shares).argmax()

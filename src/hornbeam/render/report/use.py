@@ -72,7 +72,7 @@ def _effect(effect: Effect, target: str, every_answer: Sequence[float]) -> Block
     if (
         effect.is_ordered
         and len(effect.values) > 2
-        and all(isinstance(v, float) for v in effect.values)
+        and all(type(v) in (int, float) for v in effect.values)
     ):
         x = round_axis(title, effect.values[0], effect.values[-1])
         y = round_axis(what, min(every_answer), max(every_answer), "g" if is_number else "%")
