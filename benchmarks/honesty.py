@@ -46,6 +46,8 @@ def run(options):
     print_header("Table", "Version", "Model", *figures)
     gaps = []
     for name in _tables.names(options, generated=False):
+        if name == "food_reviews":  # it has only free text
+            continue
         frame, target = _tables.raw(name)
         frame = frame.sample(min(len(frame), 2 * MOST_ROWS), shuffle=True, seed=0)
         inside, outside = frame[: len(frame) // 2], frame[len(frame) // 2 :]

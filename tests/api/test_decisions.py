@@ -182,3 +182,15 @@ def test_a_model_works_in_scikit_learns_scorers_and_inspection_tools(model):
         model, rows, ["tenure"], custom_values={"tenure": effect.values}
     )
     assert 1 - theirs["average"][0] == pytest.approx(effect.answers)
+
+
+@pytest.mark.filterwarnings("ignore::hornbeam.HornbeamWarning")
+def test_subgroups_stay_with_their_rows_past_lines_without_values(model, tmp_path):
+    lines = (new := customers(600, 1)).write_csv().splitlines()
+    (tmp_path / "t.csv").write_text("\n".join([*lines[:5], ",,,", "", *lines[5:]]))
+    for one in (model, "logistic"):
+        clean, found = (
+            hb.evaluate(table, "y", model=one, by="plan").subgroups
+            for table in (new, tmp_path / "t.csv")
+        )
+        assert found == clean

@@ -158,3 +158,21 @@ def test_a_named_index_that_was_stored_is_no_feature(table, client, tmp_path):
     (folder := tmp_path / "parts").mkdir()
     table.to_pandas().set_index("noise").to_parquet(folder / "part.0.parquet")
     assert train(folder, client, n_estimators=2).left_out["noise"] == "stored index"
+
+
+@pytest.mark.parametrize("name", ["forest", "boosting"])
+def test_a_number_is_learned_from_samples_with_intervals(name, table, client, tmp_path):
+    value = 10 * pl.col("x").abs() + 5 * (pl.col("colour") == "red") + pl.col("noise")
+    table = table.with_columns(y=value).drop("noise").sort("y").drop("id")
+    result = train(write(table, tmp_path / "parts"), client, model=name, min_samples_leaf=10)
+    assert result.model.provenance.rows < table.height
+    assert 0.9 < result.evaluation.test.rmse < 1.2
+    low, high = result.model.predict_interval(table).T
+    assert 0.86 < table["y"].is_between(pl.Series(low), pl.Series(high)).mean() < 0.95
+    assert result.model.check(table).ok
+
+
+@pytest.mark.filterwarnings("ignore:The model learned from up to")
+def test_a_model_from_samples_knows_its_training_rows(table, client, tmp_path):
+    result = train(write(table, tmp_path / "parts"), client, n_estimators=12)
+    assert 0 < hb.evaluate(table, model=result.model).test.rows <= result.evaluation.test.rows

@@ -1,5 +1,6 @@
 """Evaluating, comparing and sweeping on a user's table."""
 
+import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Literal, Unpack, cast
@@ -9,7 +10,7 @@ from hornbeam.api.options import TrainingOptions
 from hornbeam.api.train import executor_for
 from hornbeam.api.trained import compare_trained
 from hornbeam.core.checks import list_keywords
-from hornbeam.core.errors import InputError
+from hornbeam.core.errors import HornbeamWarning, InputError
 from hornbeam.core.folds import DEFAULT_FOLDS, GivenFolds
 from hornbeam.core.progress import Progress, stage
 from hornbeam.evaluation.comparison import rank
@@ -22,8 +23,9 @@ from hornbeam.evaluation.subgroups import subgroups_of
 from hornbeam.evaluation.sweep import sweep_setting
 from hornbeam.fitting.external import ExternalClassifier, selects_columns
 from hornbeam.fitting.pipeline import Candidate, Pipeline
+from hornbeam.fitting.reading import read_training_table, typed_column
 from hornbeam.fitting.recipe import Recipe
-from hornbeam.fitting.task import Task, read_task
+from hornbeam.fitting.task import Task, read_labelled, read_task
 from hornbeam.learners.settings import ClassWeight
 from hornbeam.model import Model
 from hornbeam.selection.auto import Auto
@@ -36,7 +38,7 @@ from hornbeam.selection.candidates import (
     with_implied_task,
 )
 from hornbeam.selection.scoring import DEPTHS, quick_permutations
-from hornbeam.tables.read import read_table
+from hornbeam.tables.names import find_column
 
 
 @list_keywords
@@ -61,50 +63,38 @@ def evaluate(
     `raw`, another library's classifier gets the table's columns instead of numbers. `by` names a
     column whose subgroups are scored too. `options` are those of `train`.
     """
-    if by is not None:
-        recipe = Recipe.of(**options)
-        column = read_table(
-            table, replace(recipe.reading, categorical=(), numeric=()), columns=[by]
-        ).to_series()
-        found = evaluate(
-            table,
-            target,
-            model=model,
-            folds=folds,
-            test_size=test_size,
-            importances=importances,
-            raw=raw,
-            client=client,
-            progress=progress,
-            **options,
-        )
-        metric = checked_metric(
-            recipe.metric or found.answers.target.plainest, found.answers.target
-        )
-        return replace(found, subgroups=subgroups_of(found.answers, column, metric))
+    recipe = Recipe.of(target=target, **options)
     if isinstance(model, Model):
         if test_size is not None or folds != DEFAULT_FOLDS:
             raise InputError("A trained model is scored on the whole table, so it takes no split.")
         run = assess(
             model, table, target=target, sweep=False, progress=progress, **cast(Any, options)
         )
-        assert run.evaluation is not None
-        return run.evaluation
-    recipe = Recipe.of(target=target, **options)
-    task, [candidate] = _prepare(table, recipe, [model], raw)
-    rows, splits = task.split(folds, test_size)
-    permutations = quick_permutations(rows) if importances else None
-    executor = executor_for(client)
-    return evaluate_candidate(
-        model_name(model),
-        candidate,
-        rows,
-        splits,
-        permutations,
-        rule_of(recipe, rows.target),
-        executor,
-        progress,
+        found = cast(Evaluation, run.evaluation)
+    else:
+        task, [candidate] = _prepare(table, recipe, [model], raw)
+        rows, splits = task.split(folds, test_size)
+        permutations = quick_permutations(rows) if importances else None
+        rule, executor = rule_of(recipe, rows.target), executor_for(client)
+        found = evaluate_candidate(
+            model_name(model), candidate, rows, splits, permutations, rule, executor, progress
+        )
+    if by is None:
+        return found
+    metric = checked_metric(recipe.metric or found.answers.target.plainest, found.answers.target)
+    return replace(
+        found, subgroups=subgroups_of(found.answers, _column(table, by, model, recipe), metric)
     )
+
+
+def _column(table: Any, name: str, model: Any, recipe: Recipe) -> Any:
+    """Read as the scored rows were, so that it has the same rows."""
+    with warnings.catch_warnings(action="ignore", category=HornbeamWarning):
+        if isinstance(model, Model):
+            frame = read_labelled(table, model, recipe)
+        else:
+            frame = read_training_table(table, recipe, [str(recipe.target), name], ()).frame
+        return typed_column(frame[find_column(name, frame.columns)], recipe)
 
 
 @list_keywords

@@ -1,4 +1,4 @@
-"""A forest from a table that no machine can hold. Each tree learns from one random share of it."""
+"""An ensemble from a table that no machine can hold. Each member learns from a share of it."""
 
 import math
 from dataclasses import dataclass, replace
@@ -71,7 +71,7 @@ def whole_table(source: FilePath, recipe: Recipe, executor: DaskExecutor) -> pl.
 def train_on_samples(
     source: FilePath, recipe: Recipe, executor: DaskExecutor, progress: Progress | None
 ) -> TrainingRun:
-    recipe, partitions = _for_a_forest(recipe), find_partitions(source)
+    recipe, partitions = _for_an_ensemble(recipe), find_partitions(source)
     recipe = with_implied_task(recipe, [recipe.model])
     seed = recipe.seed if recipe.seed is not None else getattr(recipe.model, "random_state", 0) or 0
     found = profile_table(partitions, recipe, seed, executor)
@@ -154,10 +154,10 @@ def _sample_rows(recipe: Recipe, width: int, executor: DaskExecutor) -> int:
     return max(_FEWEST_ROWS, int(rows))
 
 
-def _for_a_forest(recipe: Recipe) -> Recipe:
+def _for_an_ensemble(recipe: Recipe) -> Recipe:
     name = model_name(recipe.model)
     given = {
-        f"a {name} model": name not in ("auto", "forest"),
+        f"a {name} model": name not in ("auto", "forest", "boosting"),
         "steps": bool(recipe.steps),
         option("weights"): recipe.weights is not None,
         option("group_by"): recipe.group_by is not None,
@@ -167,9 +167,9 @@ def _for_a_forest(recipe: Recipe) -> Recipe:
     }
     for what in filter(given.get, given):
         raise InputError(
-            f"This table is too large for one worker, so only a plain forest can learn from it, "
-            f"without {what}. If it does fit in memory, raise {option('sample_rows')} "
-            "above its rows."
+            f"This table is too large for one worker, so only a plain forest or boosting can "
+            f"learn from it, without {what}. If it does fit in memory, raise "
+            f"{option('sample_rows')} above its rows."
         )
     recipe = replace(recipe, model="forest") if name == "auto" else recipe
     check_recipe(recipe, [recipe.model])

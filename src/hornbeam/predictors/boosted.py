@@ -58,8 +58,11 @@ class Boosted(Ensemble):
 def join_members(parts: Sequence[Boosted]) -> Boosted:
     """Consecutive members, whose values and losses are already divided by the number of all."""
     starts = np.cumsum([0, *map(len, parts)])
+    # Members that learned from different samples start from different scores.
+    sizes, first = [len(part.member_ends) for part in parts], parts[0].base
     return replace(
         parts[0],
+        base=first + np.average([part.base - first for part in parts], axis=0, weights=sizes),
         nodes=Nodes._make(concatenate((part.nodes for part in parts), NODE_TYPES)),
         values=LeafValues._make(
             map(np.concatenate, zip(*(part.values for part in parts), strict=True))
