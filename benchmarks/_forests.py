@@ -1,4 +1,4 @@
-"""The same forest in each library: unlimited depth, square-root columns, the same threads."""
+"""The same forest in each library: unlimited depth, the same columns and threads."""
 
 import logging
 import math
@@ -23,33 +23,39 @@ def columns_of(matrix):
     return {f"x{at}": np.ascontiguousarray(values) for at, values in enumerate(matrix.T)}
 
 
-def fitters(split, trees):
+def fitters(split, trees, regression=False):
     """For each library, a function that fits; the input is already in the form that it likes."""
     import sklearn.ensemble
     import ydf
 
     import hornbeam
 
-    kinds = {US: hornbeam.RandomForestClassifier}
-    kinds["scikit-learn"] = sklearn.ensemble.RandomForestClassifier
+    name, n_columns = (
+        "RandomForestRegressor" if regression else "RandomForestClassifier",
+        split.train.shape[1],
+    )
+    # Breiman's choices: a third of the columns for a number, and their square root for classes.
+    per_split = max(1, n_columns // 3 if regression else math.isqrt(n_columns))
+    kinds = {US: getattr(hornbeam, name), "scikit-learn": getattr(sklearn.ensemble, name)}
     try:
         import sklearnex.ensemble
 
-        kinds["intelex"] = sklearnex.ensemble.RandomForestClassifier
+        kinds["intelex"] = getattr(sklearnex.ensemble, name)
     except ImportError:
         logging.warning("scikit-learn-intelex is not installed, so it is left out")
 
     def fitter(kind):
-        forest = kind(trees, max_features="sqrt", n_jobs=THREADS, random_state=0)
+        forest = kind(trees, max_features=per_split, n_jobs=THREADS, random_state=0)
         return lambda: forest.fit(split.train, split.train_labels)
 
     table = columns_of(split.train.astype(np.float32)) | {"label": split.train_labels}
     learner = ydf.RandomForestLearner(
         label="label",
+        task=ydf.Task.REGRESSION if regression else ydf.Task.CLASSIFICATION,
         num_trees=trees,
         max_depth=-1,
         min_examples=1,
-        num_candidate_attributes=max(1, math.isqrt(split.train.shape[1])),
+        num_candidate_attributes=per_split,
         winner_take_all=False,
         compute_oob_performances=False,
         num_threads=THREADS,

@@ -9,11 +9,11 @@ import numpy as np
 import polars as pl
 
 DATA = Path(os.environ.get("HORNBEAM_DATA", Path(__file__).parents[2] / "shared" / "data"))
-SUITE = {
-    Path(entry["path"]).stem: entry
-    for entry in json.loads((DATA / "manifest.json").read_text())
-    if entry["path"].startswith(("suite/", "business/"))
-}
+_ENTRIES = json.loads((DATA / "manifest.json").read_text())
+SUITE, REGRESSION = (
+    {Path(entry["path"]).stem: entry for entry in _ENTRIES if entry["path"].startswith(folders)}
+    for folders in (("suite/", "business/"), "regression/")
+)
 GENERATED = {
     "continuous_100000x28": (100_000, 28),
     "wide_5000x2000": (5_000, 2_000),
@@ -23,15 +23,18 @@ GENERATED = {
 HELD_OUT = {
     "bank_marketing",
     "caravan",
+    "check_times",
     "credit_default",
     "electricity",
     "food_reviews",
     "higgs_sample",
+    "loan_rates",
     "mammography",
     "penguins",
     "portal_species",
     "skin",
     "telco_churn",
+    "wages",
 }
 
 
@@ -51,23 +54,33 @@ def names(options, min_rows=0, max_rows=np.inf, generated=True):
 
 def raw(name):
     """A suite table as published, and its target's name."""
-    return pl.read_parquet(DATA / SUITE[name]["path"]), SUITE[name]["target"]
+    entry = (SUITE | REGRESSION)[name]
+    return pl.read_parquet(DATA / entry["path"]), entry["target"]
 
 
 def numeric(name):
     """A shuffled 80/20 split that every peer takes: text as codes, gaps filled by the median."""
-    matrix, labels = generate(*GENERATED[name]) if name in GENERATED else _encoded(name)
+    return shuffled_split(*(generate(*GENERATED[name]) if name in GENERATED else _encoded(name)))
+
+
+def shuffled_split(matrix, labels):
     order = np.random.default_rng(0).permutation(len(labels))
     train, test = np.split(order, [len(labels) * 4 // 5])
     return Split(matrix[train], labels[train], matrix[test], labels[test])
 
 
 def generate(rows, columns):
-    """Continuous columns and two classes, from a noisy, curved rule on the first ten."""
+    """Continuous columns and two classes."""
+    matrix, numbers = generate_numbers(rows, columns)
+    return matrix, (numbers > 0).astype(np.int64)
+
+
+def generate_numbers(rows, columns):
+    """Continuous columns and a number, from a noisy, curved rule on the first ten."""
     random = np.random.default_rng(0)
     matrix = random.normal(size=(rows, columns))
     signal = matrix[:, :8] @ np.linspace(1, 0.3, 8) + matrix[:, 8] * matrix[:, 9]
-    return matrix, (signal + random.normal(size=rows) > 0).astype(np.int64)
+    return matrix, signal + random.normal(size=rows)
 
 
 def _encoded(name):
@@ -75,4 +88,6 @@ def _encoded(name):
     codes = frame.with_columns(pl.col(pl.String).rank("dense")).cast(pl.Float64).drop(target)
     matrix = codes.select(pl.col(c).fill_null(pl.col(c).median()) for c in codes.columns)
     matrix = matrix.to_numpy(order="c")
+    if name in REGRESSION:
+        return matrix, frame[target].cast(pl.Float64).to_numpy()
     return matrix, frame[target].rank("dense").to_numpy().astype(np.int64) - 1

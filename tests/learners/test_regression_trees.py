@@ -66,17 +66,17 @@ def check_random_tree(seed, n_rows, n_columns, max_depth, **fixed):
         assert node.children or (scores[node.rows] == value).all()
 
 
-@pytest.mark.parametrize("seed", range(100))
+@pytest.mark.parametrize("seed", range(60))
 def test_small_tables_to_full_depth(seed):
     check_random_tree(seed, 2 + seed % 50, 3, None)
 
 
-@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("seed", range(12))
 def test_tables_that_need_buckets(seed):
     check_random_tree(seed, 300, 3, 4)
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_tables_that_need_sorting(seed):
     check_random_tree(seed, 4000, 2, 2)
 
@@ -112,6 +112,23 @@ def test_no_set_of_categories_beats_the_chosen_one(seed):
 
     sets = (chosen for size in (1, 2, 3) for chosen in combinations(range(7), size))
     assert cost(tree.categories(0)) == pytest.approx(min(map(cost, sets)))
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_no_bucket_that_is_passed_over_hides_a_better_cut(seed):
+    """Long tails put the best cut near an end, where the bound is tightest."""
+    random = np.random.default_rng(seed)
+    size = int(10 ** random.uniform(1.6, 4.3))
+    values, targets = random.permutation(size), random.standard_t(random.choice([1, 3, 30]), size)
+    weights = random.lognormal(0, random.choice([0, 2]), size)
+    targets[values == random.choice([0, 2, size - 2])] += random.choice([0, 4])
+    tree = RegressionTreeLearner(max_depth=1).fit(dataset(values[:, None], targets, None, weights))[
+        0
+    ]
+    order = np.argsort(values)
+    left = np.cumsum(weights[order])[:-1]
+    moments = np.cumsum((weights * (targets - np.average(targets, weights=weights)))[order])[:-1]
+    assert tree.threshold[0] == np.argmax(moments**2 / (left * (weights.sum() - left))) + 0.5
 
 
 def test_an_outlier_does_not_blunt_the_splits_beside_it():

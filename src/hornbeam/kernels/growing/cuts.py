@@ -5,6 +5,8 @@ of adjacent codes, the buckets' edges are scored, and only the buckets whose bou
 the best edge are sorted and scanned.
 """
 
+import math
+
 from hornbeam.kernels.growing.gain import best_of, mark_live, tally_of
 from hornbeam.kernels.growing.sort import sort_distinct
 from hornbeam.kernels.growing.state import (
@@ -54,11 +56,12 @@ def best_cut(
     _tally_missing(node, items, scratch, sides)
     span = high - low + sides - 1  # the highest code is a cut only to part the missing values
     cuts, size, shift = scratch.cuts, span, 0
-    if span <= _FEW_CODES and span <= items.size:
+    # In regression each row counts in two tallies, so comparing pays for half as many.
+    if span <= _FEW_CODES >> node.regression and span <= items.size:
         store(cuts, 0, lane_numbers(low))
         store(cuts, LANES, lane_numbers(low + LANES))
         compare = True
-    elif items.size <= _FEW_ROWS:
+    elif items.size <= _FEW_ROWS >> node.regression:
         cuts, size = items.codes, items.size
         compare = True
     else:
@@ -80,9 +83,14 @@ def best_cut(
 @inline
 def _bucket_shift(node: Node, n_items: int, span: int) -> int:
     """Codes per bucket, as a power of two: one, if that costs little more than counting."""
-    if span < MOST_BUCKETS and span * node.n_classes <= 3 * n_items:
-        return 0
     most = min(MOST_BUCKETS, max(2 * LANES, n_items // node.n_classes))
+    if node.regression:
+        # Noise alone gives moments of about the root of the rows, so a bucket of far fewer rows
+        # still has a tight bound.
+        most = min(most, int(8 * math.sqrt(n_items)))
+    is_cheap = span <= 3 * most if node.regression else span * node.n_classes <= 3 * n_items
+    if span < MOST_BUCKETS and is_cheap:
+        return 0
     shift = 0
     while span >> shift >= most:
         shift += 1
@@ -131,15 +139,26 @@ def _tally_by_comparing(
 
 @inline
 def _tally_moments_by_comparing(items: Items, scratch: Scratch, cuts: Pointer, size: int) -> None:
-    """Each row counts in both tallies, so they share its comparison."""
+    """Both tallies share a comparison. The lanes hold rows if cuts are far fewer, else cuts."""
+    weights = tally_of(scratch, scratch.lefts, WEIGHTS)
+    moments = tally_of(scratch, scratch.lefts, MOMENTS)
+    if size < LANES and 4 * size <= items.size:
+        for cut in range(size):
+            weight, moment = broadcast(0), broadcast(0)
+            for at in range(0, items.size, LANES):
+                goes_left = load(items.codes, at) <= cuts[cut]
+                weight = where(goes_left, weight + load(items.weights, at), weight)
+                moment = where(goes_left, moment + load(items.moments, at), moment)
+            weights[cut], moments[cut] = total(weight), total(moment)
+        return
     for at in range(0, size, LANES):
         own_cuts, weight, moment = load(cuts, at), broadcast(0), broadcast(0)
         for item in range(items.size):
             goes_left = own_cuts >= items.codes[item]
             weight = where(goes_left, weight + items.weights[item], weight)
             moment = where(goes_left, moment + items.moments[item], moment)
-        store(tally_of(scratch, scratch.lefts, WEIGHTS), at, weight)
-        store(tally_of(scratch, scratch.lefts, MOMENTS), at, moment)
+        store(weights, at, weight)
+        store(moments, at, moment)
 
 
 @inline

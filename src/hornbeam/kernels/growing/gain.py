@@ -52,13 +52,26 @@ def _log_ratio(above: Lanes, below: Lanes) -> Lanes:
 
 
 @inline
+def _from_halves(numbers: Lanes) -> Lanes:
+    """The same as `floats`, which takes a lane at a time on processors without AVX-512."""
+    high = bitcast(((numbers >> 32) & 0xFFFFFFFF) ^ 0x4530000080000000)
+    low = bitcast((numbers & 0xFFFFFFFF) | 0x4330000000000000)
+    return (high - (2.0**84 + 2.0**63 + 2.0**52)) + low
+
+
+@inline
+def _as_floats(node: Node, numbers: Lanes) -> Lanes:
+    return _from_halves(numbers) if node.regression else floats(numbers)
+
+
+@inline
 def class_gain(node: Node, own_total: int, own_left: Lanes, all_left: Lanes) -> Lanes:
     """One class's part of the gain. It is convex in the two left weights together.
 
     With moments in place of a class's weights, Gini's formula gives the gain in squared error.
     """
-    left, right = floats(own_left), floats(own_total - own_left)
-    left_side, right_side = floats(all_left), floats(node.weight - all_left)
+    left, right = _as_floats(node, own_left), _as_floats(node, own_total - own_left)
+    left_side, right_side = _as_floats(node, all_left), _as_floats(node, node.weight - all_left)
     weight = float(node.weight)
     if node.entropy:
         own = float(own_total)
@@ -239,9 +252,13 @@ def _moment_bound(
     least = _left(scratch, table, MOMENTS, at - 1, missing_left) + negative
     most = _left(scratch, table, MOMENTS, at, missing_left) - negative
     # Only rounding keeps the moments from adding up to zero.
-    furthest = floats(maximum(most, 0 - least) + abs(node.totals[MOMENTS]))
-    product = minimum(
-        floats(before) * floats(node.weight - before), floats(after) * floats(node.weight - after)
-    )
-    bound = furthest * furthest * float(node.weight) / maximum(product, 1.0)
+    drift, weight, spread = abs(node.totals[MOMENTS]), float(node.weight), node.spread
+    furthest = _from_halves(maximum(most, 0 - least) + drift)
+    least_left, least_right = _from_halves(before), _from_halves(node.weight - after)
+    inside = _from_halves(after - before)
+    product = least_left * least_right + inside * minimum(least_left, least_right)
+    # At either end that product nears zero, but a light side cannot have a large moment.
+    distance = max(-spread.lowest, spread.lowest + spread.width) * (1 + 1e-9) + drift / weight
+    product = maximum(product, furthest * maximum(least_left, least_right) * (1 / distance))
+    bound = furthest * furthest * weight / maximum(product, 1.0)
     return where(after > before, bound, -math.inf)

@@ -256,7 +256,12 @@ def _grow_node(
             else:
                 split = _record_threshold(table, grower, node, split, rows)
             progress[SPLITS] += 1
-            middle = start + _partition(grower, split, own, regression)
+            n_left = (
+                _partition_singly(grower, split, own)
+                if regression
+                else _partition(grower, split, own)
+            )
+            middle = start + n_left
             if not rules.max_leaves:
                 _push_children(grower, start, middle, end, depth, seed)
                 return
@@ -361,7 +366,7 @@ def _record_categories(table: SortedRows, grower: Grower, node: Node, split: Spl
 
 
 @inline
-def _partition(grower: Grower, split: Split, own: NodeRows, regression: bool) -> int:
+def _partition(grower: Grower, split: Split, own: NodeRows) -> int:
     """Move the rows that go left to the front, keeping their order, and count them."""
     cut, other_left = split.place >> 1, MISSING if split.place & 1 else -1
     size, rows, weights = own.size, own.rows, own.weights
@@ -375,15 +380,27 @@ def _partition(grower: Grower, split: Split, own: NodeRows, regression: bool) ->
         store_first(weights, n_left, compress(own_weights, left), size - n_left)
         store(grower.right_rows, n_right, compress(own_rows, right))
         store(grower.right_weights, n_right, compress(own_weights, right))
-        if regression:
-            targets = load(own.targets, at)
-            store_first(own.targets, n_left, compress(targets, left), size - n_left)
-            store(grower.right_targets, n_right, compress(targets, right))
         n_left += count(left)
         n_right += count(right)
     for at in range(0, n_right, LANES):
         store_first(rows, n_left + at, load(grower.right_rows, at), n_right - at)
         store_first(weights, n_left + at, load(grower.right_weights, at), n_right - at)
-        if regression:
-            store_first(own.targets, n_left + at, load(grower.right_targets, at), n_right - at)
+    return n_left
+
+
+@inline
+def _partition_singly(grower: Grower, split: Split, own: NodeRows) -> int:
+    """The same with targets. Most of a regression tree's nodes are too small to fill vectors."""
+    cut, other_left = split.place >> 1, MISSING if split.place & 1 else -1
+    n_left = 0
+    for at in range(own.size):
+        code, row, weight, target = split.codes[at], own.rows[at], own.weights[at], own.targets[at]
+        own.rows[n_left] = grower.right_rows[at - n_left] = row
+        own.weights[n_left] = grower.right_weights[at - n_left] = weight
+        own.targets[n_left] = grower.right_targets[at - n_left] = target
+        n_left += (code <= cut) | (code == other_left)
+    for at in range(own.size - n_left):
+        own.rows[n_left + at] = grower.right_rows[at]
+        own.weights[n_left + at] = grower.right_weights[at]
+        own.targets[n_left + at] = grower.right_targets[at]
     return n_left

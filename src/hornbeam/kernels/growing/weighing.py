@@ -16,16 +16,17 @@ from hornbeam.kernels.growing.state import (
 from hornbeam.kernels.runtime.jit import inline
 from hornbeam.kernels.runtime.lanes import (
     LANES,
+    Lanes,
     absolute,
     bitcast,
     broadcast,
     count,
-    floats,
     highest,
     ints,
     lane_numbers,
     load,
     maximum,
+    round_down,
     running_total,
     store,
     total,
@@ -88,27 +89,30 @@ def sum_moments(rules: GrowthRules, own: NodeRows, items: Items, totals: Pointer
     """
     size, targets = own.size, own.targets
     low, middle, high = targets[0], targets[size >> 1], targets[size - 1]
+    if size == 1:  # half of a full tree's nodes
+        scale = _scale_for(own.weights[0])
+        totals[WEIGHTS] = int(own.weights[0] * scale)
+        return _pure(rules, own, totals, scale)
     scale, per_unit = _scale_for(_sum_weights(own)), 1 / max(high - low, _NARROWEST)
     weights, offsets = broadcast(0), broadcast(0.0)
     for at in range(0, size, LANES):
-        inside = lane_numbers(at) < size
-        scaled = where(inside, maximum(ints(load(own.weights, at) * scale), 1), 0)
-        store(items.weights, at, scaled)
-        weights += scaled
-        offsets += where(inside, floats(scaled) * (load(targets, at) - middle), 0.0)
+        inside, scaled = lane_numbers(at) < size, _scaled(own, at, scale)
+        whole = where(inside, ints(scaled), 0)
+        store(items.weights, at, whole)
+        weights += whole
+        offsets += where(inside, scaled * (load(targets, at) - middle), 0.0)
     weight = total(weights)
+    totals[WEIGHTS], totals[ROWS], items.ends[1] = weight, size, size
+    if low == high:
+        return _pure(rules, own, totals, scale)
     offset = total(offsets) / weight
     mean = min(max(middle + offset, low), high)
     lost = offset - (mean - middle)  # in rounding the mean
-    totals[WEIGHTS], totals[ROWS], items.ends[1] = weight, size, size
-    if low == high:
-        pure = Spread(mean, 1.0, 0.0, 0.0, 0.0, 0.0)
-        return _node(True, rules, own, 1, totals, weight, scale, 0.0, pure)
 
     distances = squares = broadcast(0.0)
     for at in range(0, size, LANES):
         distance = where(lane_numbers(at) < size, (load(targets, at) - mean - lost) * per_unit, 0.0)
-        moment = floats(load(items.weights, at)) * distance
+        moment = _scaled(own, at, scale) * distance
         distances += absolute(moment)
         squares += moment * distance
     stretch = _scale_for(max(total(distances), 0.25))
@@ -116,7 +120,7 @@ def sum_moments(rules: GrowthRules, own: NodeRows, items: Items, totals: Pointer
     moments = broadcast(0)
     for at in range(0, size, LANES):
         distance = where(lane_numbers(at) < size, (load(targets, at) - mean - lost) * per_unit, 0.0)
-        scaled = ints(floats(load(items.weights, at)) * distance)
+        scaled = ints(_scaled(own, at, scale) * distance)
         store(items.moments, at, scaled)
         moments += scaled
     totals[MOMENTS] = total(moments)
@@ -134,6 +138,19 @@ def sum_moments(rules: GrowthRules, own: NodeRows, items: Items, totals: Pointer
         most = highest(class_gain(node, totals[MOMENTS], lefts[0], lefts[1]))
         spread = Spread(mean, per_unit, spread.lowest, width, cost, most)
     return _node(True, rules, own, 2, totals, weight, scale, slack, spread)
+
+
+@inline
+def _pure(rules: GrowthRules, own: NodeRows, totals: Pointer, scale: float) -> Node:
+    spread = Spread(own.targets[0], 1.0, 0.0, 0.0, 0.0, 0.0)
+    return _node(True, rules, own, 1, totals, totals[WEIGHTS], scale, 0.0, spread)
+
+
+@inline
+def _scaled(own: NodeRows, at: int, scale: float) -> Lanes:
+    """Eight rows' integer weights, as floats. Past the last row they are 1."""
+    scaled = where(lane_numbers(at) < own.size, load(own.weights, at) * scale, 1.0)
+    return maximum(round_down(scaled), 1.0)
 
 
 @inline

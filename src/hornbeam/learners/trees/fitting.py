@@ -8,7 +8,7 @@ from hornbeam.core.checks import is_whole, require
 from hornbeam.core.errors import InputError
 from hornbeam.core.limits import MAX_CATEGORIES, MAX_CLASSES, MAX_ROWS
 from hornbeam.core.progress import Progress
-from hornbeam.core.schema import Floats
+from hornbeam.core.schema import Floats, Indices
 from hornbeam.core.threads import count_threads
 from hornbeam.kernels.growing.rank import sort_by_class
 from hornbeam.kernels.growing.state import GrowthRules, SortedRows
@@ -105,7 +105,7 @@ def _sort_by_class(data: TrainingData, weights: Floats) -> SortedRows:
 
 
 def _sort_by_target(data: TrainingData) -> SortedRows:
-    order = np.argsort(data.labels, kind="stable")
+    order = _stable_order(data.labels)
     if data.weights is not None:
         order = order[data.weights[order] > 0]
     n_rows = len(order)
@@ -114,6 +114,14 @@ def _sort_by_target(data: TrainingData) -> SortedRows:
     table.weights[:n_rows] = 1 if data.weights is None else data.weights[order]
     table.targets[:n_rows] = data.labels[order]
     return table
+
+
+def _stable_order(values: Floats) -> Indices:
+    """Two of NumPy's vectorised sorts take less time than its stable one."""
+    order = np.argsort(values)
+    ranks = np.r_[0, np.cumsum(np.diff(values[order]) > 0)]
+    stable: Indices = np.sort(ranks << 32 | order) & 0xFFFFFFFF
+    return stable
 
 
 def _empty_table(data: TrainingData, n_rows: int) -> SortedRows:
