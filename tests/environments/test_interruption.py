@@ -1,6 +1,7 @@
 import signal
 import subprocess
 import sys
+import time
 
 import numpy as np
 import polars as pl
@@ -30,3 +31,17 @@ def test_stopping_a_long_training_leaves_the_old_model(stop, status, penguins_cs
         assert "Traceback" not in process.stderr.read()
     assert model.read_bytes() == old
     assert set(tmp_path.iterdir()) == {table, model}
+
+
+def test_ctrl_c_ends_a_wait_for_a_pipe():
+    command = [sys.executable, "-m", "hornbeam", "train", "-", "--target", "y"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE) as process:
+        try:
+            # More than a pipe holds, so the write ends only once the command is reading.
+            process.stdin.write(b"x,y\n" + b"1,2\n" * 100_000)
+            process.stdin.flush()
+            time.sleep(0.3)
+            process.send_signal(signal.SIGINT)
+            assert process.wait(10) == 130
+        finally:
+            process.kill()

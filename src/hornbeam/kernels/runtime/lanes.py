@@ -12,7 +12,8 @@ from typing import Any, TypeAlias
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
+from numba.core import cgutils, config
+from numba.core.codegen import get_host_cpu_features
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import lower_builtin, models, register_model
 
@@ -333,12 +334,47 @@ def lowest_bit(builder: Any, bits: Any) -> Any:
 @_operation(lambda lanes, flags: [lanes, lanes, _FLAGS])
 def compress(builder: Any, lanes: Any, flags: Any) -> Any:
     """The flagged lanes moved to the front, then zeros."""
-    # LLVM aborts on compressing floats for a processor without AVX-512, so move their bits.
     bits = bitcast(builder, lanes) if _is_float(lanes) else lanes
+    features = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
+    # Elsewhere LLVM's own version is slow, and with Arm's SVE it gives the wrong lanes.
+    if "+avx512f" not in features:
+        return builder.bitcast(_compress_by_table(builder, bits, flags), lanes.type)
     name = f"llvm.experimental.vector.compress.{_suffix(bits)}"
     return builder.bitcast(
         _call(builder, name, bits.type, bits, flags, bits.type(None)), lanes.type
     )
+
+
+def _compress_by_table(builder: Any, lanes: Any, flags: Any) -> Any:
+    """A table has each lane's source for every pattern of flags; -1 stands for a zero."""
+    words = ir.VectorType(_INT32, LANES)
+    rows = [[at for at in range(LANES) if pattern >> at & 1] for pattern in range(1 << LANES)]
+    table = builder.module.globals.get("compress_sources") or cgutils.global_constant(
+        builder,
+        "compress_sources",
+        ir.ArrayType(words, len(rows))([words((row + [-1] * LANES)[:LANES]) for row in rows]),
+    )
+    pattern = builder.zext(builder.bitcast(flags, ir.IntType(LANES)), _INT32)
+    sources = builder.load(builder.gep(table, [_INT32(0), pattern]), align=4)
+    is_zero = builder.icmp_signed("<", sources, words(None))
+    sources = builder.and_(sources, words([LANES - 1] * LANES))
+
+    def permuted(own: Any) -> Any:
+        moved = words(None)
+        for lane in map(_INT32, range(LANES)):
+            value = builder.extract_element(own, builder.extract_element(sources, lane))
+            moved = builder.insert_element(moved, value, lane)
+        return builder.select(is_zero, words(None), moved)
+
+    if lanes.type.element.width == 32:
+        return permuted(lanes)
+    # AVX2 permutes eight numbers in one step only if each has 32 bits.
+    shift = lanes.type([32] * LANES)
+    low, high = (
+        builder.zext(permuted(builder.trunc(half, words)), lanes.type)
+        for half in (lanes, builder.lshr(lanes, shift))
+    )
+    return builder.or_(low, builder.shl(high, shift))
 
 
 @_operation(lambda pointer, index: [_Lanes(pointer.dtype), pointer, types.int64])

@@ -1,12 +1,14 @@
 """Opening a file or standard input, and telling its format."""
 
 import re
+import signal
 import sys
 import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
+from importlib import import_module
 from io import BufferedReader, BytesIO
 from itertools import chain
 from pathlib import Path
@@ -16,6 +18,11 @@ from hornbeam.core.errors import InputError, suggest
 from hornbeam.core.files import FilePath, has_unicode_name, is_url
 from hornbeam.core.wording import listed, quote
 from hornbeam.tables.diagnostics import Diagnostics
+
+# Polars asks the system to resume a wait after Ctrl-C, so a wait for a pipe or a lock would go on.
+if hasattr(signal, "siginterrupt"):
+    import_module("polars")
+    signal.siginterrupt(signal.SIGINT, True)
 
 HEAD_BYTES = 1 << 16
 BLOCK_BYTES = 1 << 23
