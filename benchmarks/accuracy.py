@@ -21,7 +21,7 @@ LABEL = "label to predict"
 
 def auto(split, threads):
     def fit():
-        fitted[:] = [hb.train(table, LABEL, n_jobs=threads)]
+        fitted[:] = [hb.train(table, LABEL, task="classification", n_jobs=threads)]
 
     fitted, table = [], split.train.with_columns(pl.Series(LABEL, split.train_labels))
     return _boosters.Contender(fit, lambda: fitted[0].predict_proba(split.test))

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
-VERSION = "0.1.0"
+VERSION = "0.2.0"
 
 TaskName: TypeAlias = Literal["classification", "regression"]
 
