@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 from hornbeam.core.errors import InputError
-from hornbeam.core.limits import MAX_SQL_NESTING, MAX_SQL_NODES
+from hornbeam.core.limits import MAX_SQL_COLUMNS, MAX_SQL_NESTING, MAX_SQL_NODES
 from hornbeam.core.schema import Label
 from hornbeam.export.expressions import Apply, Expression, Lookup, Read, in_order, translate
 from hornbeam.export.pipeline import describe
@@ -201,7 +201,9 @@ def _trees(query: Query, trees: Ensemble, model: Model) -> tuple[list[Sql], ...]
         if with_labels:
             labels.append(case(zip(numbers, map(_whole, votes.labels), strict=True), NULL, vote))
     base, divisor = scaling(trees)
-    totals = (_sum(query, [combine(DOUBLE, Sql("0")), *some]) for some in terms)
+    # DuckDB plans short sums of trees far sooner than long ones, but a query holds few values.
+    size = min(100, max(10, 2 * sum(map(len, terms)) // MAX_SQL_COLUMNS))
+    totals = (_sum(query, [combine(DOUBLE, Sql("0")), *some], size) for some in terms)
     scores = [
         query.name(combine(f"({{}}) / {divisor} + {{}}", total, number(start)), "score")
         for total, start in zip(totals, base, strict=True)
@@ -259,8 +261,8 @@ def _goes(tree: TreeStructure, node: int, left: bool, value: Sql) -> Sql:
     return combine(test + " OR {0} IS NULL" * bool(tree.missing_left[node] == left), value)
 
 
-def _sum(query: Query, terms: list[Sql]) -> Sql:
-    return _in_groups(query, terms, 100, partial(join, " + "))
+def _sum(query: Query, terms: list[Sql], size: int = 100) -> Sql:
+    return _in_groups(query, terms, size, partial(join, " + "))
 
 
 def _greatest(query: Query, values: list[Sql]) -> Sql:
