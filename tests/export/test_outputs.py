@@ -107,3 +107,10 @@ def test_python_gives_a_number_as_value_and_no_probabilities(tmp_path):
     assert module["predict_one"](record).value == model.predict_one(record).value
     with pytest.raises(ValueError, match="predicts a number"):
         module["predict_proba"]([record])
+
+
+@pytest.mark.parametrize("engine", ["sqlite"], indirect=True)
+def test_sql_takes_more_boosted_trees_than_it_can_name(engine):
+    frame = pl.DataFrame({"x": np.arange(90.0)})
+    booster = hb.GradientBoostingClassifier(n_estimators=1700, learning_rate=0.001, max_depth=1)
+    agree(engine, booster.fit(frame, np.arange(90) // 30).model_, frame)

@@ -186,12 +186,19 @@ def _trees(query: Query, trees: Ensemble, model: Model) -> tuple[list[Sql], ...]
     features, faults = _features(query, model, columns_used(trees))
     terms: list[list[Sql]] = [[] for _ in range(trees.n_outputs)]
     labels, with_labels = [], model.output.ties == "first_seen"
+    # Boosted trees may be too many to name. Each is then written out for every score it feeds.
+    are_repeated = (
+        isinstance(trees, Boosted)
+        and len(trees) > MAX_SQL_COLUMNS // 2
+        and nodes * trees.n_outputs <= MAX_SQL_NODES
+    )
     for votes in votes_of(trees):
         outputs = votes.outputs
         # A query holds few named values, so a tree that feeds one score gets no name.
-        if len(outputs) == 1 and not with_labels:
-            leaves = list(map(number, votes.values[:, outputs[0]]))
-            terms[outputs[0]].append(combine(DOUBLE, _tree(votes, features, leaves)))
+        if are_repeated or (len(outputs) == 1 and not with_labels):
+            for place in outputs:
+                leaves = list(map(number, votes.values[:, place]))
+                terms[place].append(combine(DOUBLE, _tree(votes, features, leaves)))
             continue
         numbers = list(map(_whole, range(len(votes.labels))))
         vote = query.name(_tree(votes, features, numbers), "tree")
