@@ -39,13 +39,16 @@ def run_server(
 def listen(host: str, port: int) -> socket.socket:
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        return socket.create_server((host, port), family=family)
+        listener = socket.create_server((host, port), family=family)
     except OSError as error:
         cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such address"
         raise InputError(
             f"Cannot listen on {host} port {port}: {cause}. "
             f"Choose another {option_name('host')} or {option_name('port')}."
         ) from None
+    # Connections inherit this. Without uvloop, each reply would otherwise wait about 40 ms.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
 def run_app(app: ASGIApp, listener: socket.socket, on_ready: Callable[[str], None]) -> None:
