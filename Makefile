@@ -14,7 +14,7 @@ test: .venv/.dev
 # The kernels' own tests again, with every read and write checked.
 test-bounds: .venv/.dev
 	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=build/checked-kernels $(BIN)/pytest -q \
-		tests/kernels/test_bounds.py tests/learners/test_exactness.py \
+		tests/kernels/test_bounds.py tests/learners/test_exactness.py tests/learners/test_regression_trees.py \
 		tests/explain/test_shapley.py tests/evaluation/test_importance.py \
 		tests/learners/test_boosting.py tests/estimators/test_boosting.py
 

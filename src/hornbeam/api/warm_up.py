@@ -1,10 +1,11 @@
 """Compiling every kernel, so that no later run stops to compile."""
 
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 
 from hornbeam.api.train import train, train_and_score
+from hornbeam.core.provenance import TaskName
 
 
 def warm_up() -> None:
@@ -15,7 +16,9 @@ def warm_up() -> None:
     # Enough different values to need sorting, and each kind of work once.
     table = {"x": np.arange(600.0), "y": np.arange(600) // 300}
     for model in ("pruned_tree", "forest", "boosting"):
-        train_and_score(table, "y", model=model).model.explain([{"x": 0.0}]).to_json()
+        for task in get_args(TaskName):
+            run = train_and_score(table, "y", model=model, task=task)
+            run.model.explain([{"x": 0.0}]).to_json()
     # Boosting has more kernels: for many categories, large trees, and threads that share a tree.
     rows = np.arange(40_000)
     large: dict[str, Any] = {f"x{at}": rows % (at + 2) for at in range(10)}
