@@ -15,14 +15,14 @@ OUTPUT = Output(ClassTarget("y", (0, 1, 2)), "softmax")
 def test_probabilities_are_the_softmax_of_the_scores():
     matrix = np.random.default_rng(0).normal(size=(20, 2))
     expected = softmax(matrix @ LINEAR.coefficients.T + LINEAR.intercepts, axis=1)
-    np.testing.assert_allclose(OUTPUT.probabilities(LINEAR.scores(matrix)), expected)
+    np.testing.assert_allclose(OUTPUT.linked(LINEAR.scores(matrix)), expected)
 
 
 @pytest.mark.filterwarnings("error")
 def test_the_largest_floats_do_not_overflow():
     matrix = np.array([[1.7e308, 0], [1.7e308, 1.7e308], [-1.7e308, 1e308], [0, 0]])
     expected = np.r_[np.eye(3), [softmax(LINEAR.intercepts)]]
-    np.testing.assert_allclose(OUTPUT.probabilities(LINEAR.scores(matrix)), expected)
+    np.testing.assert_allclose(OUTPUT.linked(LINEAR.scores(matrix)), expected)
 
 
 @pytest.mark.parametrize(

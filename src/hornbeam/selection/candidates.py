@@ -85,7 +85,8 @@ def _possible_learners(model: Any, recipe: Recipe) -> list[Learner[Any]]:
             learners += _learners(model, recipe, recipe.settings, task)
         except InputError as error:
             errors.append(error)
-    if not learners:
+    taken = {name for one in learners for name in one.settings}
+    if errors and not (learners and recipe.settings.keys() <= taken):
         raise errors[0]
     return learners
 
