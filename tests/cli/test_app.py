@@ -9,6 +9,15 @@ from hornbeam.cli.app import COMMANDS, run
 from hornbeam.cli.options import split_names
 
 
+def test_help_puts_the_common_flags_first_and_the_rest_under_headings(capsys):
+    assert run(["train", "--help"]) == 0
+    text = capsys.readouterr().out
+    order = ["Common options:", "--target", "--output", "Deciding", "--costs"]
+    order += ["Model settings:", "--max-depth", "Reading the table:", "--encoding"]
+    places = [text.index(part) for part in order]
+    assert places == sorted(places)
+
+
 def test_help_imports_no_numeric_library():
     script = f"""
 import sys

@@ -11,6 +11,7 @@ from typing import Annotated, Any
 
 import typer
 
+from hornbeam.cli.headings import GroupedCommand
 from hornbeam.cli.output import notice
 from hornbeam.core.errors import HornbeamError, HornbeamWarning
 from hornbeam.core.provenance import VERSION
@@ -94,7 +95,7 @@ def build_app(commands: Sequence[str]) -> typer.Typer:
     app.callback()(_hornbeam)
     for name in commands:
         own = name.replace("-", "_")
-        app.command(name)(getattr(import_module(f"hornbeam.cli.{own}"), own))
+        app.command(name, cls=GroupedCommand)(getattr(import_module(f"hornbeam.cli.{own}"), own))
     return app
 
 
@@ -110,7 +111,7 @@ def _hornbeam(
         typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
     ] = False,
 ) -> None:
-    """Train decision trees, random forests and logistic regression on real tables."""
+    """Train, explain and deploy models that predict classes or numbers from real tables."""
 
 
 def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:

@@ -8,6 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
+from hornbeam.cli import headings
 from hornbeam.tables.options import FORMATS, SEPARATORS, ReadOptions
 
 TableArgument = Annotated[
@@ -27,37 +28,39 @@ def split_names(values: Iterable[str] | None) -> list[str]:
     return [name.strip() for row in rows for name in row if name.strip()]
 
 
-def flag(usage: str, help: str, **more: Any) -> Any:
+def flag(usage: str, help: str, heading: str = headings.COMMON, **more: Any) -> Any:
     """`usage` is the flag's names and then any placeholder for its value: "--output -o FILE"."""
     *names, last = usage.split()
     names, metavar = ([*names, last], None) if last.startswith("-") else (names, last)
-    return typer.Option(*names, metavar=metavar, help=help, **more)
+    return typer.Option(*names, metavar=metavar, help=help, rich_help_panel=heading, **more)
 
 
-def optional(kind: Any, usage: str, help: str) -> Any:
-    return Annotated[kind | None, flag(usage, help)]
+def optional(kind: Any, usage: str, help: str, heading: str = headings.COMMON) -> Any:
+    return Annotated[kind | None, flag(usage, help, heading)]
 
 
 KeepFlag = Annotated[list[str] | None, flag("--keep --id COLUMNS", "Carry these columns along.")]
+_reading = functools.partial(optional, heading=headings.READING)
 _READING_FLAGS = {
-    "format": optional(str, "--input-format NAME", f"The table's format: {', '.join(FORMATS)}."),
-    "encoding": optional(str, "--encoding NAME", "Its encoding, such as utf-8, cp932 or cp1252."),
-    "separator": optional(str, "--separator CHAR", f"One character, or {', '.join(SEPARATORS)}."),
-    "sheet": optional(str, "--sheet NAME", "The workbook's sheet, by name or number."),
-    "header": optional(str, "--header LINES", "The header's line (3), lines (4-6), or none."),
-    "names": optional(list[str], "--names NAMES", "Column names to use, with commas."),
-    "skip": optional(list[str], "--skip LINES", "Lines to leave out, such as 2,10-12."),
-    "decimal": optional(str, "--decimal MARK", "The decimal mark: . or ,"),
-    "date_order": optional(str, "--date-order ORDER", "How to read 01/02/03: dmy, mdy or ymd."),
-    "missing": optional(
+    "format": _reading(str, "--input-format NAME", f"The table's format: {', '.join(FORMATS)}."),
+    "encoding": _reading(str, "--encoding NAME", "Its encoding, such as utf-8, cp932 or cp1252."),
+    "separator": _reading(str, "--separator CHAR", f"One character, or {', '.join(SEPARATORS)}."),
+    "sheet": _reading(str, "--sheet NAME", "The workbook's sheet, by name or number."),
+    "header": _reading(str, "--header LINES", "The header's line (3), lines (4-6), or none."),
+    "names": _reading(list[str], "--names NAMES", "Column names to use, with commas."),
+    "skip": _reading(list[str], "--skip LINES", "Lines to leave out, such as 2,10-12."),
+    "decimal": _reading(str, "--decimal MARK", "The decimal mark: . or ,"),
+    "date_order": _reading(str, "--date-order ORDER", "How to read 01/02/03: dmy, mdy or ymd."),
+    "missing": _reading(
         list[str], "--missing TEXT", "Read this as missing; COLUMN=TEXT for one column."
     ),
-    "not_missing": optional(list[str], "--not-missing TEXT", "Keep this (NA, ?) as a category."),
-    "categorical": optional(list[str], "--categorical COLUMNS", "Read these as categories."),
-    "numeric": optional(list[str], "--numeric COLUMNS", "Read these as numbers."),
-    "dates": optional(list[str], "--dates COLUMNS", "Read these as dates."),
+    "not_missing": _reading(list[str], "--not-missing TEXT", "Keep this (NA, ?) as a category."),
+    "categorical": _reading(list[str], "--categorical COLUMNS", "Read these as categories."),
+    "numeric": _reading(list[str], "--numeric COLUMNS", "Read these as numbers."),
+    "dates": _reading(list[str], "--dates COLUMNS", "Read these as dates."),
     "keep_case": Annotated[
-        bool, typer.Option("--keep-case", help="Keep categories apart that differ only in case.")
+        bool,
+        flag("--keep-case", "Keep categories apart that differ only in case.", headings.READING),
     ],
 }
 _LISTS = ("names", "skip", "categorical", "numeric", "dates")

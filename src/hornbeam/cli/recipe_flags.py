@@ -8,6 +8,7 @@ from dataclasses import asdict
 from typing import Annotated, Any
 
 from hornbeam.api.recipe_files import read_recipe, step_from_dict
+from hornbeam.cli import headings
 from hornbeam.cli.options import flag, optional, reads_tables, split_names
 from hornbeam.core.errors import InputError, flag_for
 from hornbeam.core.wording import listed
@@ -16,54 +17,62 @@ from hornbeam.learners.kinds import LEARNERS, MODELS
 from hornbeam.learners.settings import SETTINGS
 from hornbeam.tables.options import ReadOptions
 
-Scheduler = Annotated[str | None, flag("--scheduler ADDRESS", "Fit on this Dask cluster.")]
+Scheduler = Annotated[
+    str | None, flag("--scheduler ADDRESS", "Fit on this Dask cluster.", headings.RUNNING)
+]
 Folds = Annotated[int | None, flag("--folds N", "Cross-validation folds. Default: 5.")]
 TestSize = Annotated[float | None, flag("--test-size SHARE", "Score on one split, such as 0.2.")]
 MODEL_NAMES = listed([name.replace("_", "-") for name in MODELS], joint="or")
-HeldOut = Annotated[str | None, flag("--held-out FILE", "Write each scored row's answer here.")]
+HeldOut = Annotated[
+    str | None, flag("--held-out FILE", "Write each scored row's answer here.", headings.SCORING)
+]
 ModelName = Annotated[str | None, flag("--model -m NAME", f"{MODEL_NAMES}. Default: auto.")]
+
+_column = functools.partial(optional, heading=headings.COLUMNS)
+_deciding = functools.partial(optional, heading=headings.DECIDING)
+_scoring = functools.partial(optional, heading=headings.SCORING)
+_running = functools.partial(optional, heading=headings.RUNNING)
+_step = functools.partial(optional, heading=headings.STEPS)
 
 _CHOICES = {
     "target": optional(str, "--target -t COLUMN", "The column to predict."),
-    "task": optional(
-        str, "--task NAME", "classification or regression. Default: as the target is."
-    ),
-    "features": optional(list[str], "--features COLUMNS", "Learn from these columns only."),
-    "drop": optional(list[str], "--drop COLUMNS", "Leave these columns out."),
-    "weights": optional(str, "--weights COLUMN", "The column that holds each row's weight."),
-    "metric": optional(
+    "task": _column(str, "--task NAME", "classification or regression. Default: as the target is."),
+    "features": _column(list[str], "--features COLUMNS", "Learn from these columns only."),
+    "drop": _column(list[str], "--drop COLUMNS", "Leave these columns out."),
+    "weights": _column(str, "--weights COLUMN", "The column that holds each row's weight."),
+    "metric": _scoring(
         str,
         "--metric NAME",
         "log-loss (default), accuracy, balanced-accuracy, f1, roc-auc, average-precision or brier; "
         "for a number, rmse (default), mae or r2.",
     ),
-    "positive": optional(str, "--positive CLASS", "Of two, the one to find. Default: the rarer."),
-    "costs": optional(str, "--costs COSTS", "Set the cut-off by costs: miss=5,false-alarm=1."),
-    "flag_share": optional(
+    "positive": _deciding(str, "--positive CLASS", "Of two, the one to find. Default: the rarer."),
+    "costs": _deciding(str, "--costs COSTS", "Set the cut-off by costs: miss=5,false-alarm=1."),
+    "flag_share": _deciding(
         float, "--flag-share SHARE", "Set the cut-off to flag that share of rows."
     ),
-    "threshold": optional(
+    "threshold": _deciding(
         float, "--threshold X", "Answer the positive class from this probability."
     ),
-    "group_by": optional(
+    "group_by": _scoring(
         str, "--group-by COLUMN", "Hold out whole groups, such as patients; or none."
     ),
-    "order_by": optional(str, "--order-by COLUMN", "Hold out rows later than those learned from."),
-    "seed": optional(int, "--seed N", "For all that is random. Default: 0."),
-    "n_jobs": optional(int, "--threads N", "Default: all cores."),
-    "recipe_file": optional(str, "--recipe FILE", "Take choices from a TOML file; flags override."),
+    "order_by": _scoring(str, "--order-by COLUMN", "Hold out rows later than those learned from."),
+    "seed": _running(int, "--seed N", "For all that is random. Default: 0."),
+    "n_jobs": _running(int, "--threads N", "Default: all cores."),
+    "recipe_file": _running(str, "--recipe FILE", "Take choices from a TOML file; flags override."),
 }
 # They run in this order.
 _STEPS = {
-    "group_median": optional(
+    "group_median": _step(
         list[str], "--impute-group-median COLUMN:BY", "Fill by group, as in Age:Class,Sex."
     ),
-    "most_frequent": optional(
+    "most_frequent": _step(
         list[str], "--impute-most-frequent COLUMNS", "Fill with the commonest value."
     ),
-    "mean": optional(bool, "--impute-mean", "Fill number columns with their means."),
-    "dummies": optional(list[str], "--dummies COLUMNS", "Turn categories into 0/1 columns."),
-    "standardize": optional(bool, "--standardize", "Scale numbers to mean 0, deviation 1."),
+    "mean": _step(bool, "--impute-mean", "Fill number columns with their means."),
+    "dummies": _step(list[str], "--dummies COLUMNS", "Turn categories into 0/1 columns."),
+    "standardize": _step(bool, "--standardize", "Scale numbers to mean 0, deviation 1."),
 }
 
 
@@ -77,7 +86,7 @@ def _setting_flag(name: str) -> Any:
     if len(set(own.values())) > 1:
         default = ", ".join(f"{value} for {kind}" for kind, value in own.items())
     help = f"For {listed(list(own))}: {SETTINGS[name].help}. Default: {default}."
-    return optional(str, f"{flag_for(name.removesuffix('_cst'))} VALUE", help)
+    return optional(str, f"{flag_for(name.removesuffix('_cst'))} VALUE", help, headings.SETTINGS)
 
 
 _FLAGS = {**_CHOICES, **_STEPS, **{name: _setting_flag(name) for name in SETTINGS}}

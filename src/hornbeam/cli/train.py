@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Annotated
 
 from hornbeam.api.recipe_files import write_recipe
+from hornbeam.cli.headings import RUNNING
 from hornbeam.cli.options import JsonFlag, TableArgument, flag
 from hornbeam.cli.output import notice, print_json, progress, say
 from hornbeam.cli.recipe_flags import HeldOut, ModelName, Scheduler, connected, takes_recipe
@@ -21,16 +22,20 @@ def train(
     model: ModelName = None,
     report: Annotated[str | None, flag("--report FILE", "Write an HTML report here.")] = None,
     save_recipe: Annotated[
-        str | None, flag("--save-recipe FILE", "Write this run's choices as TOML.")
+        str | None, flag("--save-recipe FILE", "Write this run's choices as TOML.", RUNNING)
     ] = None,
     pin: Annotated[
-        bool, flag("--pin", "Save the model and settings that were chosen in the recipe.")
+        bool, flag("--pin", "Save the model and settings that were chosen in the recipe.", RUNNING)
     ] = False,
     held_out: HeldOut = None,
     scheduler: Scheduler = None,
     sample_rows: Annotated[
         int | None,
-        flag("--sample-rows N", "For Parquet on a cluster: rows for a tree. Default: what fits."),
+        flag(
+            "--sample-rows N",
+            "For Parquet on a cluster: rows for a tree. Default: what fits.",
+            RUNNING,
+        ),
     ] = None,
     json: JsonFlag = False,
     *,
