@@ -39,19 +39,20 @@ def train(
     (numbers) or a Hornbeam estimator.
     `client` is a Dask client. `progress` is called with the share of the work that is done.
 
-    Options:
-        features, drop: the only columns to learn from; columns to leave out.
-        steps: preprocessing steps, such as `[MeanImputer()]`.
-        weights: a column's name, or a number for each row.
-        task: "classification" or "regression"; by default it is told from the target.
-        metric: what an automatic choice seeks; "log_loss" or "rmse" unless given.
-        positive: of two classes, the one that scores speak of; by default the rarer.
-        costs, flag_share, threshold: set the probability from which the answer is that class,
-            as in `costs={"miss": 5, "false_alarm": 1}`.
-        group_by, order_by: a column whose groups, or whose order, held-out rows must respect.
-            `group_by="none"` stops the search for copied rows and repeated keys.
-        sample_rows: with a client and Parquet files, the most rows that one tree learns from.
-        seed, n_jobs, any setting of the model (`max_depth=3`), any option of `read_table`.
+    The options are:
+
+    - `features`, `drop`: the only columns to learn from; columns to leave out.
+    - `steps`: preprocessing steps, such as `[MeanImputer()]`.
+    - `weights`: a column's name, or a number for each row.
+    - `task`: "classification" or "regression"; by default it is inferred from the target.
+    - `metric`: what an automatic choice optimises; "log_loss" or "rmse" unless given.
+    - `positive`: of two classes, the one that scores refer to; by default the rarer.
+    - `costs`, `flag_share`, `threshold`: set the probability from which the answer is that class,
+      as in `costs={"miss": 5, "false_alarm": 1}`.
+    - `group_by`, `order_by`: a column whose groups, or whose order, held-out rows must respect.
+      `group_by="none"` stops the search for copied rows and repeated keys.
+    - `sample_rows`: with a client and Parquet files, the most rows that one tree learns from.
+    - `seed`, `n_jobs`, any setting of the model (`max_depth=3`), any option of `read_table`.
     """
     recipe = Recipe.of(target=target, model=model, **options)
     if (whole := _in_one_piece(table, recipe, client)) is None:

@@ -128,13 +128,16 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
     classes_: NDArray[Any]
 
     def predict(self, X: Any) -> NDArray[Any]:
+        """Each row's class."""
         chosen = self._model.answer(self._encode(X), self.n_jobs)[0]
         return self.classes_[chosen]
 
     def predict_proba(self, X: Any) -> Floats:
+        """Each row's probabilities, in the order of `classes_`."""
         return self._model.output.linked(self._model.scores(self._encode(X), self.n_jobs))
 
     def predict_log_proba(self, X: Any) -> Floats:
+        """The natural logarithm of `predict_proba`."""
         with np.errstate(divide="ignore"):
             return np.log(self.predict_proba(X))
 
@@ -145,6 +148,7 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
 
 class Regressor(RegressorMixin, Estimator):  # type: ignore[misc]
     def predict(self, X: Any) -> Floats:
+        """Each row's predicted number."""
         return self._model.answer(self._encode(X), self.n_jobs)[0]
 
     def _learn_target(self, name: str, y: Any, n_rows: int) -> _LearnedTarget:

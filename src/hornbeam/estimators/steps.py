@@ -32,6 +32,7 @@ class Transformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return spec
 
     def fit(self, X: Any, y: Any = None) -> Self:
+        """Learn the step's statistics from `X`. `y` is ignored."""
         schema, matrix = learn_schema(X, takes_missing=True)
         places = [place for place, feature in enumerate(schema.features) if not feature.part]
         if len(places) < len(schema.features):
@@ -49,6 +50,7 @@ class Transformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return self
 
     def transform(self, X: Any) -> Any:
+        """`X` after the step, as the same kind of table."""
         check_is_fitted(self)
         frame = nw.from_native(X, eager_only=True) if is_frame(X) else None
         has_names = hasattr(self, "feature_names_in_")
@@ -80,6 +82,7 @@ class Transformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return result[:, [places[own.get(name, name)] for name in self._names_out]].to_native()
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[Any]:
+        """The names of the columns that `transform` gives."""
         check_is_fitted(self)
         given = self._names if input_features is None else tuple(input_features)
         if len(given) != len(self._names):

@@ -63,9 +63,11 @@ class _OneTree(_Trees):
         return self._model.to_text()
 
     def get_depth(self) -> int:
+        """The most splits between the root and a leaf."""
         return len(self.tree_.levels) - 1
 
     def get_n_leaves(self) -> int:
+        """The number of leaves."""
         return len(self._forest.nodes.rows)
 
     def apply(self, X: Any) -> Indices:
