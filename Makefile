@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-bounds lint bench
+.PHONY: demo test test-bounds lint docs docs-examples bench
 
 demo: .venv/.base
 	$(BIN)/hornbeam train examples/penguins.csv --target species --model forest -o build/penguins.hb
@@ -24,6 +24,12 @@ lint: .venv/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+docs: .venv/.docs
+	$(BIN)/mkdocs build --strict
+
+docs-examples: .venv/.docs
+	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/python .ci/check_docs.py $(ARGS)
+
 bench: .venv/.bench
 	$(BIN)/python -m benchmarks $(ARGS)
 
@@ -34,6 +40,6 @@ $(BIN)/python:
 	$(BIN)/python -m pip install --quiet --editable .
 	touch $@
 
-.venv/.dev .venv/.bench: .venv/.%: pyproject.toml | $(BIN)/python
+.venv/.dev .venv/.docs .venv/.bench: .venv/.%: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable ".[$*]"
 	touch $@
