@@ -1,14 +1,13 @@
 """Whether new rows are still like those that a model learned from."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from hornbeam.core.display import Displayable
+from hornbeam.core.display import Result
 from hornbeam.core.errors import InputError, warn
-from hornbeam.core.json_values import as_json
-from hornbeam.core.schema import Feature, Floats, Indices, Matrix
+from hornbeam.core.schema import Feature, Floats, Indices, Matrix, features_by_column
 from hornbeam.core.summary import ColumnSummary, some_rows, summarise_columns
 from hornbeam.core.wording import listed, number_text, percent, quote
 
@@ -32,15 +31,11 @@ class ColumnDrift:
 
 
 @dataclass(frozen=True)
-class Drift(Displayable):
+class Drift(Result):
     rows: int
     ok: bool
     noise: float  # the shift that chance alone could give with this many rows
     columns: tuple[ColumnDrift, ...]  # those that moved first, by shift times reliance
-
-    def to_dict(self) -> dict[str, Any]:
-        plain: dict[str, Any] = as_json(self)
-        return plain
 
 
 def check(model: "Model", encoded: Matrix) -> Drift:
@@ -114,14 +109,14 @@ def _reliance(model: "Model", encoded: Matrix) -> dict[str, float]:
     # The training values also stand in for those that the model could not take.
     rows = np.where(np.isfinite(rows), rows, np.nan_to_num(draws[:, 0].T))
     both, moves = np.concatenate([rows, rows]), {}
-    for name in model.schema.names:
-        places = [place for place, feature in enumerate(features) if feature.source == name]
+    for name, places in features_by_column(features).items():
         changed = both.copy()
         drawn = draws[places].reshape(len(places), -1).T
         changed[:, places] = drawn if model.predictor.takes_missing else np.nan_to_num(drawn)
         first, second = np.split(model.output.linked(model.scores(changed)), 2)
         moves[name] = float(np.abs(first - second).mean())
-    return {name: move / (sum(moves.values()) or 1) for name, move in moves.items()}
+    whole = sum(moves.values()) or 1
+    return {name: move / whole for name, move in moves.items()}
 
 
 def _draws(summary: ColumnSummary, random: np.random.Generator, size: int) -> Floats:

@@ -128,7 +128,7 @@ def train_on_samples(
         evaluation = evaluate_model(model, rows, quick_permutations(rows), basis, recipe.n_jobs)
         model = replace(model, summaries=summarise_columns(rows.matrix, rows.features))
         if not rows.classes:
-            intervals = fit_intervals(evaluation.answers, bool(rows.labels.min() >= 0))
+            intervals = fit_intervals(evaluation.answers, rows.labels)
             model = replace(model, output=replace(model.output, intervals=intervals))
     return TrainingRun(
         model,

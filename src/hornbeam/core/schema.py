@@ -124,3 +124,10 @@ def spell_time(hours: float) -> str:
     if not 0 <= hours < 24:
         return repr(hours)
     return f"{EPOCH + timedelta(hours=hours):%H:%M:%S}".removesuffix(":00")
+
+
+def features_by_column(features: tuple[Feature, ...]) -> dict[str, list[int]]:
+    places: dict[str, list[int]] = {}
+    for place, feature in enumerate(features):
+        places.setdefault(feature.source, []).append(place)
+    return places

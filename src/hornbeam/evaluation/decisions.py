@@ -155,7 +155,7 @@ def decision_of(answers: Answers, rule: Rule, threshold: float | None) -> Decisi
 
 def _parts(answers: Answers) -> tuple[Floats, np.ndarray, Floats]:
     positive = answers.target.positive
-    weights = np.ones(len(answers.labels)) if answers.weights is None else answers.weights
+    weights = answers.row_weights
     return cast(Floats, answers.probabilities)[:, positive], answers.labels == positive, weights
 
 

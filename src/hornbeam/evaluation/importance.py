@@ -9,7 +9,7 @@ import numpy as np
 from hornbeam.core.checks import is_whole, require
 from hornbeam.core.folds import Unscorable
 from hornbeam.core.limits import MAX_ROWS
-from hornbeam.core.schema import Feature, Floats, Indices, Matrix
+from hornbeam.core.schema import Feature, Floats, Indices, Matrix, features_by_column
 from hornbeam.core.threads import count_threads, in_threads
 from hornbeam.evaluation.answers import Fitted, answers_of, beside_labels
 from hornbeam.evaluation.metrics import METRICS, merit
@@ -75,13 +75,6 @@ def summarise(
     means, spreads = by_repeat.mean(axis=1).tolist(), by_repeat.std(axis=1).tolist()
     columns = map(Importance, features_by_column(features), means, spreads)
     return Importances(metric, rows, tuple(sorted(columns, key=lambda column: -column.mean)))
-
-
-def features_by_column(features: tuple[Feature, ...]) -> dict[str, list[int]]:
-    places: dict[str, list[int]] = {}
-    for place, feature in enumerate(features):
-        places.setdefault(feature.source, []).append(place)
-    return places
 
 
 # Each of these gives the unshuffled answers, then those for each column and each repeat.

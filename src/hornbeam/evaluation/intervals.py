@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from hornbeam.core.schema import Floats
 from hornbeam.evaluation.results import Answers
 from hornbeam.predictors.intervals import Intervals
 
@@ -13,8 +14,11 @@ _TAIL = 25  # errors at each end, which are all kept
 _LEAST_SCALE = 0.02  # of the mean error
 
 
-def fit_intervals(answers: Answers, nonnegative: bool) -> Intervals:
-    """Each row counts alike, since coverage is a share of rows."""
+def fit_intervals(answers: Answers, values: Floats) -> Intervals:
+    """Each row counts alike, since coverage is a share of rows.
+
+    `values` are all of the target's known values, which say whether it can be negative.
+    """
     order = np.argsort(answers.predicted, kind="stable")
     predicted, errors = answers.predicted[order], (answers.labels - answers.predicted)[order]
     count = min(_MOST_KNOTS, max(1, len(order) // _KNOT_ROWS))
@@ -26,7 +30,7 @@ def fit_intervals(answers: Answers, nonnegative: bool) -> Intervals:
     scales = np.add.reduceat(np.abs(errors), starts) / sizes
     typical = np.abs(errors).mean() or 1.0
     knots, scales = predicted[starts + sizes // 2], np.maximum(scales, _LEAST_SCALE * typical)
-    intervals = Intervals(knots, scales, knots, knots, nonnegative)
+    intervals = Intervals(knots, scales, knots, knots, bool(values.min() >= 0))
     scaled = np.sort(errors / intervals.scale(predicted))
     places = np.arange(len(scaled))
     evenly = np.linspace(0, len(scaled) - 1, _MOST_ERRORS).astype(np.intp)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from hornbeam.core.errors import InputError, option_name, suggest
-from hornbeam.core.schema import Floats
+from hornbeam.core.schema import Flags, Floats
 from hornbeam.core.target import Target
 from hornbeam.core.wording import listed, number_text
 from hornbeam.evaluation.results import Answers, ClassScores, NumberScores, Scores
@@ -34,26 +34,36 @@ def f1(answers: Answers) -> float:
 
 
 def roc_auc(answers: Answers) -> float:
-    """Within each period. Across them, a drifting base rate would pass for skill."""
+    return _against_the_rest(answers, _roc_area, 1 if len(answers.classes) == 2 else None)
+
+
+def _against_the_rest(
+    answers: Answers, area: Callable[[Floats, Flags, Floats], float], only: int | None
+) -> float:
+    """The mean area of each class against the rest, or that of the class `only`.
+
+    It is measured within each period. Across them, a drifting base rate would pass for skill.
+    """
     if answers.periods is not None:
-        return _mean_of_defined(np.array(list(map(roc_auc, answers.by_period()))))
-    weights = np.ones(len(answers.labels)) if answers.weights is None else answers.weights
+        by_period = [_against_the_rest(period, area, only) for period in answers.by_period()]
+        return _mean_of_defined(np.array(by_period))
+    weights, probabilities = answers.row_weights, answers.probabilities
     present = np.flatnonzero(np.bincount(answers.labels, weights))
-    if answers.probabilities is None or len(present) < 2:
+    if probabilities is None or len(present) < 2:
         return math.nan
-    areas = []
-    for label in present[1:] if len(answers.classes) == 2 else present:
-        scores = answers.probabilities[:, label]
-        order = np.argsort(scores)
-        scores, inside, ordered = scores[order], answers.labels[order] == label, weights[order]
-        others_below = np.r_[0, np.cumsum(np.where(inside, 0, ordered))]
-        # A tie with a row of another class counts as half a win.
-        wins = sum(
-            others_below[np.searchsorted(scores, scores[inside], side)]
-            for side in ("left", "right")
-        )
-        areas.append(np.average(wins, weights=ordered[inside]) / (2 * others_below[-1]))
-    return float(np.mean(areas))
+    labels = present.tolist() if only is None else [only]
+    return float(np.mean([area(probabilities[:, k], answers.labels == k, weights) for k in labels]))
+
+
+def _roc_area(scores: Floats, inside: Flags, weights: Floats) -> float:
+    order = np.argsort(scores)
+    scores, inside, weights = scores[order], inside[order], weights[order]
+    others_below = np.r_[0, np.cumsum(np.where(inside, 0, weights))]
+    # A tie with a row of another class counts as half a win.
+    wins = sum(
+        others_below[np.searchsorted(scores, scores[inside], side)] for side in ("left", "right")
+    )
+    return float(np.average(wins, weights=weights[inside]) / (2 * others_below[-1]))
 
 
 def log_loss(answers: Answers) -> float:
@@ -74,19 +84,13 @@ def brier(answers: Answers) -> float:
 
 def average_precision(answers: Answers) -> float:
     """Of the positive class; of more than two classes, the mean of each against the rest."""
-    if answers.periods is not None:
-        return _mean_of_defined(np.array(list(map(average_precision, answers.by_period()))))
-    weights = np.ones(len(answers.labels)) if answers.weights is None else answers.weights
-    present = np.flatnonzero(np.bincount(answers.labels, weights))
-    if answers.probabilities is None or len(present) < 2:
-        return math.nan
-    areas, positive = [], answers.target.positive
-    for label in present if positive is None else [positive]:
-        scores, inside = answers.probabilities[:, label], answers.labels == label
-        _, found, wrong = flagged_from_the_top(scores, inside * weights, ~inside * weights)
-        precision = np.nan_to_num(_shares(found, found + wrong))
-        areas.append(np.diff(found, prepend=0) @ precision / found[-1])
-    return float(np.mean(areas))
+    return _against_the_rest(answers, _precision_area, answers.target.positive)
+
+
+def _precision_area(scores: Floats, inside: Flags, weights: Floats) -> float:
+    _, found, wrong = flagged_from_the_top(scores, inside * weights, ~inside * weights)
+    precision = np.nan_to_num(_shares(found, found + wrong))
+    return float(np.diff(found, prepend=0) @ precision / found[-1])
 
 
 def flagged_from_the_top(scores: Floats, *weights: Floats) -> tuple[Floats, ...]:

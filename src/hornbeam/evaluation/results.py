@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal, cast
 
 import numpy as np
 
-from hornbeam.core.display import Displayable
-from hornbeam.core.json_values import as_json
+from hornbeam.core.display import Result
 from hornbeam.core.schema import Floats, Indices, Label
 from hornbeam.core.target import Encoded, Target
 
@@ -15,13 +14,6 @@ if TYPE_CHECKING:
     import polars as pl
 
 NO_BETTER_THAN_GUESSING = "On held-out rows, this model is not clearly better than guessing."
-
-
-class Result(Displayable):
-    def to_dict(self) -> dict[str, Any]:
-        """The result as JSON values, without what it holds for each row."""
-        plain: dict[str, Any] = as_json(self)
-        return plain
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +31,11 @@ class Answers:
     @property
     def classes(self) -> tuple[Label, ...]:
         return self.target.classes
+
+    @property
+    def row_weights(self) -> Floats:
+        """The weights, or ones where there are none."""
+        return np.ones(len(self.labels)) if self.weights is None else self.weights
 
     def take(self, rows: Any) -> "Answers":
         taken: list[Any] = [None if array is None else array[rows] for array in self._arrays]

@@ -48,7 +48,7 @@ def _subgroup(name: str, answers: Answers, metric: str) -> Subgroup:
     measure, rows, positive = METRICS[metric], len(answers.labels), answers.target.positive
     score, low, high = measure(answers), None, None
     if metric == "accuracy" and np.isfinite(score):
-        weights = np.ones(rows) if answers.weights is None else answers.weights
+        weights = answers.row_weights
         low, high = likely_range(score, weights.sum() ** 2 / (weights @ weights))
     elif rows >= _FEWEST_RESAMPLED:
         # Smaller resamples of a large group vary more, by a known factor.

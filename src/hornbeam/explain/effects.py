@@ -6,10 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from hornbeam.core.display import Displayable
+from hornbeam.core.display import Result
 from hornbeam.core.errors import InputError
-from hornbeam.core.json_values import as_json
-from hornbeam.core.schema import Label, Matrix
+from hornbeam.core.schema import Label, Matrix, features_by_column
 from hornbeam.core.summary import some_rows
 from hornbeam.explain.origins import own_value
 from hornbeam.model import Model
@@ -32,7 +31,7 @@ class Effect:
 
 
 @dataclass(frozen=True, eq=False)
-class Effects(Displayable, Mapping[str, Effect]):
+class Effects(Result, Mapping[str, Effect]):
     """By column, the largest first."""
 
     target: str
@@ -48,10 +47,6 @@ class Effects(Displayable, Mapping[str, Effect]):
     def __len__(self) -> int:
         return len(self.columns)
 
-    def to_dict(self) -> dict[str, Any]:
-        plain: dict[str, Any] = as_json(self)
-        return plain
-
 
 def effects_of(model: Model, encoded: Matrix, columns: Sequence[str] | None = None) -> Effects:
     """A column without any value in these rows has no effect to show."""
@@ -61,13 +56,15 @@ def effects_of(model: Model, encoded: Matrix, columns: Sequence[str] | None = No
     if columns is not None:
         names = tuple(find_columns([columns] if isinstance(columns, str) else columns, names))
     rows = some_rows(encoded, _MOST_ROWS)
-    found = filter(None, (_effect(model, encoded, rows, name) for name in names))
+    places = features_by_column(model.schema.features)
+    found = filter(None, (_effect(model, encoded, rows, name, places[name]) for name in names))
     ranked = sorted(found, key=lambda effect: -effect.size)
     return Effects(model.target, len(rows), {effect.column: effect for effect in ranked})
 
 
-def _effect(model: Model, encoded: Matrix, rows: Matrix, name: str) -> Effect | None:
-    places = [at for at, feature in enumerate(model.schema.features) if feature.source == name]
+def _effect(
+    model: Model, encoded: Matrix, rows: Matrix, name: str, places: list[int]
+) -> Effect | None:
     feature, values = model.schema.features[places[0]], encoded[:, places[0]]
     present = np.flatnonzero(np.isfinite(values))
     _, first, counts = np.unique(values[present], return_index=True, return_counts=True)

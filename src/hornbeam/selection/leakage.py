@@ -3,7 +3,7 @@
 import numpy as np
 
 from hornbeam.core.folds import TooFewRows
-from hornbeam.evaluation.importance import features_by_column
+from hornbeam.core.schema import features_by_column
 from hornbeam.fitting.dataset import Dataset
 from hornbeam.learners.data import TrainingData
 from hornbeam.learners.trees.forest import TreeLearner

@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from hornbeam.core.display import Result
 from hornbeam.drift import Drift
-from hornbeam.evaluation.results import Comparison, Evaluation, Result, Sweep
+from hornbeam.evaluation.results import Comparison, Evaluation, Sweep
 from hornbeam.fitting.dataset import Dataset
 from hornbeam.fitting.recipe import Recipe
 from hornbeam.model import Model

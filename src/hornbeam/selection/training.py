@@ -86,7 +86,7 @@ def _finished(
         if rule:
             output = replace(output, threshold=rule.choose(answers))
         else:
-            output = replace(output, intervals=fit_intervals(answers, bool(rows.labels.min() >= 0)))
+            output = replace(output, intervals=fit_intervals(answers, rows.labels))
     return replace(model, output=output)
 
 

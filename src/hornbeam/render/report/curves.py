@@ -56,7 +56,7 @@ def curve_section(answers: Answers, scores: Scores, target: str) -> Section | No
     *earlier, answers = answers.by_period()
     if answers.weights is not None:
         answers = answers.take(answers.weights > 0)
-    weights = np.ones(len(answers.labels)) if answers.weights is None else answers.weights
+    weights = answers.row_weights
     totals = np.bincount(answers.labels, weights, len(answers.classes))
     present, probabilities = np.flatnonzero(totals).tolist(), answers.probabilities
     if probabilities is None or len(present) < 2:
