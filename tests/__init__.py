@@ -1,0 +1,1 @@
+"""A regular package, so that an installed package named `tests` cannot shadow it."""
