@@ -54,17 +54,69 @@ def test_too_many_records_are_refused(server, path, most):
     assert (reply.status_code, f"at most {most:,}" in reply.text) == (422, True)
 
 
-def test_requests_past_the_limit_are_refused_until_others_end(server, record):
+def test_stalled_uploads_leave_room_for_others(server, record):
     with ExitStack() as requests:
         for _ in range(MAX_REQUESTS_AT_ONCE):
-            requests.enter_context(begin(server, 10))
-        assert server.client.post("/predict", json=record).status_code == 503
-        assert server.client.get("/health").status_code == 200
-    for _ in range(100):
-        if (status := server.client.post("/predict", json=record).status_code) == 200:
-            break
-        time.sleep(0.05)
-    assert status == 200
+            requests.enter_context(begin(server, 100_000))
+        for body in (record, [record] * 100):
+            assert server.client.post("/predict", json=body).status_code == 200
+
+
+def until(holds):
+    deadline = time.monotonic() + 20
+    while not holds():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
+@pytest.fixture
+def status(site, monkeypatch):
+    """Posts to a server that admits four requests of a kind."""
+    monkeypatch.setattr("hornbeam.serve.intake.MAX_REQUESTS_AT_ONCE", 4)
+    with httpx.Client(base_url=site.url, timeout=30, trust_env=False) as client:
+        yield lambda path, body: client.post(path, json=body).status_code
+
+
+def sent(site, path, body, length=None):
+    connection = http.client.HTTPConnection(site.url.removeprefix("http://"), timeout=30)
+    connection.request("POST", path, body, {"Content-Length": length or len(body)})
+    return closing(connection)
+
+
+def test_large_uploads_have_their_own_limit_until_their_clients_leave(site, status, masses):
+    site.serve(masses)
+    record, too_large = dict.fromkeys(masses.schema.names), [" " * 300_000]
+    with ExitStack() as requests:
+        for _ in range(4):
+            requests.enter_context(sent(site, "/predict", b" " * 300_000, 10**6))
+        others = [("/predict", record), ("/predict", [record] * 100), ("/explain", record)]
+        assert [status(*request) for request in others] == [200] * 3
+        assert status("/predict", too_large) == 503
+    until(lambda: status("/predict", too_large) == 422)
+
+
+def test_work_is_dropped_when_its_client_leaves(site, status, masses, monkeypatch):
+    begun, release, record = [], threading.Event(), dict.fromkeys(masses.schema.names)
+
+    def held(self, body):
+        begun.append(body)
+        assert release.wait(20)
+        return body
+
+    monkeypatch.setattr(ModelService, "explain", held)
+    site.serve(masses)
+    with ExitStack() as requests:
+        for _ in range(4):
+            requests.enter_context(sent(site, "/explain", b"left"))
+        until(lambda: len(begun) == 2)
+        assert status("/predict", record) == status("/predict", [record] * 100) == 200
+        assert status("/explain", record) == 503
+    assert status("/predict", record) == 200  # by now the server has seen them leave
+    with sent(site, "/explain", b"stayed") as patient:
+        assert status("/predict", record) == 200
+        release.set()
+        assert patient.getresponse().read() == b"stayed"
+    assert begun == [b"left", b"left", b"stayed"]
 
 
 def test_a_stalled_body_is_given_up(penguins, monkeypatch):

@@ -13,7 +13,7 @@ from hornbeam.serve.access import Access
 from hornbeam.serve.answers import ModelService
 from hornbeam.serve.description import describe_api, describe_model
 from hornbeam.serve.form import Form
-from hornbeam.serve.intake import Intake
+from hornbeam.serve.intake import Intake, Queue
 from hornbeam.serve.refusals import Refusal, json_reply
 
 Endpoint: TypeAlias = Callable[[Request], Awaitable[Response]]
@@ -27,7 +27,7 @@ _PAGE_POLICY = (
 def create_app(model: Model, *, api_key: str | None = None, no_api_key: bool = False) -> FastAPI:
     """An ASGI application for a model, with its kernels already warm."""
     access, intake, service = Access(api_key, no_api_key), Intake(), ModelService(model)
-    form = Form(model)
+    form, form_queue = Form(model), Queue("questions from the form", 1)
     service.warm_up()
 
     def showing(value: Any, private: bool) -> Endpoint:
@@ -44,22 +44,24 @@ def create_app(model: Model, *, api_key: str | None = None, no_api_key: bool = F
     # bodies whose fields are known when the code is written.
     app = FastAPI(openapi_url=None, exception_handlers={Refusal: _refuse})
 
-    def answering(work: Callable[..., bytes], slow: bool) -> Endpoint:
+    def answering(work: Callable[..., bytes], queue: Queue | None = None) -> Endpoint:
         async def endpoint(request: Request) -> Response:
             access.check_request(request.scope)
             asked = work
             if request.scope["query_string"] and "interval" in request.query_params:
                 asked = partial(work, interval=service.interval(request.query_params["interval"]))
-            return json_reply(await intake.answer(request, asked, slow))
+            return json_reply(await intake.answer(request, asked, queue))
 
         return endpoint
 
     async def answer_form(request: Request) -> Response:
         access.check_request(request.scope)
-        return json_reply(await intake.answer(request, form.reply, slow=True))
+        return json_reply(await intake.answer(request, form.reply, form_queue))
 
-    app.add_route("/predict", answering(service.predict, slow=False), methods=["POST"])
-    app.add_route("/explain", answering(service.explain, slow=True), methods=["POST"])
+    app.add_route("/predict", answering(service.predict), methods=["POST"])
+    app.add_route(
+        "/explain", answering(service.explain, Queue("explanations", 2)), methods=["POST"]
+    )
     app.add_route("/model", showing(describe_model(model), private=True))
     app.add_route("/openapi.json", showing(describe_api(service, access.needs_key), private=True))
     app.add_route("/health", showing({"status": "ok"}, private=False))

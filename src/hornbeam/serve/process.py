@@ -80,7 +80,7 @@ class _BoundedHeaders(HttpToolsProtocol):
 
     _outside_body = 0
 
-    def data_received(self, data: bytes) -> None:
+    def data_received(self, data: bytes | memoryview) -> None:
         self._outside_body += len(data)
         super().data_received(data)
         if self._outside_body > _MOST_HEADER_BYTES:
