@@ -108,6 +108,7 @@ def test_an_answer_goes_stale_and_then_stands_beside_the_next(page, visit, fares
     expect(page.locator("#stale")).to_be_hidden()
 
 
+@at_both_widths
 def test_a_late_reply_never_overwrites_a_newer_one(page, visit, fares):
     visit(fares)
     page.get_by_label("fare").wait_for()
@@ -126,6 +127,7 @@ def test_a_late_reply_never_overwrites_a_newer_one(page, visit, fares):
     expect(page.get_by_role("alert")).to_be_hidden()
 
 
+@at_both_widths
 def test_a_hung_server_gives_a_sign(page, visit, fares):
     page.clock.install()
     visit(fares)
@@ -134,12 +136,14 @@ def test_a_hung_server_gives_a_sign(page, visit, fares):
     type_in(page, "fare", "9")
     page.clock.run_for(3_000)
     expect(page.get_by_role("status")).to_contain_text("Still waiting")
+    expect(page.get_by_role("status")).to_be_in_viewport()
     page.clock.run_for(60_000)
     expect(page.get_by_role("alert")).to_contain_text("did not answer")
     expect(page.get_by_role("status")).to_be_hidden()
     held[0].abort()
 
 
+@at_both_widths
 def test_a_restart_with_another_model_is_noticed(page, visit, site, fares):
     visit(fares)
     type_in(page, "fare", "9")
@@ -147,6 +151,7 @@ def test_a_restart_with_another_model_is_noticed(page, visit, site, fares):
     site.serve(with_target(fares, "cabin", ("inner", "outer")))
     page.keyboard.press("Enter")
     expect(page.get_by_role("status")).to_contain_text("another model")
+    expect(page.get_by_role("status")).to_be_in_viewport()
     expect(page.locator("#answer")).to_be_hidden()
     page.get_by_label("fare").press("Enter")
     expect(page.locator("#verdict")).to_have_text("cabin: inner")
@@ -154,6 +159,7 @@ def test_a_restart_with_another_model_is_noticed(page, visit, site, fares):
     expect(page.locator("#comparison")).to_be_hidden()
 
 
+@at_both_widths
 def test_entering_a_key_keeps_the_fields(page, visit, site, fares):
     visit(fares)
     type_in(page, "fare", "9", submit=False)

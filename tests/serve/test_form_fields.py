@@ -34,3 +34,14 @@ def test_what_the_page_would_never_send_is_refused(masses, body):
     with pytest.raises(Refusal) as refusal:
         Form(masses).reply(body)
     assert refusal.value.reply.status_code == 422
+
+
+def test_a_far_value_is_flagged_also_where_nearly_all_rows_have_one_value():
+    table = {"loss": [0] * 970 + list(range(1001, 2501, 50)), "fixed": [5] * 999 + [6]}
+    fields = FormFields(hb.train(table | {"y": [0, 1] * 500}, "y", model="tree", max_depth=1))
+
+    def warned(*texts):
+        return [bool(remark.warning) for remark in fields.read(texts)[1]]
+
+    assert warned("0", "5") == warned("2451", "") == [False, False]
+    assert warned("24510", "50") == warned("-9999", "-5") == [True, True]

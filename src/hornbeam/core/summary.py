@@ -13,7 +13,6 @@ _MOST_BINS, _MOST_CATEGORIES = 20, 12
 _MOST_ROWS = 20_000
 _CELLS_AT_ONCE = 1 << 22
 _FALSE_ALARMS = 1e-4  # for a whole table
-_FAR = 3  # times the width of the usual range
 
 
 @dataclass(frozen=True)
@@ -28,6 +27,7 @@ class ColumnSummary:
     edges: tuple[float, ...] = ()
     shares: tuple[float, ...] = ()
     unseen_share: float = 0.0  # of new rows, expected to have a category that training lacked
+    outer_range: tuple[float, float] | None = None  # the tenth least and tenth greatest number
 
     @property
     def typical(self) -> float | None:
@@ -42,9 +42,13 @@ class ColumnSummary:
         return (self.edges[0], self.edges[-1]) if self.edges else None
 
     def is_far(self, value: float) -> bool:
-        """Whether a number lies far outside the usual range."""
-        low, high = self.usual_range or (0, 0)
-        return low < high and max(low - value, value - high) > _FAR * (high - low)
+        """Whether a number lies farther outside the `outer_range` than that range is wide."""
+        if self.outer_range is None:
+            return False
+        low, high = self.outer_range
+        # Of few values, the tenth from each end is near the middle, so more room is allowed.
+        room = max(1, 10 * _FEWEST_ROWS / (self.rows * (1 - self.missing_share) or 1))
+        return max(low - value, value - high) > room * (high - low)
 
 
 def summarise_columns(matrix: Matrix, features: Sequence[Feature]) -> tuple[ColumnSummary, ...]:
@@ -64,16 +68,26 @@ def _summary(ordered: Floats, feature: Feature) -> ColumnSummary:
         return ColumnSummary(*known, (), tuple(shares.tolist()), float(unseen))
     bins = min(_MOST_BINS, len(values) // _FEWEST_ROWS)
     edges = values[np.arange(1, bins) * len(values) // max(1, bins)]
-    edges = edges[np.isfinite(edges)]
-    if len(edges):
-        # A value that few rows have is rounded, so that it is no row's own.
-        repeats = np.searchsorted(values, edges, "right") - np.searchsorted(values, edges)
-        width = edges[-1] / 2 - edges[0] / 2 or abs(edges[0]) or 1
-        decimals = min(max(2 - math.floor(math.log10(width) + 0.3), -300), 300)
-        rounded = [round(edge, decimals) for edge in edges.tolist()]
-        edges = np.unique(np.where(repeats >= _FEWEST_ROWS, edges, rounded))
+    edges = np.unique(_blurred(edges[np.isfinite(edges)], values))
     shares = np.searchsorted(values, edges, "right") / rows
-    return ColumnSummary(*known, tuple(edges.tolist()), tuple(shares.tolist()))
+    finite, outer_range = values[np.isfinite(values)], None
+    if len(finite) >= 3 * _FEWEST_ROWS:
+        low, high = _blurred(finite[[_FEWEST_ROWS - 1, -_FEWEST_ROWS]], values).tolist()
+        outer_range = low, high
+    return ColumnSummary(
+        *known, tuple(edges.tolist()), tuple(shares.tolist()), outer_range=outer_range
+    )
+
+
+def _blurred(quantiles: Floats, values: Floats) -> Floats:
+    """A value that few rows have is rounded, so that it is no row's own. Both are sorted."""
+    if not len(quantiles):
+        return quantiles
+    repeats = np.searchsorted(values, quantiles, "right") - np.searchsorted(values, quantiles)
+    width = quantiles[-1] / 2 - quantiles[0] / 2 or abs(quantiles[0]) or 1
+    decimals = min(max(2 - math.floor(math.log10(width) + 0.3), -300), 300)
+    rounded = [round(quantile, decimals) for quantile in quantiles.tolist()]
+    return np.where(repeats >= _FEWEST_ROWS, quantiles, rounded)
 
 
 def some_rows(matrix: Matrix, most: int) -> Matrix:

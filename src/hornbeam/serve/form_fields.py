@@ -71,7 +71,7 @@ class FormField:
         read, is_far = self._text(cell), self._summary and self._summary.is_far(cell)
         return Remark(
             read_as="" if text.strip() in ("", read) else f"Read as {read}.",
-            warning="This is far outside what training saw." if is_far else "",
+            warning="This is far outside the usual values in training." if is_far else "",
         )
 
     def _quantile_text(self, cell: float) -> str:

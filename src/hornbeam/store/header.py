@@ -104,6 +104,7 @@ class SummaryEntry(Entry):
     edges: tuple[float, ...]
     shares: tuple[Share, ...]
     unseen_share: Share
+    outer_range: tuple[float, float] | None
 
 
 class SketchEntry(Entry):
