@@ -1,6 +1,7 @@
 """Whether new rows are still like those that a model learned from."""
 
 from dataclasses import dataclass
+from traceback import walk_stack
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -71,19 +72,26 @@ class Screen:
             )
         self.tally = more or self.tally
 
-    def warn(self, about_constants: bool = True) -> None:
+    def warn(self) -> None:
         if self.tally is None:
             return
         counts, rows, example = self.tally
         changes, noise = self.model.shifts.measure(counts, rows)
-        is_gross = changes > np.maximum(noise, _GROSS_SHIFT)
-        if is_gross.any() and not about_constants:
-            is_gross &= (example != example[0]).any(axis=0)
-        if not is_gross.any():
+        if not (changes > np.maximum(noise, _GROSS_SHIFT)).any() or _rows_are_made_up():
             return
         drift = _drift(self.model, example, counts, rows, _GROSS_SHIFT)
         if moved := [f"{quote(one.column)} ({one.change})" for one in drift.columns if one.moved]:
             warn(f"These rows are unlike the training rows in {listed(moved, 4)}.")
+
+
+def _rows_are_made_up() -> bool:
+    """Whether scikit-learn's inspection tools are asking, which alter columns on purpose.
+
+    Their rows cannot tell: a column set to zero for partial dependence is just like one that a
+    broken job has filled with zeros.
+    """
+    modules = (frame.f_globals.get("__name__", "") for frame, _ in walk_stack(None))
+    return any(module.startswith("sklearn.inspection") for module in modules)
 
 
 def _drift(model: "Model", encoded: Matrix, counts: Indices, rows: int, least: float) -> Drift:

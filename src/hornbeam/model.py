@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NoReturn, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from hornbeam.core.checks import is_number, require
+from hornbeam.core.checks import require_threshold
 from hornbeam.core.display import Displayable
 from hornbeam.core.errors import InputError
 from hornbeam.core.provenance import Provenance
@@ -120,9 +120,7 @@ class Model(Displayable):
             raise InputError(
                 f"A threshold is for two classes, not for {self.output.target.describe()}."
             )
-        require(
-            "threshold", threshold, threshold is None or is_number(threshold, 0, 1), "from 0 to 1"
-        )
+        require_threshold(threshold)
         output = replace(self.output, threshold=None if threshold is None else float(threshold))
         recipe = {
             k: v for k, v in self.provenance.recipe.items() if k not in ("flag_share", "threshold")
@@ -221,8 +219,7 @@ class Model(Displayable):
     def _screened(self, table: Any) -> Matrix:
         encoded, screen = self.encode(table), Screen(self)
         screen.add(encoded)
-        # In a program, one value for a whole column is a question of "what if", not a fault.
-        screen.warn(about_constants=False)
+        screen.warn()
         return encoded
 
     @cached_property

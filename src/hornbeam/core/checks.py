@@ -34,6 +34,11 @@ def require(name: str, value: object, holds: bool, allowed: str) -> None:
         raise invalid_option(name, value, allowed)
 
 
+def require_threshold(threshold: object) -> None:
+    """None stands for no cut-off."""
+    require("threshold", threshold, threshold is None or is_number(threshold, 0, 1), "from 0 to 1")
+
+
 def require_choice(
     name: str, value: object, choices: Sequence[object], optional: bool = False
 ) -> None:

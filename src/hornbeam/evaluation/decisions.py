@@ -6,7 +6,7 @@ from typing import cast
 
 import numpy as np
 
-from hornbeam.core.checks import is_number, require
+from hornbeam.core.checks import is_number, require, require_threshold
 from hornbeam.core.errors import InputError, option
 from hornbeam.core.folds import DEFAULT_FOLDS
 from hornbeam.core.schema import Floats
@@ -91,7 +91,7 @@ class Rule:
 def rule_of(recipe: Recipe, target: Target | None = None) -> Rule:
     """Without a target, it only checks what it can."""
     threshold, share = recipe.threshold, recipe.flag_share
-    require("threshold", threshold, threshold is None or is_number(threshold, 0, 1), "from 0 to 1")
+    require_threshold(threshold)
     is_share = share is None or (is_number(share, 0, 1) and 0 < share < 1)
     require("flag_share", share, is_share, "a share between 0 and 1, such as 0.1")
     if threshold is not None and share is not None:
