@@ -1,3 +1,7 @@
+import io
+import json
+import sys
+
 import numpy as np
 import polars as pl
 import pytest
@@ -106,6 +110,7 @@ def test_a_fresh_sample_of_any_size_raises_no_alarm(model, rows):
     [
         ({"tenure": pl.col("tenure") * 30}, "median"),
         ({"tenure": pl.lit(None, pl.Int64)}, "100% missing"),
+        ({"tenure": pl.lit(0)}, "median 0"),
         ({"plan": pl.col("plan").shift(400, fill_value="gold")}, "% are 'gold'"),
     ],
 )
@@ -128,7 +133,7 @@ def test_a_shift_in_an_unused_column_is_no_alarm():
 def test_a_summary_holds_no_value_of_a_single_row(model):
     edges = model.summaries[2].edges
     assert len(edges) == 19
-    assert not set(edges) & set(customers(3000)["noise"])
+    assert not {*edges, *model.summaries[2].outer_range} & set(customers(3000)["noise"])
 
 
 def test_effects_are_the_mean_answers_with_a_column_replaced(model):
@@ -194,3 +199,18 @@ def test_subgroups_stay_with_their_rows_past_lines_without_values(model, tmp_pat
             for table in (new, tmp_path / "t.csv")
         )
         assert found == clean
+
+
+@pytest.mark.parametrize("arguments", [["m.hb", "-"], ["-", "-t", "y", "--model", "logistic"]])
+def test_subgroups_come_from_a_table_that_can_be_read_only_once(
+    model, arguments, tmp_path, monkeypatch, capsys
+):
+    monkeypatch.chdir(tmp_path)
+    model.save("m.hb")
+    new = customers(500, 1).with_columns(age=pl.int_range(500) % 50)
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(new.write_csv().encode())))
+    assert run(["evaluate", *arguments, "--by", "age", "--json"]) == 0
+    groups = json.loads(capsys.readouterr().out)["subgroups"]["groups"]
+    assert [(one["value"], one["rows"]) for one in groups] == [
+        (f"{low} to {low + 9}", 100) for low in range(0, 50, 10)
+    ]

@@ -82,11 +82,14 @@ def test_a_bad_target_cell_is_named_and_a_missing_one_counted(tmp_path):
     lines, path = houses(300).write_csv().splitlines(), tmp_path / "t.csv"
 
     def train(cell):
-        path.write_text("\n".join([*lines[:6], f"50,a,0.5,{cell}", *lines[6:]]))
+        above = [*lines[:5], '60,"two\nlines",0.5,1000', *[""] * 12]
+        path.write_text("\n".join([*above, f"50,a,0.5,{cell}", *lines[6:]]))
         return hb.train(path, "price", model="linear")
 
-    with pytest.raises(hb.InputError, match="inf in line 7"):
+    with pytest.raises(hb.InputError, match="inf in line 20"):
         train("inf")
+    with pytest.raises(hb.InputError, match="inf in line 20"):
+        hb.evaluate(path, model=hb.train(houses(300), "price", model="linear"))
     with pytest.raises(hb.InputError, match="on request"):
         train("on request")
     with pytest.warns(hb.HornbeamWarning, match="Left out 1 of 301 rows"):

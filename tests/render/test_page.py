@@ -4,6 +4,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 import pytest
+from matplotlib.text import Text
 
 import hornbeam as hb
 
@@ -12,6 +13,19 @@ MARKUP = ["<script>alert(1)</script>", "$x^2$", '"><img src=//example.invalid/x>
 SPILLED = """() => [...document.querySelectorAll('html, figure, .scroll, .rows > span, th, td')]
     .filter(node => node.scrollWidth > node.clientWidth + 1)
     .map(node => node.outerHTML.slice(0, 120))"""
+
+
+# The text of those that are drawn at a size that can be read, and wholly within the page's width.
+READABLE = """selector => [...document.querySelectorAll(selector)].filter(node => {
+    const box = node.getBoundingClientRect();
+    return box.height >= 9 && box.width > 0 && box.left >= 0 && box.right <= innerWidth;
+}).map(node => node.innerText)"""
+QUESTIONS = [
+    f"{'Thinking back over all of your dealings with us in the past year, ' * 3}how happy were you "
+    f"with the {topic} of the service, from not at all to completely? Leave this question empty if "
+    "you did not use the service."
+    for topic in ("price", "speed")
+]
 
 
 def awkward_table():
@@ -56,7 +70,7 @@ def test_the_page_has_what_fits_the_model_and_is_the_same_each_time(runs, kind, 
         hb.write_report(runs[kind], tmp_path / name)
     html = (tmp_path / "a").read_text()
     shared = "accuracy drivers class_balance missing_values target_by confusion roc "
-    shared += "precision_recall calibration importances provenance"
+    shared += "precision_recall calibration importances mean provenance"
     assert block_names(html) >= own | set(shared.split())
     assert not re.search(r"\b(nan|inf)\b|<script|https?:", html)
     assert html == (tmp_path / "b").read_text()
@@ -106,6 +120,89 @@ def test_nothing_is_cut_off(page, runs, width, tmp_path):
     page.set_viewport_size({"width": width, "height": 800})
     for run in [*runs.values(), hb.train_and_score(wide, target="y", model="tree")]:
         assert opened(page, run, tmp_path).evaluate(SPILLED) == []
+
+
+@pytest.fixture(scope="module")
+def survey():
+    """Fourteen classes with long names, told by two questions that differ only in the middle."""
+    random = np.random.default_rng(0)
+    first, second = random.integers(0, 7, 2800), random.integers(0, 2, 2800)
+    classes = [f"Customer_service_and_billing_complaint_of_kind_{k:02}" for k in 2 * first + second]
+    table = dict(zip(QUESTIONS, (first, second), strict=True)) | {"y": random.permutation(classes)}
+    table["y"] = np.where(random.random(2800) < 0.9, classes, table["y"])
+    return hb.train_and_score(table, "y", model="tree")
+
+
+@pytest.mark.parametrize("width", [390, 1280])
+def test_many_classes_and_long_names_stay_readable(page, survey, width, tmp_path):
+    page.set_viewport_size({"width": width, "height": 800})
+    opened(page, survey, tmp_path)
+    counts = [f"{count:,}" for row in survey.evaluation.test.confusion for count in row if count]
+    assert page.evaluate(READABLE, ".matrix td[title] span") == counts
+    for block in ("drivers", "importances", "mean-contributions"):
+        labels = page.evaluate(READABLE, f"[data-name={block}] .rows > span:not(.figure)")
+        assert sorted(labels) == sorted(QUESTIONS)
+
+    folded = page.locator(".tree details:not([open]) > summary")
+    page.eval_on_selector_all(".tree details", "all => all.slice(1).map(one => one.open = true)")
+    page.locator(".tree summary").first.focus()
+    for count in (1, 0):
+        page.keyboard.press("Enter")
+        assert folded.count() == count
+    answers = page.locator(".tree .outcome b").all_inner_texts()
+    assert page.evaluate(READABLE, ".tree .outcome b") == answers
+    assert set(answers) == set(survey.model.classes)
+    assert page.evaluate(SPILLED) == []
+
+
+def test_figures_tell_long_names_apart(survey):
+    plots = hb.figures(survey)
+    for name in ("importances", "tree"):
+        shown = " ".join(text.get_text() for text in plots[name].findobj(Text))
+        assert "price" in shown and "speed" in shown
+
+
+def figures_of(html, block):
+    """The label and the figure of each bar."""
+    chart = re.search(f'data-name="{block}".*?</figure>', html, re.S)[0]
+    return dict(re.findall(r'<span>(.*?)</span>.*?<span class="figure">(.*?)</span>', chart, re.S))
+
+
+@pytest.mark.parametrize("target", ["sex", "species", "body_mass_g"])
+@pytest.mark.filterwarnings("ignore::hornbeam.HornbeamWarning")
+def test_the_shap_summary_is_the_mean_size_of_the_rows_contributions(penguins_csv, target):
+    table = hb.read_table(penguins_csv).drop_nulls(target)
+    run = hb.train_and_score(table, target, model="tree", max_depth=3)
+    explained = run.model.explain(table)
+    sizes = dict(zip(explained.columns, np.abs(explained.contributions).mean(axis=0), strict=True))
+    shown = figures_of(run._repr_html_(), "mean-contributions")
+    assert {column: float(text) for column, text in shown.items()} == pytest.approx(
+        {column: size for column, size in sizes.items() if size}, rel=0.01
+    )
+
+
+def test_the_shap_summary_of_a_large_forest_says_that_it_took_some_trees(runs, monkeypatch):
+    nodes = len(runs["forest"].model.predictor.nodes.column)
+    monkeypatch.setattr("hornbeam.render.report.drivers._MOST_NODES", nodes // 4 + 1)
+    assert "Of the 100 trees, 25 were used." in runs["forest"]._repr_html_()
+
+
+@pytest.mark.filterwarnings("ignore::hornbeam.HornbeamWarning")
+def test_a_second_table_is_named_and_its_unseen_categories_are_not_missing(tmp_path):
+    def table(ports, start):
+        rows = np.arange(len(ports))
+        return pl.DataFrame({"port": ports, "size": start + rows / 7, "y": rows % 2})
+
+    old = table(["Cork", "Dover"] * 100, 0.5)
+    model = hb.train(old, "y", model="tree")
+    new = table(["Cork", "Dover"] * 40 + ["Atlantis"] * 15 + [None] * 5, 0.01)
+    # Training rows are not scored, so they are not counted either.
+    pl.concat([old, new]).write_csv(tmp_path / "march.csv")
+    html = hb.assess(model, tmp_path / "march.csv")._repr_html_()
+    assert "100 rows and 2 columns of march.csv" in html
+    assert figures_of(html, "missing_values") == {"port": "5 (5%)"}
+    assert figures_of(html, "unseen_categories") == {"port": "15 (15%)"}
+    assert "(missing or unseen)" in html
 
 
 def test_the_targets_rate_by_category_is_counted_from_the_table(page, penguins_csv, tmp_path):

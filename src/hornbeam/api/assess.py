@@ -11,6 +11,7 @@ from hornbeam.api.recipe_files import recipe_from_dict
 from hornbeam.core.checks import list_keywords
 from hornbeam.core.errors import InputError, warn
 from hornbeam.core.progress import Progress
+from hornbeam.core.schema import Indices
 from hornbeam.drift import check
 from hornbeam.evaluation.decisions import rule_of
 from hornbeam.evaluation.evaluate import evaluate_model
@@ -18,9 +19,11 @@ from hornbeam.evaluation.importance import Permutations, score_drops, summarise
 from hornbeam.evaluation.metrics import checked_metric
 from hornbeam.evaluation.overlap import without_training_rows
 from hornbeam.evaluation.results import Importances
+from hornbeam.evaluation.subgroups import with_subgroups
 from hornbeam.fitting.executors import LOCAL
+from hornbeam.fitting.reading import LabelledTable, read_labelled
 from hornbeam.fitting.recipe import Recipe
-from hornbeam.fitting.task import Task, read_labelled, task_for_model
+from hornbeam.fitting.task import Task, task_for_model
 from hornbeam.model import Model
 from hornbeam.selection.leakage import find_leaks
 from hornbeam.selection.run import TrainingRun
@@ -36,6 +39,7 @@ def assess(
     target: str | None = None,
     sweep: bool = True,
     metric: str | None = None,
+    by: str | None = None,
     n_jobs: int | None = None,
     progress: Progress | None = None,
     **options: Unpack[ScoringOptions],
@@ -45,10 +49,11 @@ def assess(
     The model's own training table is instead scored as `train` scored it; of a table that overlaps
     it, only the new rows are scored.
 
-    `target` names the
-    label's column, if the table calls it something else. Any option of `read_table` is taken too.
+    `target` names the label's column, if the table calls it something else, and `by` a column
+    whose subgroups are scored too. Any option of `read_table` is taken as well.
     """
-    task, recipe = _read(model, table, Recipe.of(target=target, n_jobs=n_jobs, **options))
+    read = _read(model, table, Recipe.of(target=target, n_jobs=n_jobs, **options))
+    task, recipe = _task(model, read, by)
     rows, swept, drift = task.rows, None, None
     if recipe is None:
         drift = check(model, rows.matrix) if model.summaries else None
@@ -69,10 +74,12 @@ def assess(
         swept = quick_sweep(selection.pipeline, rows, measured, LOCAL) if sweep else None
     return TrainingRun(
         model,
-        rows,
+        replace(rows, table=read.rows_at(cast(Indices, rows.positions)))
+        if recipe is None
+        else rows,
         {},
         task.unlabelled,
-        evaluation,
+        with_subgroups(evaluation, task.by, metric),
         comparison,
         find_leaks(rows),
         swept,
@@ -103,7 +110,8 @@ def permutation_importance(
     permutations = Permutations(
         checked_metric(metric or model.output.target.squared_error, model.output.target), repeats
     )
-    task, recipe = _read(model, table, Recipe.of(target=target, n_jobs=n_jobs, **options))
+    read = _read(model, table, Recipe.of(target=target, n_jobs=n_jobs, **options))
+    task, recipe = _task(model, read)
     rows = task.rows
     if recipe is None:
         rows = without_training_rows(model, task)[0]
@@ -115,8 +123,7 @@ def permutation_importance(
     )
 
 
-def _read(model: Model, table: Any, given: Recipe) -> tuple[Task, Recipe | None]:
-    """The rows; and the recipe that made the model, if it was made from them."""
+def _read(model: Model, table: Any, given: Recipe) -> LabelledTable:
     choices = (
         given.settings,
         given.steps,
@@ -132,8 +139,13 @@ def _read(model: Model, table: Any, given: Recipe) -> tuple[Task, Recipe | None]
         raise InputError(
             "A trained model keeps its own columns, steps, settings, cut-off and way of splitting."
         )
-    frame = read_labelled(table, model, given)
-    task = task_for_model(frame, model, given)
+    return read_labelled(table, model, given)
+
+
+def _task(model: Model, read: LabelledTable, by: str | None = None) -> tuple[Task, Recipe | None]:
+    """The rows; and the recipe that made the model, if it was made from them."""
+    given = read.recipe
+    task = task_for_model(read, model, given, by)
     provenance, recorded = model.provenance, dict(model.provenance.recipe)
     fingerprint = recorded.pop("fingerprint", None)
     # A model that an estimator made has no fingerprint.
@@ -149,6 +161,6 @@ def _read(model: Model, table: Any, given: Recipe) -> tuple[Task, Recipe | None]
         recipe, weights=recipe.weights or given.weights, n_jobs=given.n_jobs, reading=given.reading
     )
     with warnings.catch_warnings(action="ignore"):  # they were given above
-        task = task_for_model(frame, model, recipe)
+        task = task_for_model(read, model, recipe, by)
     warn("These are the model's own training rows, so some are held out as they were in training.")
     return task, recipe

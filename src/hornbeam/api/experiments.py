@@ -1,6 +1,5 @@
 """Evaluating, comparing and sweeping on a user's table."""
 
-import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Literal, Unpack, cast
@@ -10,7 +9,7 @@ from hornbeam.api.options import TrainingOptions
 from hornbeam.api.train import executor_for
 from hornbeam.api.trained import compare_trained
 from hornbeam.core.checks import list_keywords
-from hornbeam.core.errors import HornbeamWarning, InputError
+from hornbeam.core.errors import InputError
 from hornbeam.core.folds import DEFAULT_FOLDS, GivenFolds
 from hornbeam.core.progress import Progress, stage
 from hornbeam.evaluation.comparison import rank
@@ -19,13 +18,12 @@ from hornbeam.evaluation.decisions import rule_of
 from hornbeam.evaluation.evaluate import decided, evaluate_candidate
 from hornbeam.evaluation.metrics import checked_metric
 from hornbeam.evaluation.results import Comparison, Evaluation, Sweep
-from hornbeam.evaluation.subgroups import subgroups_of
+from hornbeam.evaluation.subgroups import with_subgroups
 from hornbeam.evaluation.sweep import sweep_setting
 from hornbeam.fitting.external import ExternalClassifier, selects_columns
 from hornbeam.fitting.pipeline import Candidate, Pipeline
-from hornbeam.fitting.reading import read_training_table, typed_column
 from hornbeam.fitting.recipe import Recipe
-from hornbeam.fitting.task import Task, read_labelled, read_task
+from hornbeam.fitting.task import Task, read_task
 from hornbeam.learners.settings import ClassWeight
 from hornbeam.model import Model
 from hornbeam.selection.auto import Auto
@@ -38,7 +36,6 @@ from hornbeam.selection.candidates import (
     with_implied_task,
 )
 from hornbeam.selection.scoring import DEPTHS, quick_permutations
-from hornbeam.tables.names import find_column
 
 
 @list_keywords
@@ -68,33 +65,17 @@ def evaluate(
         if test_size is not None or folds != DEFAULT_FOLDS:
             raise InputError("A trained model is scored on the whole table, so it takes no split.")
         run = assess(
-            model, table, target=target, sweep=False, progress=progress, **cast(Any, options)
+            model, table, target=target, sweep=False, by=by, progress=progress, **cast(Any, options)
         )
-        found = cast(Evaluation, run.evaluation)
-    else:
-        task, [candidate] = _prepare(table, recipe, [model], raw)
-        rows, splits = task.split(folds, test_size)
-        permutations = quick_permutations(rows) if importances else None
-        rule, executor = rule_of(recipe, rows.target), executor_for(client)
-        found = evaluate_candidate(
-            model_name(model), candidate, rows, splits, permutations, rule, executor, progress
-        )
-    if by is None:
-        return found
-    metric = checked_metric(recipe.metric or found.answers.target.plainest, found.answers.target)
-    return replace(
-        found, subgroups=subgroups_of(found.answers, _column(table, by, model, recipe), metric)
+        return cast(Evaluation, run.evaluation)
+    task, [candidate] = _prepare(table, recipe, [model], raw, by)
+    rows, splits = task.split(folds, test_size)
+    permutations = quick_permutations(rows) if importances else None
+    rule, executor = rule_of(recipe, rows.target), executor_for(client)
+    found = evaluate_candidate(
+        model_name(model), candidate, rows, splits, permutations, rule, executor, progress
     )
-
-
-def _column(table: Any, name: str, model: Any, recipe: Recipe) -> Any:
-    """Read as the scored rows were, so that it has the same rows."""
-    with warnings.catch_warnings(action="ignore", category=HornbeamWarning):
-        if isinstance(model, Model):
-            frame = read_labelled(table, model, recipe)
-        else:
-            frame = read_training_table(table, recipe, [str(recipe.target), name], ()).frame
-        return typed_column(frame[find_column(name, frame.columns)], recipe)
+    return with_subgroups(found, task.by, recipe.metric)
 
 
 @list_keywords
@@ -195,7 +176,7 @@ def sweep(
 
 
 def _prepare(
-    table: Any, recipe: Recipe, models: list[Any], raw: bool = False
+    table: Any, recipe: Recipe, models: list[Any], raw: bool = False, by: str | None = None
 ) -> tuple[Task, list[Candidate]]:
     for model in models:
         if not is_own(model) and not (hasattr(model, "fit") and hasattr(model, "predict")):
@@ -205,7 +186,7 @@ def _prepare(
             )
     check_recipe(recipe, models)
     gets_table = [not is_own(model) and (raw or selects_columns(model)) for model in models]
-    task = read_task(table, with_implied_task(recipe, models), keep_table=any(gets_table))
+    task = read_task(table, with_implied_task(recipe, models), any(gets_table), by)
     return task, [
         own_candidate(model, recipe, task.rows.target)
         if is_own(model)

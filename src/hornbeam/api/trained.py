@@ -14,8 +14,9 @@ from hornbeam.evaluation.comparison import rank_on_parts
 from hornbeam.evaluation.metrics import checked_metric
 from hornbeam.evaluation.overlap import without_training_rows
 from hornbeam.evaluation.results import Comparison
+from hornbeam.fitting.reading import read_labelled
 from hornbeam.fitting.recipe import Recipe
-from hornbeam.fitting.task import read_labelled, task_for_model
+from hornbeam.fitting.task import task_for_model
 from hornbeam.model import Model
 
 _MOST_PARTS, _PART_ROWS = 20, 20
@@ -29,8 +30,8 @@ def compare_trained(table: Any, models: Mapping[str, Any], recipe: Recipe) -> Co
         raise InputError("The models do not predict the same target with the same classes.")
     new_rows: dict[str, Any] = {}
     for name, model in models.items():
-        frame = read_labelled(table, model, recipe)
-        new_rows[name] = without_training_rows(model, task_for_model(frame, model, recipe))[0]
+        read = read_labelled(table, model, recipe)
+        new_rows[name] = without_training_rows(model, task_for_model(read, model, recipe))[0]
     shared = reduce(np.intersect1d, (rows.positions for rows in new_rows.values()))
     if not len(shared):
         raise Unscorable("No row is new to all of the models. Give them new rows.")

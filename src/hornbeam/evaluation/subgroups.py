@@ -1,29 +1,38 @@
 """Scores for the rows that share a value of some column."""
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 
+from hornbeam.core.bands import quantile_bands
 from hornbeam.core.forks import survives_fork
 from hornbeam.core.schema import Indices
 from hornbeam.core.wording import number_text
-from hornbeam.evaluation.metrics import METRICS, class_scores, guesses, likely_range
-from hornbeam.evaluation.results import Answers, Subgroup, Subgroups
+from hornbeam.evaluation.metrics import METRICS, checked_metric, class_scores, guesses, likely_range
+from hornbeam.evaluation.results import Answers, Evaluation, Subgroup, Subgroups
 from hornbeam.tables.values.series import kind_of, numbers_of, texts_of
 
-_MOST_GROUPS, _BANDS = 20, 5
+_MOST_GROUPS = 20
 _RESAMPLES, _MOST_RESAMPLED, _FEWEST_RESAMPLED = 200, 5000, 5
 
 
-def subgroups_of(answers: Answers, column: pl.Series, metric: str) -> Subgroups:
+def with_subgroups(
+    evaluation: Evaluation, column: pl.Series | None, metric: str | None
+) -> Evaluation:
     """`column` has a value for each row of the user's table."""
+    if column is None:
+        return evaluation
+    answers = evaluation.answers
     assert answers.rows is not None
+    metric = checked_metric(metric or answers.target.plainest, answers.target)
     names, codes = _groups(column, answers.rows)
     groups = (
         _subgroup(name, answers.take(codes == code), metric)
         for code, name in enumerate(names)
         if code in codes
     )
-    return Subgroups(column.name, metric, tuple(groups))
+    return replace(evaluation, subgroups=Subgroups(column.name, metric, tuple(groups)))
 
 
 @survives_fork
@@ -31,11 +40,8 @@ def _groups(column: pl.Series, rows: Indices) -> tuple[list[str], Indices]:
     """The commonest values, or bands of many numbers."""
     column = column.gather(rows)
     if kind_of(column) == "number" and column.n_unique() > _MOST_GROUPS:
-        values = numbers_of(column).to_numpy()
-        tops = np.unique(np.nanquantile(values, np.arange(1, _BANDS + 1) / _BANDS, method="lower"))
-        codes = np.searchsorted(tops, values)
-        bands = (values[codes == code] for code in range(len(tops)))
-        names = [f"{number_text(band.min())} to {number_text(band.max())}" for band in bands]
+        codes, ends = quantile_bands(numbers_of(column).to_numpy())
+        names = [" to ".join(dict.fromkeys(map(number_text, band))) for band in ends]
         return [*names, "(missing)"], codes
     texts = texts_of(column).fill_null("(missing)").to_numpy().astype(str)
     distinct, codes, counts = np.unique(texts, return_inverse=True, return_counts=True)

@@ -20,7 +20,7 @@ class Dataset(TrainingData):
 
     schema: Schema
     positions: "Indices | None" = None  # of the rows in the user's table
-    table: "pl.DataFrame | None" = None  # the same rows unencoded, where a classifier wants them
+    table: "pl.DataFrame | None" = None  # the same rows unencoded, where they are wanted
 
     def take(self, rows: Indices) -> Self:
         table = None if self.table is None else self.table[rows]

@@ -1,38 +1,34 @@
-"""Reading a table for training, and handing the reader's choices on to the schema."""
+"""Reading a labelled table, and handing the reader's choices on to the schema."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import chain
 from os import PathLike
 from typing import Any
 
 import polars as pl
 
 from hornbeam.core.forks import survives_fork
+from hornbeam.core.schema import Indices, Schema
+from hornbeam.core.target import NumberTarget
 from hornbeam.fitting.recipe import Recipe
+from hornbeam.model import Model
 from hornbeam.tables.column_options import ColumnOptions
 from hornbeam.tables.diagnostics import Diagnostics
 from hornbeam.tables.encoding.infer import Choice, choose_columns
 from hornbeam.tables.formats.frames import as_frame, stored_index
-from hornbeam.tables.read import read_table, read_whole
+from hornbeam.tables.read import read_table, read_whole, with_own_names
 from hornbeam.tables.values.series import with_escaped_name
 
 
 @dataclass(frozen=True, eq=False)
-class TrainingTable:
+class LabelledTable:
     frame: pl.DataFrame
     recipe: Recipe
     diagnostics: Diagnostics
 
-    def place(self, row: int) -> str:
-        """Where a row of the frame is in the user's table."""
-        header = self.diagnostics.header
-        if header is None:
-            return f"row {row + 1:,}"
-        line = max(header, default=0) + row + 1
-        for skipped in sorted(chain(*self.diagnostics.skipped.values())):
-            line += max(header, default=0) < skipped <= line
-        return f"{self.diagnostics.place(line).lower()} (row {row + 1:,} of the data)"
+    @survives_fork
+    def rows_at(self, positions: Indices) -> pl.DataFrame:
+        return self.frame[positions]
 
     def choose_columns(self, rows: pl.DataFrame, target: str, aside: Sequence[str]) -> Choice:
         """The schema of `rows`, which are some of the frame's, without the columns set `aside`."""
@@ -44,11 +40,21 @@ class TrainingTable:
 
 def read_training_table(
     table: Any, recipe: Recipe, columns: Sequence[str] | None, drop: Sequence[str]
-) -> TrainingTable:
+) -> LabelledTable:
     """Only `columns`, or all but `drop`."""
     column_options = ColumnOptions(recipe.reading, None, columns, drop, target=str(recipe.target))
     frame, diagnostics = _read(table, column_options)
-    return TrainingTable(frame, recipe, diagnostics)
+    return LabelledTable(frame, recipe, diagnostics)
+
+
+@survives_fork
+def read_labelled(table: Any, model: Model, recipe: Recipe) -> LabelledTable:
+    """A table to score a model on, read as its training table was."""
+    target, columns, diagnostics = model.output.target, model.schema.columns, Diagnostics()
+    if isinstance(target, NumberTarget) and target.column:
+        columns += (replace(target.column, name=recipe.target or target.name),)
+    frame = read_whole(table, ColumnOptions(recipe.reading, Schema(columns)), diagnostics)
+    return LabelledTable(with_own_names(frame), recipe, diagnostics)
 
 
 @survives_fork

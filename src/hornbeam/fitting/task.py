@@ -23,7 +23,7 @@ from hornbeam.fitting.groups import (
 )
 from hornbeam.fitting.keys import Key, find_key, is_named_like_identifier
 from hornbeam.fitting.labels import read_labels
-from hornbeam.fitting.reading import read_training_table, typed_column
+from hornbeam.fitting.reading import LabelledTable, read_training_table, typed_column
 from hornbeam.fitting.recipe import Recipe
 from hornbeam.learners.weights import checked_weights
 from hornbeam.model import Model
@@ -31,7 +31,6 @@ from hornbeam.tables.encoding.encode import encode_frame
 from hornbeam.tables.encoding.infer import infer_schema
 from hornbeam.tables.encoding.labels import Labels, match_labels
 from hornbeam.tables.names import find_column, find_columns, match_columns
-from hornbeam.tables.read import read_table
 from hornbeam.tables.values.series import kind_of, numbers_of
 
 
@@ -46,6 +45,7 @@ class Task:
     group_by: str | None = None  # as given, or the key that was found
     group_hashes: "Indices | None" = None  # of each row's value in that column
     has_copies: bool = False
+    by: pl.Series | None = None  # for each row of the table, the value that makes its subgroup
 
     @property
     def left_out(self) -> dict[str, str]:
@@ -71,7 +71,7 @@ class Task:
         return self.rows, given_folds(kept, len(self.rows))
 
 
-def read_task(table: Any, recipe: Recipe, keep_table: bool = False) -> Task:
+def read_task(table: Any, recipe: Recipe, keep_table: bool = False, by: str | None = None) -> Task:
     """For learning: the schema and the classes come from the table."""
     if recipe.target is None:
         raise InputError(f"Name the column to predict, with {option('target')}.")
@@ -80,7 +80,7 @@ def read_task(table: Any, recipe: Recipe, keep_table: bool = False) -> Task:
     weights = recipe.weights if isinstance(recipe.weights, str) else None
     named = [
         str(name)
-        for name in (recipe.target, weights, group_column(recipe), recipe.order_by)
+        for name in (recipe.target, weights, group_column(recipe), recipe.order_by, by)
         if name is not None
     ]
     columns = None if recipe.features is None else [*recipe.features, *named]
@@ -93,7 +93,7 @@ def read_task(table: Any, recipe: Recipe, keep_table: bool = False) -> Task:
     if match_columns([str(recipe.target)], needed):
         raise InputError(f"The target {quote(recipe.target)} cannot be dropped.")
     target = find_column(str(recipe.target), frame.columns, "target column")
-    labels = read_labels(frame[target], recipe, read.place)
+    labels = read_labels(frame[target], recipe, read.diagnostics.place_of_row)
     if not labels.target.classes and frame[target].dtype.is_numeric():
         (column,) = infer_schema(frame[[target]], recipe.reading, read.diagnostics).columns
         labels = labels._replace(target=NumberTarget(target, column))
@@ -125,7 +125,13 @@ def read_task(table: Any, recipe: Recipe, keep_table: bool = False) -> Task:
             _announce(key, leaves, rows)
     task = _grouped(Task(rows, labels.labelled, useless, aside, group_by), kept, copies)
     table = kept[find_columns(rows.schema.names, kept.columns)] if keep_table else None
-    return replace(task, rows=replace(task.rows, table=table))
+    return replace(task, rows=replace(task.rows, table=table), by=_subgroup_column(read, by))
+
+
+def _subgroup_column(read: LabelledTable, name: str | None) -> pl.Series | None:
+    if name is None:
+        return None
+    return typed_column(read.frame[find_column(name, read.frame.columns)], read.recipe)
 
 
 def _announce(key: Key, is_left_out: bool, rows: Dataset) -> None:
@@ -152,22 +158,18 @@ def _grouped(task: Task, frame: pl.DataFrame, copies: "Indices | None") -> Task:
     return replace(task, rows=rows, group_hashes=hashes, has_copies=copies is not None)
 
 
-def read_labelled(table: Any, model: Model, recipe: Recipe) -> pl.DataFrame:
-    """A table to score a model on, read as its training table was."""
-    target, columns = model.output.target, model.schema.columns
-    if isinstance(target, NumberTarget) and target.column:
-        columns += (replace(target.column, name=recipe.target or target.name),)
-    return read_table(table, recipe.reading, schema=Schema(columns))
-
-
-def task_for_model(frame: pl.DataFrame, model: Model, recipe: Recipe) -> Task:
+def task_for_model(
+    read: LabelledTable, model: Model, recipe: Recipe, by: str | None = None
+) -> Task:
     """For scoring: the schema and the classes are the model's."""
+    frame = read.frame
     target = find_column(recipe.target or model.target, frame.columns, "target column")
     is_text = any(isinstance(label, str) for label in model.classes)
     labels = match_labels(
         frame[target] if is_text else typed_column(frame[target], recipe),
         model.output.target,
         extend=True,
+        place=read.diagnostics.place_of_row,
     )
     if not len(labels.codes):
         raise InputError(f"The target {quote(target)} has no values, so nothing can be scored.")
@@ -180,7 +182,8 @@ def task_for_model(frame: pl.DataFrame, model: Model, recipe: Recipe) -> Task:
     ):
         group_by = None
     copies = None if group_by == NO_GROUPS else find_copies(rows)
-    return _grouped(Task(rows, labels.labelled, group_by=group_by), kept, copies)
+    task = Task(rows, labels.labelled, group_by=group_by, by=_subgroup_column(read, by))
+    return _grouped(task, kept, copies)
 
 
 def _labelled_rows(frame: pl.DataFrame, labels: Labels, target: str) -> pl.DataFrame:

@@ -2,7 +2,10 @@
 
 import warnings
 from collections import defaultdict
+from collections.abc import Iterable
 from functools import partial
+from itertools import pairwise
+from os.path import commonprefix
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
@@ -17,6 +20,7 @@ if TYPE_CHECKING:
 
 # Leaves and levels: what reads well at a glance, and the most that a named depth may ask for.
 _EASY_SIZE, _LARGEST_SIZE = (48, 10), (400, 24)
+_TITLE, _LONGEST_TITLE = 70, 600  # characters
 # In points.
 _FONT, _LETTER, _PAD, _BOX_HEIGHT, _ROW, _GAP, _BAR = 9, 5.9, 7, 36, 44, 22, 3.5
 
@@ -56,7 +60,8 @@ def tree_figure(outline: Outline, *, own_fonts: bool = True) -> "Figure":
 
     outline = _drawable(outline)
     branches = _with_parents(outline)
-    texts = {branch.node: _box_texts(branch) for branch, _ in branches}
+    length = _title_length(branch for branch, _ in branches)
+    texts = {branch.node: _box_texts(branch, length) for branch, _ in branches}
     widths: defaultdict[int, float] = defaultdict(float)
     for branch, _ in branches:
         needed = max(map(text_width, texts[branch.node])) * _LETTER + 2 * _PAD
@@ -126,10 +131,17 @@ def _tops(outline: Outline, branches: list[Branch]) -> dict[int, float]:
     return tops
 
 
-def _box_texts(branch: Branch) -> tuple[str, str]:
+def _title_length(branches: Iterable[Branch]) -> int:
+    """Enough that a title, when cut in the middle, still shows which column it is about."""
+    names = sorted({branch.condition.name for branch in branches if branch.condition})
+    alike = max((len(commonprefix(pair)) for pair in pairwise(names)), default=0)  # noqa: RUF071
+    return min(max(_TITLE, 3 * (alike + 20) // 2), _LONGEST_TITLE)
+
+
+def _box_texts(branch: Branch, length: int) -> tuple[str, str]:
     title = branch.condition.text(brief=True) if branch.condition else "All rows"
     verdict = f"{shortened(branch.outcome.text, 50)} ({branch.outcome.support})"
-    return shortened(title, 70), verdict
+    return shortened(title, length), verdict
 
 
 def _box(x: float, y: float, width: float, height: float) -> list[tuple[float, float]]:

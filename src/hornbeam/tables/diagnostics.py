@@ -21,6 +21,7 @@ class Diagnostics:
     percents: dict[str, Percent] = field(default_factory=dict)  # where it had percentages
     time_zones: dict[str, str] = field(default_factory=dict)  # where its text had offsets
     missing_words: dict[str, list[str]] = field(default_factory=dict)  # found among its numbers
+    lines: Sequence[int] = ()  # where each row starts in its source, once all are read
     stored_index: Sequence[str] = ()  # the columns that the file's metadata calls a frame's index
     # A list here collects faulty rows and columns, which otherwise stop the reading.
     problems: list[str] | None = None
@@ -28,6 +29,10 @@ class Diagnostics:
 
     def place(self, line: int) -> str:
         return f"{'Line' if self.format in ('csv', 'arff', 'jsonl') else 'Row'} {line}"
+
+    def place_of_row(self, row: int) -> str:
+        """For the middle of a sentence."""
+        return self.place(self.lines[row]).lower()
 
     def skip(self, reason: str, lines: Sequence[int], quietly: bool = False) -> None:
         if not len(lines):

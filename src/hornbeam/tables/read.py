@@ -48,7 +48,10 @@ def read_table(
     column_options = ColumnOptions(
         replace(options or ReadOptions(), **cast(Any, keywords)), schema, columns, drop
     )
-    frame = read_whole(source, column_options, Diagnostics())
+    return with_own_names(read_whole(source, column_options, Diagnostics()))
+
+
+def with_own_names(frame: pl.DataFrame) -> pl.DataFrame:
     return renamed(frame, list(map(unescaped, frame.columns)))
 
 
@@ -58,6 +61,7 @@ def read_whole(
     chunk = join_chunks(list(_chunks(source, column_options, diagnostics, in_batches=False)))
     if not chunk.frame.height and column_options.schema is None and not diagnostics.problems:
         raise InputError("The table is empty: it has no rows of data.")
+    diagnostics.lines = cast(Sequence[int], chunk.lines)
     frame = ColumnTyper(
         column_options.actions(chunk.frame.columns), column_options.options, diagnostics
     ).frame(chunk)

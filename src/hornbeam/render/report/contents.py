@@ -20,7 +20,7 @@ from hornbeam.model import Model
 from hornbeam.render.report.blocks import Section
 from hornbeam.render.report.curves import curve_section
 from hornbeam.render.report.data import data_sections
-from hornbeam.render.report.drivers import Drivers, find_drivers
+from hornbeam.render.report.drivers import Drivers, explained_sample, find_drivers
 from hornbeam.render.report.inside import (
     contributions_section,
     explanation_section,
@@ -63,6 +63,7 @@ def sections_of(subject: object, drivers: Drivers | None = None) -> list[Section
                 *sections_of(subject.sweep),
                 loss_section(model),
                 *sections_of(evaluation and evaluation.importances),
+                contributions_section(*explained_sample(subject)) if leading else None,
                 effects_section(effects_of(model, subject.data.matrix, leading)),
                 model_section(model),
                 provenance_section(model, subject.left_out),

@@ -1,28 +1,31 @@
 """The part of the page that describes the table."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
-from hornbeam.core.schema import Feature, Floats, Indices
+from hornbeam.core.bands import quantile_bands
+from hornbeam.core.schema import Feature, Floats, Indices, Schema
 from hornbeam.core.wording import capitalised, counted, number_text, percent
 from hornbeam.explain.origins import own_value
 from hornbeam.explain.wording import value_text
+from hornbeam.fitting.dataset import Dataset
 from hornbeam.learners.data import TrainingData
 from hornbeam.render.report.blocks import Bar, Bars, Block, Mix, Section, Shares, round_axis
 from hornbeam.render.report.drivers import Drivers
 from hornbeam.render.report.phrases import class_name, name
 from hornbeam.render.style import DISTINCT_COLOURS, GREY, class_colour
 from hornbeam.selection.run import TrainingRun
+from hornbeam.tables.encoding.encode import encode_frame
+from hornbeam.tables.encoding.unseen import Unseen
 
 _MOST_CLASSES = 30
 _MOST_INCOMPLETE = 12
 _MOST_COLUMNS = 6
 _MOST_GROUPS = 8
 _FEWEST_ROWS = 10  # in a group whose rate is worth singling out
-_BANDS = 5
-_SAMPLE = 20_000  # rows enough to place the bands
 
 
 def data_sections(run: TrainingRun, drivers: Drivers) -> list[Section]:
@@ -35,18 +38,27 @@ def data_sections(run: TrainingRun, drivers: Drivers) -> list[Section]:
     if run.unlabelled_rows:
         intro += f" Left out for having no {name(target)}: {counted(run.unlabelled_rows, 'row')}."
     balance = _class_balance(data, target) if data.classes else _spread(data, target)
-    missing = _missing_values(data, is_new=run.drift is not None or bool(run.source))
-    if missing is None:
+    unseen, incomplete = _unseen_counts(data), []
+    if missing := _missing_counts(data, unseen):
+        incomplete.append(_counts_by_column(data, missing, "missing values"))
+    else:
         intro += " No value is missing."
-    if missing is None or len(data.classes) > 2 * _MOST_INCOMPLETE:
+    if unseen:
+        remark = " Training never saw these values, so the model treats them as missing."
+        incomplete.append(_counts_by_column(data, unseen, "unseen categories", remark))
+    if len(incomplete) != 1 or len(data.classes) > 2 * _MOST_INCOMPLETE:
         balance = replace(balance, wide=True)
-    rates = [_rates(data, column, target) for column in _telling_features(run, drivers)]
+    rates = []
+    for column in _telling_features(run, drivers):
+        source = data.features[column].source
+        kinds = ["missing"] * (source in missing) + ["unseen"] * (source in unseen)
+        rates.append(_rates(data, column, target, f"({' or '.join(kinds)})"))
     few = len(data.classes) <= DISTINCT_COLOURS
     shown = "Each class's share" if few else "The commonest class"
     shown = shown if data.classes else f"The mean {name(target)}"
     how = f"{shown} and the number of rows in each group, counted straight from the table."
     return [
-        Section("The data", intro, [balance, missing] if missing else [balance]),
+        Section("The data", intro, [balance, *incomplete]),
         Section(f"How {name(target)} varies", how, rates),
     ]
 
@@ -82,23 +94,32 @@ def _spread(data: TrainingData, target: str) -> Block:
     return Bars(name="spread", title="Spread of the target", note=note, bars=bars)
 
 
-def _missing_values(data: TrainingData, is_new: bool) -> Block | None:
-    """In another table, a category that the model never saw is encoded as missing."""
-    what = "missing values or unseen categories" if is_new else "missing values"
+def _unseen_counts(data: Dataset) -> Counter[str]:
+    """In another table, a category that the model never saw is encoded as if it were missing."""
+    unseen = Unseen()
+    if data.table is not None:
+        columns = tuple(column for column in data.schema.columns if column.kind == "category")
+        encode_frame(Schema(columns), data.table, unseen)
+    return unseen.counts
+
+
+def _missing_counts(data: Dataset, unseen: Counter[str]) -> Counter[str]:
     sources = (feature.source for feature in data.features)
-    counts = dict(zip(sources, np.isnan(data.matrix).sum(axis=0).tolist(), strict=True))
-    incomplete = sorted(filter(counts.get, counts), key=lambda source: -counts[source])
-    if not incomplete:
-        return None
-    shares = {source: counts[source] / len(data.labels) for source in incomplete[:_MOST_INCOMPLETE]}
+    return (
+        Counter(dict(zip(sources, np.isnan(data.matrix).sum(axis=0).tolist(), strict=True)))
+        - unseen
+    )
+
+
+def _counts_by_column(data: Dataset, counts: Counter[str], what: str, remark: str = "") -> Block:
     bars = [
-        Bar(name(source), share, f"{counts[source]:,} ({percent(share)})", GREY)
-        for source, share in shares.items()
+        Bar(name(column), count / len(data), f"{count:,} ({percent(count / len(data))})", GREY)
+        for column, count in counts.most_common(_MOST_INCOMPLETE)
     ]
-    note = f"Columns with {what}: {len(incomplete):,} of {len(counts):,}."
-    if len(incomplete) > len(bars):
+    note = f"Columns with {what}: {len(counts):,} of {len(data.schema.columns):,}.{remark}"
+    if len(counts) > len(bars):
         note += f" These {len(bars)} have the most."
-    return Bars(name="missing_values", title=capitalised(what), note=note, bars=bars, whole=1)
+    return Bars(name=what.replace(" ", "_"), title=capitalised(what), note=note, bars=bars, whole=1)
 
 
 def _telling_features(run: TrainingRun, drivers: Drivers) -> list[int]:
@@ -135,7 +156,9 @@ def contrast(data: TrainingData, source: str, target: str) -> str:
     )
 
 
-def _groups(data: TrainingData, column: int) -> list[tuple[str, Floats, int]]:
+def _groups(
+    data: TrainingData, column: int, no_value: str = "(missing)"
+) -> list[tuple[str, Floats, int]]:
     """Each group's label, class shares or mean, and rows."""
     feature = data.features[column]
     values = np.ascontiguousarray(data.matrix[:, column])
@@ -144,7 +167,7 @@ def _groups(data: TrainingData, column: int) -> list[tuple[str, Floats, int]]:
     grouping = _by_band if feature.categories is None else _by_category
     labels, groups[~missing] = grouping(feature, values[~missing])
     groups[missing] = len(labels)
-    labels.append("(missing)")
+    labels.append(no_value)
     members = (data.labels[groups == group] for group in range(len(labels)))
     return [
         (label, data.target.baseline(own, None), len(own))
@@ -153,8 +176,8 @@ def _groups(data: TrainingData, column: int) -> list[tuple[str, Floats, int]]:
     ]
 
 
-def _rates(data: TrainingData, column: int, target: str) -> Block:
-    feature, rows = data.features[column], _groups(data, column)
+def _rates(data: TrainingData, column: int, target: str, no_value: str) -> Block:
+    feature, rows = data.features[column], _groups(data, column, no_value)
     key, title = f"target_by:{feature.source}", f"By {name(feature.name)}"
     if not data.classes:
         means = [
@@ -198,23 +221,17 @@ def _by_category(feature: Feature, values: Floats) -> tuple[list[str], Indices]:
 
 
 def _by_band(feature: Feature, values: Floats) -> tuple[list[str], Indices]:
-    """Each value by itself if there are few; else bands with about as many rows in each."""
-    sample = values[:: len(values) // _SAMPLE + 1]
-    tops = np.unique(sample)
-    if len(tops) > _MOST_GROUPS:
-        tops = np.unique(np.quantile(sample, np.arange(1, _BANDS + 1) / _BANDS, method="lower"))
-    groups = np.searchsorted(tops[:-1], values)
-    return list(_band_labels(feature, values, groups, len(tops))), groups
+    codes, ends = quantile_bands(values, _MOST_GROUPS)
+    return list(_band_labels(feature, ends)), codes
 
 
-def _band_labels(feature: Feature, values: Floats, groups: Indices, count: int) -> Iterator[str]:
-    bands = (values[groups == group] for group in range(count))
-    ends = [own_value(feature, float(end)) for band in bands for end in (band.min(), band.max())]
+def _band_labels(feature: Feature, bands: list[tuple[float, float]]) -> Iterator[str]:
+    ends = [own_value(feature, end) for band in bands for end in band]
     for digits in range(3, 18):
         texts = [value_text(end, digits) for end in ends]
         if len(set(texts)) == len(set(ends)):
             break
-    if feature.part == "instant" and len({text[:10] for text in texts}) > count:
+    if feature.part == "instant" and len({text[:10] for text in texts}) > len(bands):
         texts = [text[:10] for text in texts]
     gap = "\n" if feature.part == "instant" else " "  # or a line would break inside a date
     for low, high in zip(texts[::2], texts[1::2], strict=True):

@@ -1,13 +1,17 @@
 """Whether a model has learned anything, and from which columns."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
-import numpy as np
-
+from hornbeam.core.summary import some_rows
 from hornbeam.explain.explanations import Explanations
+from hornbeam.predictors.forest import Forest
+from hornbeam.predictors.structure import Ensemble
 from hornbeam.selection.run import TrainingRun
 
-_EXPLAINED_ROWS = 64
+_FEWEST_EXPLAINED, _MOST_EXPLAINED = 128, 500
+# Explaining takes time in proportion to the nodes times the rows.
+_MOST_NODES, _MOST_VISITS = 150_000, 10_000_000
 _LEAST_RISE = 1e-4
 
 
@@ -26,8 +30,17 @@ def find_drivers(run: TrainingRun) -> Drivers:
     needed = {each.column: each.mean for each in columns if each.mean > max(2 * each.spread, least)}
     if needed:
         return Drivers(needed, True)
-    matrix = run.data.matrix
-    explained = Explanations(run.model, matrix[:: len(matrix) // _EXPLAINED_ROWS + 1])
-    sizes = np.abs(explained.contributions).mean(axis=0)
-    order = np.argsort(-sizes, kind="stable")
-    return Drivers({explained.columns[i]: float(sizes[i]) for i in order if sizes[i] > 0}, False)
+    sizes = explained_sample(run)[0].summary()
+    return Drivers({column: size for column, size in sizes.items() if size > 0}, False)
+
+
+def explained_sample(run: TrainingRun) -> tuple[Explanations, str]:
+    """As many rows as can be explained quickly, and a sentence on any trees that are left out."""
+    model, rows, remark = run.model, _MOST_EXPLAINED, ""
+    if isinstance(trees := model.predictor, Ensemble):
+        affordable = max(1, len(trees) * _MOST_NODES // len(trees.nodes.column))
+        if isinstance(trees, Forest) and affordable < len(trees):
+            remark = f"Of the {len(trees):,} trees, {affordable:,} were used."
+            model = replace(model, predictor=(trees := trees.first(affordable)))
+        rows = min(rows, max(_FEWEST_EXPLAINED, _MOST_VISITS // len(trees.nodes.column)))
+    return Explanations(model, some_rows(run.data.matrix, rows)), remark

@@ -223,14 +223,23 @@ def explanation_section(row: Explanation, title: str = "") -> Section:
     return Section(f"{title}{row.verdict}", "", blocks)
 
 
-def contributions_section(rows: Explanations) -> Section | None:
+def contributions_section(rows: Explanations, remark: str = "") -> Section | None:
     if len(rows) < 2:
         return None
-    sizes = list(rows.summary().items())[:_MOST_COLUMNS]
+    sizes = [(column, size) for column, size in rows.summary().items() if size > 0]
+    if not sizes:
+        return None
+    cut = f"These are the largest {_MOST_COLUMNS}." * (len(sizes) > _MOST_COLUMNS)
+    note = [f"The mean absolute SHAP value over {counted(len(rows), 'row')}.", remark, cut]
     bars = Bars(
         name="mean-contributions",
         title=f"How far each column moves the {name(rows.measure)}",
-        note=f"Its mean absolute SHAP contribution over {counted(len(rows), 'row')}.",
-        bars=[Bar(name(column), size, number_text(size, 3)) for column, size in sizes],
+        note=" ".join(filter(None, note)),
+        bars=[Bar(name(column), x, number_text(x, 3)) for column, x in sizes[:_MOST_COLUMNS]],
+        wide=True,
     )
-    return Section("All rows", "", [bars])
+    intro = (
+        "SHAP values divide the gap between a row's answer and the average answer among the "
+        "columns. A long bar marks a column that moves answers far, whether up or down."
+    )
+    return Section("What moves the answers", intro, [bars])

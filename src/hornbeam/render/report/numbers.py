@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from hornbeam.core.bands import quantile_bands
 from hornbeam.core.wording import number_text
 from hornbeam.evaluation.metrics import mae
 from hornbeam.evaluation.results import Answers, NumberScores
@@ -9,7 +10,7 @@ from hornbeam.render.report.blocks import Bar, Bars, Block, Line, Lines, Section
 from hornbeam.render.report.phrases import name, score_text
 from hornbeam.render.style import ACCENT, GREY
 
-_MOST_POINTS, _BANDS = 600, 5
+_MOST_POINTS = 600
 
 
 def error_section(
@@ -55,16 +56,10 @@ def _against_actual(answers: Answers) -> Block:
 
 
 def _by_band(answers: Answers) -> Block:
-    tops = np.unique(
-        np.quantile(answers.predicted, np.arange(1, _BANDS + 1) / _BANDS, method="lower")
-    )
-    bands, bars = np.searchsorted(tops, answers.predicted), []
-    for band in range(len(tops)):
-        own = answers.take(bands == band)
-        ends = dict.fromkeys(
-            number_text(end, 3) for end in (own.predicted.min(), own.predicted.max())
-        )
-        if np.isfinite(error := mae(own)):
-            bars.append(Bar(" to ".join(ends), error, number_text(error, 3)))
+    (codes, ends), bars = quantile_bands(answers.predicted), []
+    for code, band in enumerate(ends):
+        label = " to ".join(dict.fromkeys(number_text(end, 3) for end in band))
+        if np.isfinite(error := mae(answers.take(codes == code))):
+            bars.append(Bar(label, error, number_text(error, 3)))
     note = "The mean error, by the size of the prediction."
     return Bars(name="errors", title="Where the errors are large", note=note, bars=bars)

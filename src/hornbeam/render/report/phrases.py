@@ -8,7 +8,8 @@ from hornbeam.evaluation.metrics import METRICS
 
 
 def name(value: object) -> str:
-    return shortened(printable(value), 240)
+    """Whole, as the page wraps its text and long names may differ anywhere; up to a limit."""
+    return shortened(printable(value), 1000)
 
 
 def class_name(label: Label, target: str) -> str:

@@ -37,6 +37,10 @@ class Labels(NamedTuple):
         return len(self.labelled) - len(self.codes)
 
 
+def _row(row: int) -> str:
+    return f"row {row + 1:,}"
+
+
 @survives_fork
 def infer_labels(column: pl.Series) -> Labels:
     """An error unless the column holds classes that a model can learn."""
@@ -75,13 +79,15 @@ def infer_labels(column: pl.Series) -> Labels:
 
 
 @survives_fork
-def match_labels(column: pl.Series, target: Target, extend: bool = False) -> Labels:
+def match_labels(
+    column: pl.Series, target: Target, extend: bool = False, place: Callable[[int], str] = _row
+) -> Labels:
     """The column's labels among a model's classes; an error if one is not among them.
 
     With `extend`, other labels become classes after the model's, unless most rows have such.
     """
     if not target.classes:
-        return number_labels(column, target)
+        return number_labels(column, target, place)
     texts, classes = texts_of(with_escaped_name(column)), target.classes
     codes = _positions(texts, classes)
     if len(unknown := texts.filter(codes.is_null()).drop_nulls()):
@@ -99,9 +105,7 @@ def match_labels(column: pl.Series, target: Target, extend: bool = False) -> Lab
     return Labels(target, found[labelled].astype(np.int32), labelled)
 
 
-def number_labels(
-    column: pl.Series, target: Target, place: Callable[[int], str] = lambda row: f"row {row + 1:,}"
-) -> Labels:
+def number_labels(column: pl.Series, target: Target, place: Callable[[int], str] = _row) -> Labels:
     if column.dtype == pl.String and len(texts := texts_of(column).drop_nulls()):
         raise InputError(
             f"The target {quote(column.name)} must hold numbers, not {quote(texts[0])}."
