@@ -139,6 +139,9 @@ def test_many_classes_and_long_names_stay_readable(page, survey, width, tmp_path
     opened(page, survey, tmp_path)
     counts = [f"{count:,}" for row in survey.evaluation.test.confusion for count in row if count]
     assert page.evaluate(READABLE, ".matrix td[title] span") == counts
+    assert page.evaluate(READABLE, ".matrix th[scope=row] span, .key li") == list(
+        survey.model.classes
+    )
     for block in ("drivers", "importances", "mean-contributions"):
         labels = page.evaluate(READABLE, f"[data-name={block}] .rows > span:not(.figure)")
         assert sorted(labels) == sorted(QUESTIONS)
@@ -238,6 +241,37 @@ def test_a_model_that_trades_accuracy_for_a_rare_class_gets_the_credit():
     html = hb.train_and_score(table, "y", model="logistic", class_weight="balanced")._repr_html_()
     assert "less often than guessing" in html
     assert re.search(r"the model scores 8\d% against 50%", html)
+
+
+def test_a_model_with_costs_is_judged_by_its_cost():
+    random = np.random.default_rng(0)
+    rare = random.random(1000) < 0.1
+    table = {"x": random.normal(size=1000) + 1.5 * rare, "y": rare}
+    run = hb.train_and_score(table, "y", model="logistic", costs={"miss": 20})
+    (cleared, wrong), (missed, found) = run.evaluation.test.confusion
+    assert (
+        f"flags {(wrong + found) / 1000:.0%} of the rows, and finds {found / rare.sum():.0%} of "
+        f"those with y = True. Its mistakes cost {20 * missed + wrong}, against {cleared + wrong} "
+    ) in run._repr_html_()
+
+
+@pytest.mark.parametrize("target", ["class", "number"])
+def test_weighted_figures_say_so(target):
+    x = np.arange(200)
+    table = {"x": x, "w": 1 + x % 3, target: x > 80 if target == "class" else x / 7}
+    for weights in (None, "w"):
+        run = hb.train_and_score(table, target, model="tree", max_depth=1, weights=weights)
+        summary, rest = run._repr_html_().split("</section>", 1)
+        for text in (summary, rest, str(run)):
+            assert ("are weighted" in text) == bool(weights)
+
+
+def test_a_few_far_numbers_do_not_squeeze_the_charts():
+    x = np.arange(500) / 5
+    html = hb.train_and_score({"x": x, "y": np.r_[x[:-1], 1e4]}, "y", model="tree")._repr_html_()
+    spread = figures_of(html, "spread")
+    assert (spread["0 to 10"], spread["90 or more"]) == ("50 (10%)", "50 (10%)")
+    assert "drawn at their edge" in html
 
 
 def test_drivers_are_named_even_where_columns_stand_in_for_one_another():

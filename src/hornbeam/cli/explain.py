@@ -65,11 +65,13 @@ def explain(
 
     from hornbeam.core.wording import counted, number_text
     from hornbeam.explain.batches import ExplainedTable
-    from hornbeam.render.text import explanation_text
+    from hornbeam.explain.explanations import threshold_text
+    from hornbeam.render.text import effects_text, explanation_text
     from hornbeam.store import load
     from hornbeam.tables.write import write_table
 
-    explained = ExplainedTable(load(model), table, reading, split_names(keep), toward, tree)
+    trained = load(model)
+    explained = ExplainedTable(trained, table, reading, split_names(keep), toward, tree)
     if not (total := explained.height) and (rows or not (json or output)):
         raise InputError("The table has no rows to explain.")
     chosen = _row_places(split_names(rows), total)
@@ -78,7 +80,7 @@ def explain(
         if json:
             print_json(found.to_dict())
         else:
-            say(str(found))
+            say(effects_text(found, top))
     elif summary:
         with progress("Explaining") as report:
             measure, sizes = explained.summary(chosen, report)
@@ -106,6 +108,8 @@ def explain(
         for count, (place, kept, each) in enumerate(explained.rows(shown)):
             names = "".join(f", {name} {value}" for name, value in kept.items())
             say("\n" * (count > 0) + f"Row {place + 1}{names}: {explanation_text(each, top)}")
+        if rule := threshold_text(trained):
+            say(f"\n{rule}")
         if len(shown) < len(chosen):
             notice(f"\nThat was {len(shown)} of {total:,} rows. Use --rows, --json or --output.")
 

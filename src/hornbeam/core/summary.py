@@ -86,7 +86,8 @@ def _blurred(quantiles: Floats, values: Floats) -> Floats:
     repeats = np.searchsorted(values, quantiles, "right") - np.searchsorted(values, quantiles)
     width = quantiles[-1] / 2 - quantiles[0] / 2 or abs(quantiles[0]) or 1
     decimals = min(max(2 - math.floor(math.log10(width) + 0.3), -300), 300)
-    rounded = [round(quantile, decimals) for quantile in quantiles.tolist()]
+    # Upward, so that a quantile still has its share of the rows at or below it.
+    rounded = [round(each + 0.4999 * 10.0**-decimals, decimals) for each in quantiles.tolist()]
     return np.where(repeats >= _FEWEST_ROWS, quantiles, rounded)
 
 

@@ -149,6 +149,8 @@ def decision_of(answers: Answers, rule: Rule, threshold: float | None) -> Decisi
         threshold,
         str(rule),
         cut_off(0, answers.predicted == positive).cost,
+        rule.costs
+        and float(np.min(np.multiply(rule.costs, [weights @ inside, weights @ ~inside]))),
         tuple(cut_off(at, scores >= at) for at in sorted(shown, reverse=True)),
     )
 

@@ -116,6 +116,7 @@ class Decision(Result):
     threshold: float | None  # None where the likelier class is the answer
     rule: str  # how the threshold came about
     cost: float | None  # of the scored answers
+    guessing_cost: float | None  # of flagging every row or none, whichever is cheaper
     cut_offs: tuple[CutOff, ...]  # from the highest threshold down
 
 

@@ -66,7 +66,7 @@ class Explanation(Displayable):
     def amount_text(self, amount: float, *, signed: bool = False) -> str:
         """A contribution if `signed`, and else the baseline or the output."""
         if self.scale != "value":
-            return f"{amount:{'+' * signed}.3f}"
+            return f"{amount:{'+' * signed}z.3f}"
         spread = sum(abs(part.contribution) for part in self.contributions)
         return (
             signed_text(amount) if signed else number_text(amount, digits_to_show(amount, spread))
@@ -289,6 +289,15 @@ def mean_sizes(columns: Sequence[str], sums: Floats, n_rows: int) -> dict[str, f
 
 def measure_text(scale: Scale, name: Label) -> str:
     return printable(name if scale == "value" else f"{scale} of {name}")
+
+
+def threshold_text(model: Model) -> str:
+    """Why an answer may not be the likelier class. Empty for a model without a cut-off."""
+    threshold, positive = model.output.threshold, model.output.positive
+    if threshold is None or positive is None:
+        return ""
+    label = printable(model.classes[positive])
+    return f"The answer is {label} if its probability is {percent(threshold, 1)} or more."
 
 
 def explain(

@@ -13,6 +13,7 @@ from hornbeam.predictors.structure import TreeStructure
 from hornbeam.predictors.tree import ClassTree, NumberTree
 
 _MOST_AMOUNTS = 4
+_RAISES, _LOWERS = 2, 7  # green and red, so that neither is taken for one of two classes
 
 
 class Outcome(NamedTuple):
@@ -89,7 +90,8 @@ class Amounts(Outcomes):
         amounts = dict(zip(self._scores, self._amounts[code].tolist(), strict=True))
         order = sorted(amounts, key=lambda score: -abs(amounts[score]))
         texts = [f"{signed_text(amounts[score])} to {printable(score)}" for score in order]
-        colour, share = int(amounts[order[0]] < 0), abs(amounts[order[0]]) / self._largest
+        colour = _LOWERS if amounts[order[0]] < 0 else _RAISES
+        share = abs(amounts[order[0]]) / self._largest
         text = f"add {listed(texts, _MOST_AMOUNTS)}"
         return Outcome(text, self._rows(node), colour, [(share, colour)], amounts=amounts)
 

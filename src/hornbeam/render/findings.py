@@ -31,6 +31,13 @@ def decision_sentence(decision: Decision) -> str:
     return f"{answer} from a probability of {decision.threshold:g} up, {decision.rule}.{cost}"
 
 
+def guessing_cost_sentence(decision: Decision) -> str:
+    if decision.guessing_cost is None:
+        return ""
+    cost = number_text(decision.guessing_cost)
+    return f"The cheaper of flagging every row and flagging none costs {cost}."
+
+
 def cut_off_table(decision: Decision) -> Cells:
     header = ["cut-off", "flagged", "precision", "recall", "lift", "cost", ""]
     used = 0.5 if decision.threshold is None else decision.threshold

@@ -37,6 +37,7 @@ from hornbeam.render.findings import (
     decision_sentence,
     drift_sentence,
     drift_table,
+    guessing_cost_sentence,
     misses_most,
     period_table,
     subgroup_table,
@@ -102,6 +103,8 @@ def evaluation_text(result: Evaluation) -> str:
 def _held_out_text(result: Evaluation) -> str:
     heading = plain(f"Scores on {result.test.rows:,} rows, from {result.method}.\n{result.basis}")
     train = result.train_rmse if result.train_accuracy is None else result.train_accuracy
+    if isinstance(result.test, NumberScores) and result.answers.weights is not None:
+        heading += f"\n{WEIGHTED}"
     parts = [f"{heading}\n{as_text(result.test, train)}"]
     if result.decision and (result.decision.threshold is not None or misses_most(result)):
         parts.append(decision_text(result.decision))
@@ -149,10 +152,14 @@ def number_scores_text(scores: NumberScores, train_rmse: float | None = None) ->
 
 @as_text.register
 def decision_text(decision: Decision) -> str:
-    lines = [decision_sentence(decision), format_table(*cut_off_table(decision))]
+    lines = [
+        decision_sentence(decision),
+        guessing_cost_sentence(decision),
+        format_table(*cut_off_table(decision)),
+    ]
     if decision.threshold is None:
         lines.append(TO_FIND_MORE)
-    return plain("\n".join(lines))
+    return plain("\n".join(filter(None, lines)))
 
 
 @as_text.register
@@ -167,14 +174,16 @@ def drift_text(drift: Drift) -> str:
 
 
 @as_text.register
-def effects_text(effects: Effects) -> str:
+def effects_text(effects: Effects, most: int = _MOST_COLUMNS) -> str:
     parts = [
         f"The mean answer for {counted(effects.rows, 'row')}, with one column set to each value."
     ]
-    for effect in list(effects.values())[:_MOST_COLUMNS]:
+    for effect in list(effects.values())[:most]:
         title = effects.target if effect.toward is None else f"probability of {effect.toward}"
         lines = zip(map(value_text, effect.values), map(number_text, effect.answers), strict=True)
         parts.append(format_table([effect.column, title], lines))
+    if len(effects) > most:
+        parts.append(f"Not shown: {counted(len(effects) - most, 'column')} with a smaller effect.")
     return "\n\n".join(parts)
 
 
@@ -231,7 +240,8 @@ def sweep_text(result: Sweep) -> str:
             METRICS[result.metric].text(point.train),
             _with_spread(result.metric, point.test, point.spread),
             *(_found(point.per_class[place]) for place in rarer),
-            "best" if point is result.best else "",
+            # More trees never do worse but by luck, so the best score would only name noise.
+            "best" * (point is result.best and result.setting == "max_depth"),
         ]
 
     header = [noun, *["class weight"] * bool(classes), "training", "test"]

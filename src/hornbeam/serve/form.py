@@ -8,7 +8,7 @@ from msgspec import Struct
 from hornbeam.core.errors import InputError
 from hornbeam.core.schema import Matrix
 from hornbeam.core.wording import counted, number_text, percent
-from hornbeam.explain.explanations import Explanation, Explanations
+from hornbeam.explain.explanations import Explanation, Explanations, threshold_text
 from hornbeam.explain.wording import digits_to_show
 from hornbeam.model import Model
 from hornbeam.serve.description import describe_model
@@ -75,21 +75,13 @@ class Form:
         return msgspec.json.encode(Reply(remarks, answer))
 
     def _answer(self, encoded: Matrix) -> Answer:
-        row, threshold = (
-            Explanations(self._model, encoded, n_jobs=1)[0],
-            self._model.output.threshold,
-        )
+        row = Explanations(self._model, encoded, n_jobs=1)[0]
         likeliest = sorted(row.probabilities.items(), key=lambda each: -each[1])
         figures = [Figure(str(label), percent(share, 1), share) for label, share in likeliest]
-        rule = ""
-        if threshold is not None:
-            rule = (
-                f"The answer is {row.toward} if its probability is {percent(threshold, 1)} or more."
-            )
         return Answer(
             verdict=str(row.label) if figures else row.verdict,
             figures=figures or self._range(float(row.label)),
-            rule=rule,
+            rule=threshold_text(self._model),
             measure=row.measure,
             reasons=_reasons(row),
             note=row.note,

@@ -5,6 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
+
+from hornbeam.core.schema import Floats
 from hornbeam.render.style import ACCENT
 
 
@@ -137,6 +140,13 @@ def round_axis(title: str, low: float, high: float, style: str = "g") -> Axis:
     values = [step * place for place in range(first, last + 1)]
     texts = [f"{100 * value:g}%" if style == "%" else _tick(value, step) for value in values]
     return Axis(title, values[0], values[-1], list(zip(values, texts, strict=True)))
+
+
+def axis_of_bulk(title: str, values: Floats) -> Axis:
+    """An axis that covers the values, unless a few far ones would squeeze the rest together."""
+    least, low, high, most = np.quantile(values, [0, 0.005, 0.995, 1], method="nearest").tolist()
+    is_squeezed = 0 < 2 * (high - low) < most - least
+    return round_axis(title, *((low, high) if is_squeezed else (least, most)))
 
 
 def _tick(value: float, step: float) -> str:

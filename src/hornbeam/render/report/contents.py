@@ -1,5 +1,6 @@
 """Which sections show a model or a result, and in what order."""
 
+from dataclasses import replace
 from itertools import islice
 
 from hornbeam.core.wording import counted
@@ -17,6 +18,7 @@ from hornbeam.evaluation.results import (
 from hornbeam.explain.effects import Effects, effects_of
 from hornbeam.explain.explanations import Explanation, Explanations
 from hornbeam.model import Model
+from hornbeam.render.findings import WEIGHTED
 from hornbeam.render.report.blocks import Section
 from hornbeam.render.report.curves import curve_section
 from hornbeam.render.report.data import data_sections
@@ -73,7 +75,8 @@ def sections_of(subject: object, drivers: Drivers | None = None) -> list[Section
         case Evaluation():
             found = [*_tested(subject, ""), *sections_of(subject.importances)]
         case Scores():
-            found = [scores_section(subject, f"On {counted(subject.rows, 'row')}.")]
+            section = scores_section(subject, f"On {counted(subject.rows, 'row')}.")
+            found = [_noting_weights(section, subject.is_weighted)]
         case NumberScores():
             found = [error_section(subject, f"On {counted(subject.rows, 'row')}.")]
         case Decision():
@@ -101,17 +104,23 @@ def sections_of(subject: object, drivers: Drivers | None = None) -> list[Section
     return [section for section in found if section]
 
 
-def _tested(evaluation: Evaluation, target: str) -> list[Section | None]:
+def _tested(evaluation: Evaluation, target: str) -> list[Section]:
     rows = counted(evaluation.test.rows, "row")
     intro = f"On {rows}, from {evaluation.method}. {evaluation.basis}"
     scores, answers = evaluation.test, evaluation.answers
-    parts = [period_section(evaluation.periods)] if evaluation.periods else []
+    parts: list[Section | None] = [period_section(evaluation.periods)] if evaluation.periods else []
     parts += sections_of(evaluation.subgroups)
     if isinstance(scores, NumberScores):
-        return [error_section(scores, intro, evaluation.train_rmse, answers), *parts]
-    return [
-        scores_section(scores, intro, evaluation.train_accuracy),
-        *sections_of(evaluation.decision),
-        *parts,
-        curve_section(answers, scores, target),
-    ]
+        parts.insert(0, error_section(scores, intro, evaluation.train_rmse, answers))
+    else:
+        parts = [
+            scores_section(scores, intro, evaluation.train_accuracy),
+            *sections_of(evaluation.decision),
+            *parts,
+            curve_section(answers, scores, target),
+        ]
+    return [_noting_weights(part, answers.weights is not None) for part in parts if part]
+
+
+def _noting_weights(section: Section, is_weighted: bool) -> Section:
+    return replace(section, intro=f"{section.intro} {WEIGHTED}".strip()) if is_weighted else section

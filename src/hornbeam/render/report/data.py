@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from hornbeam.explain.origins import own_value
 from hornbeam.explain.wording import value_text
 from hornbeam.fitting.dataset import Dataset
 from hornbeam.learners.data import TrainingData
-from hornbeam.render.report.blocks import Bar, Bars, Block, Mix, Section, Shares, round_axis
+from hornbeam.render.report.blocks import Bar, Bars, Block, Mix, Section, Shares, axis_of_bulk
 from hornbeam.render.report.drivers import Drivers
 from hornbeam.render.report.phrases import class_name, name
 from hornbeam.render.style import DISTINCT_COLOURS, GREY, class_colour
@@ -82,13 +83,18 @@ def _class_balance(data: TrainingData, target: str) -> Block:
 
 
 def _spread(data: TrainingData, target: str) -> Block:
-    axis = round_axis("", data.labels.min(), data.labels.max())
+    axis = axis_of_bulk("", data.labels)
     edges = np.linspace(axis.low, axis.high, 2 * len(axis.ticks) - 1)
     counts = np.histogram(np.clip(data.labels, edges[0], edges[-1]), edges)[0].tolist()
     texts = [number_text(edge, 12) for edge in edges.tolist()]
+    labels = [f"{low} to {high}" for low, high in pairwise(texts)]
+    if data.labels.min() < edges[0]:
+        labels[0] = f"under {texts[1]}"
+    if data.labels.max() > edges[-1]:
+        labels[-1] = f"{texts[-2]} or more"
     bars = [
-        Bar(f"{low} to {high}", count, f"{count:,} ({percent(count / len(data))})")
-        for low, high, count in zip(texts, texts[1:], counts, strict=False)
+        Bar(label, count, f"{count:,} ({percent(count / len(data))})")
+        for label, count in zip(labels, counts, strict=True)
     ]
     note = f"Rows in each range of {name(target)}."
     return Bars(name="spread", title="Spread of the target", note=note, bars=bars)

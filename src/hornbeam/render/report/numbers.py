@@ -3,10 +3,19 @@
 import numpy as np
 
 from hornbeam.core.bands import quantile_bands
-from hornbeam.core.wording import number_text
+from hornbeam.core.wording import counted, number_text
 from hornbeam.evaluation.metrics import mae
 from hornbeam.evaluation.results import Answers, NumberScores
-from hornbeam.render.report.blocks import Bar, Bars, Block, Line, Lines, Section, Table, round_axis
+from hornbeam.render.report.blocks import (
+    Bar,
+    Bars,
+    Block,
+    Line,
+    Lines,
+    Section,
+    Table,
+    axis_of_bulk,
+)
 from hornbeam.render.report.phrases import name, score_text
 from hornbeam.render.style import ACCENT, GREY
 
@@ -36,18 +45,18 @@ def error_section(
 def _against_actual(answers: Answers) -> Block:
     shown = answers.take(np.random.default_rng(0).permutation(len(answers.labels))[:_MOST_POINTS])
     both, target = np.r_[shown.labels, shown.predicted], name(answers.target.name)
-    x, y = (
-        round_axis(f"{side} {target}", both.min(), both.max()) for side in ("Predicted", "Actual")
-    )
-    sample = f" A sample of {_MOST_POINTS} is shown." * (len(answers.labels) > _MOST_POINTS)
+    x, y = (axis_of_bulk(f"{side} {target}", both) for side in ("Predicted", "Actual"))
+    note = "Each dot is a held-out row."
+    note += f" A sample of {_MOST_POINTS} is shown." * (len(answers.labels) > _MOST_POINTS)
+    predicted, actual = np.clip([shown.predicted, shown.labels], x.low, x.high)
+    if beyond := np.count_nonzero((predicted != shown.predicted) | (actual != shown.labels)):
+        note += f" Beyond the axes, and drawn at their edge: {counted(int(beyond), 'row')}."
     return Lines(
         name="predicted_against_actual",
         title="Predicted against actual",
-        note=f"Each dot is a held-out row.{sample}",
+        note=note,
         lines=[
-            Line(
-                "", shown.predicted.tolist(), shown.labels.tolist(), ACCENT, dots=True, joined=False
-            ),
+            Line("", predicted.tolist(), actual.tolist(), ACCENT, dots=True, joined=False),
             Line("Exactly right", [x.low, x.high], [x.low, x.high], GREY, dashed=True),
         ],
         x=x,

@@ -8,7 +8,7 @@ import numpy as np
 from hornbeam.core.wording import capitalised, counted, listed, percent
 from hornbeam.evaluation.metrics import METRICS
 from hornbeam.evaluation.results import Comparison, Importances, NumberScores, Scores, Sweep
-from hornbeam.render.findings import WEIGHTED, period_table
+from hornbeam.render.findings import period_table
 from hornbeam.render.models import TITLES
 from hornbeam.render.report.blocks import (
     Axis,
@@ -110,9 +110,7 @@ def scores_section(scores: Scores, intro: str, train_accuracy: float | None = No
     blocks = [confusion, _overall(scores, train_accuracy), by_class]
     if many and counts.sum() > counts.trace():
         blocks.insert(2, _mix_ups(counts, labels))
-    return Section(
-        "Where it is right and wrong", intro + f" {WEIGHTED}" * scores.is_weighted, blocks
-    )
+    return Section("Where it is right and wrong", intro, blocks)
 
 
 def _overall(scores: Scores, train_accuracy: float | None) -> Block:

@@ -1,19 +1,26 @@
 """The page's opening: how good the model is and what drives it, in plain words."""
 
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 
 from hornbeam.core.wording import counted, listed, number_text, percent
 from hornbeam.evaluation.metrics import likely_range
-from hornbeam.evaluation.results import NO_BETTER_THAN_GUESSING, Evaluation, Scores
+from hornbeam.evaluation.results import NO_BETTER_THAN_GUESSING, Decision, Evaluation, Scores
 from hornbeam.model import Model
-from hornbeam.render.findings import TO_FIND_MORE, decision_sentence, drift_sentence, misses_most
+from hornbeam.render.findings import (
+    TO_FIND_MORE,
+    WEIGHTED,
+    decision_sentence,
+    drift_sentence,
+    misses_most,
+)
 from hornbeam.render.report.blocks import Bar, Bars, Block
 from hornbeam.render.report.data import contrast
 from hornbeam.render.report.drivers import Drivers
 from hornbeam.render.report.phrases import class_name, name
-from hornbeam.render.style import GREY
+from hornbeam.render.style import ACCENT, GREY
 from hornbeam.selection.leakage import MOST_NAMED
 from hornbeam.selection.run import TrainingRun
 
@@ -38,9 +45,14 @@ def summarise(run: TrainingRun, drivers: Drivers) -> Summary:
         why = "It could not be scored on rows set aside, so how well it does is not known."
         return Summary("This model has not been tested.", [why], [], cautions)
     evaluation, strongest = run.evaluation, next(iter(drivers.sizes), None)
-    own = (_of_classes if run.model.classes else _of_numbers)(evaluation, run.model)
+    if evaluation.decision and evaluation.decision.threshold is not None:
+        own = _of_cut_off(evaluation, evaluation.decision, run.model.target)
+    else:
+        own = (_of_classes if run.model.classes else _of_numbers)(evaluation, run.model)
     rows = evaluation.test.rows
     sentences = [f"That was measured on {counted(rows, 'row')}. {evaluation.basis}", *own.sentences]
+    if evaluation.answers.weights is not None:
+        sentences.append(WEIGHTED)
     cautions += own.cautions
     if run.drift and not run.drift.ok:
         cautions.append(drift_sentence(run.drift))
@@ -59,7 +71,10 @@ def _of_numbers(evaluation: Evaluation, model: Model) -> Summary:
     scores, answers = evaluation.test, evaluation.answers
     error, guess = number_text(scores.mae, 3), number_text(scores.mean_mae, 3)
     verdict = f"The model is off by {error} on average, against {guess} for guessing."
-    half, most = np.quantile(np.abs(answers.labels - answers.predicted), [0.5, 0.9]).tolist()
+    errors = np.abs(answers.labels - answers.predicted)
+    half, most = np.quantile(
+        errors, [0.5, 0.9], method="inverted_cdf", weights=answers.weights
+    ).tolist()
     sentences = [
         f"Half of its answers were within {number_text(half, 3)}, and nine in ten within "
         f"{number_text(most, 3)}. Guessing means always answering with the mean."
@@ -104,15 +119,43 @@ def _of_classes(evaluation: Evaluation, model: Model) -> Summary:
     blocks: list[Block] = [
         Bars(name="accuracy", title="How often it is right", note=note, bars=rights, whole=1)
     ]
-    if evaluation.decision and evaluation.decision.threshold is not None:
-        sentences.append(decision_sentence(evaluation.decision))
     return Summary(
         verdict,
         sentences,
         blocks,
-        _weaknesses(scores, target)
-        + [TO_FIND_MORE] * (model.output.threshold is None and misses_most(evaluation)),
+        _weaknesses(scores, target) + [TO_FIND_MORE] * misses_most(evaluation),
     )
+
+
+def _of_cut_off(evaluation: Evaluation, decision: Decision, target: str) -> Summary:
+    """A cut-off gives up accuracy on purpose, so the page leads with what it was chosen for."""
+    scores, answers, label = (
+        evaluation.test,
+        evaluation.answers,
+        class_name(decision.positive, target),
+    )
+    positive = cast(int, answers.target.positive)
+    sought, sentences = scores.per_class[positive], [decision_sentence(decision)]
+    flagged = float(np.mean(answers.predicted == positive))
+    verdict = (
+        f"The model flags {percent(flagged)} of the rows, and finds {percent(sought.recall or 0)} "
+        f"of those with {label}."
+    )
+    base_rate = float(np.average(answers.labels == positive, weights=answers.weights))
+    key, title = "precision", f"Share of rows with {label}"
+    shares = [("Flagged rows", sought.precision or 0, ACCENT), ("All rows", base_rate, GREY)]
+    bars = [Bar(rows, share, percent(share, 1), colour) for rows, share, colour in shares]
+    if decision.cost is not None and decision.guessing_cost is not None:
+        cost, guess = number_text(decision.cost), number_text(decision.guessing_cost)
+        verdict += f" Its mistakes cost {cost}, against {guess} for guessing."
+        sentences.append("Guessing means flagging every row or none, whichever is cheaper.")
+        key, title = "cost", "Cost of the mistakes"
+        bars = [
+            Bar("This model", decision.cost, cost),
+            Bar("Guessing", decision.guessing_cost, guess, GREY),
+        ]
+    chart = Bars(name=key, title=title, note=_found(scores, target, positive), bars=bars)
+    return Summary(verdict, sentences, [chart], [])
 
 
 def _drivers_block(drivers: Drivers) -> Block:

@@ -13,6 +13,7 @@ from hornbeam.render.findings import (
     decision_sentence,
     drift_sentence,
     drift_table,
+    guessing_cost_sentence,
     subgroup_table,
 )
 from hornbeam.render.report.blocks import Bar, Bars, Block, Line, Lines, Section, Table, round_axis
@@ -30,9 +31,8 @@ def table_of(key: str, cells: Cells, texts: int = 1) -> Table:
 
 
 def decision_section(decision: Decision) -> Section:
-    return Section(
-        "The cut-off", decision_sentence(decision), [table_of("cut_offs", cut_off_table(decision))]
-    )
+    intro = f"{decision_sentence(decision)} {guessing_cost_sentence(decision)}".rstrip()
+    return Section("The cut-off", intro, [table_of("cut_offs", cut_off_table(decision))])
 
 
 def subgroup_section(result: Subgroups) -> Section:
@@ -65,7 +65,7 @@ def _effect(effect: Effect, target: str, every_answer: Sequence[float]) -> Block
     """All share one scale, so that a small effect looks small."""
     key, title, is_number = f"effect:{effect.column}", name(effect.column), effect.toward is None
     what = (
-        name(target)
+        f"Predicted {name(target)}"
         if effect.toward is None
         else f"Probability of {class_name(effect.toward, target)}"
     )
