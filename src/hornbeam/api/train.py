@@ -4,6 +4,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Unpack
 
+from hornbeam.api.first_run import compiling_in_parallel
 from hornbeam.api.options import TrainingOptions
 from hornbeam.core.checks import list_keywords
 from hornbeam.core.errors import InputError, option, warn
@@ -66,7 +67,8 @@ def train(
     if model_name(model) == "auto":
         for leak in find_leaks(task.rows)[:MOST_NAMED]:
             warn(str(leak))
-    trained, selection = fit_task(task, recipe, executor_for(client), progress)
+    with compiling_in_parallel(recipe, task.rows.target.task):
+        trained, selection = fit_task(task, recipe, executor_for(client), progress)
     if selection.answers and not better_than_chance(selection.answers, task.rows.splitter):
         warn(NO_BETTER_THAN_GUESSING)
     return trained
@@ -108,7 +110,8 @@ def run_recipe(
         return _run_on_samples(table, recipe, client, progress)
     task, executor = read_for_training(whole, recipe), executor_for(client)
     rows, metric = task.rows, checked_metric(recipe.metric, task.rows.target)
-    model, selection = fit_task(task, recipe, executor, stage(progress, 0, 0.7))
+    with compiling_in_parallel(recipe, rows.target.task):
+        model, selection = fit_task(task, recipe, executor, stage(progress, 0, 0.7))
     evaluation = None
     try:
         permutations = quick_permutations(rows)

@@ -4,6 +4,7 @@ from typing import Any, get_args
 
 import numpy as np
 
+from hornbeam.api.first_run import SMALL_TABLE
 from hornbeam.api.train import train, train_and_score
 from hornbeam.core.provenance import TaskName
 
@@ -13,11 +14,9 @@ def warm_up() -> None:
 
     Without it, each kernel is compiled when it is first needed.
     """
-    # Enough different values to need sorting, and each kind of work once.
-    table = {"x": np.arange(600.0), "y": np.arange(600) // 300}
     for model in ("pruned_tree", "forest", "boosting"):
         for task in get_args(TaskName):
-            run = train_and_score(table, "y", model=model, task=task)
+            run = train_and_score(SMALL_TABLE, "y", model=model, task=task)
             run.model.explain([{"x": 0.0}]).to_json()
     # Boosting has more kernels: for many categories, large trees, and threads that share a tree.
     rows = np.arange(40_000)

@@ -43,6 +43,20 @@ def survives_fork(function: Callable[Arguments, Result]) -> Callable[Arguments, 
     return call
 
 
+def start_interpreter(function: Callable[..., None], *arguments: str, **streams: Any) -> Any:
+    """A process that calls a module's function. Ctrl-C does not reach it."""
+    import subprocess
+
+    name = function.__name__
+    code = f"import sys; from {function.__module__} import {name}; {name}(*sys.argv[1:])"
+    return subprocess.Popen(
+        [sys.executable, "-P", "-c", code, *arguments],
+        env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
+        start_new_session=True,
+        **streams,
+    )
+
+
 def _ask(*request: Any) -> Any:
     import pickle
     import subprocess
@@ -53,13 +67,7 @@ def _ask(*request: Any) -> Any:
         # Taken out while in use, so that an interrupted exchange is never continued.
         worker: Any = _worker
         _worker = None
-        worker = worker or subprocess.Popen(
-            [sys.executable, "-P", "-c", "from hornbeam.core.forks import _answer; _answer()"],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
-            start_new_session=True,
-        )
+        worker = worker or start_interpreter(_answer, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         pickle.dump(message, worker.stdin)
         worker.stdin.flush()
         result, error, notes = pickle.load(worker.stdout)

@@ -4,10 +4,12 @@ import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache
 from numbers import Integral
-from typing import TypeVar
+from typing import Any, TypeVar, cast
 
 from hornbeam.core.checks import require
 
@@ -15,6 +17,12 @@ Job = TypeVar("Job")
 Result = TypeVar("Result")
 
 _MOST_HELPERS = 1024
+# One event for each caller that this thread works for. It is set when the caller stops waiting.
+_callers_gone: ContextVar[tuple[threading.Event, ...]] = ContextVar("callers_gone", default=())
+
+
+class _Abandoned(BaseException):
+    """Nobody waits for this thread's result any more."""
 
 
 def count_threads(n_jobs: int | None) -> int:
@@ -43,8 +51,11 @@ def in_threads(
     cannot block each other, and short work is not held up while helpers wake.
     """
     if threads == 1 or len(jobs) <= 1:
-        yield from map(work, jobs)
+        for job in jobs:
+            stop_if_abandoned()
+            yield work(job)
         return
+    stop_if_abandoned()
     results: deque[Future[Result]] = deque(Future() for _ in jobs)
     waiting = deque(zip(jobs, results, strict=True))
 
@@ -64,13 +75,48 @@ def in_threads(
             pass
 
     try:
-        for _ in range(min(threads, len(jobs)) - 1):
-            _helpers(os.getpid()).submit(help_out)
-        while results:
-            if results[0].done() or not take_job(Exception):
-                yield results.popleft().result()
+        with _handing_over() as submit:
+            for _ in range(min(threads, len(jobs)) - 1):
+                submit(help_out)
+            while results:
+                if results[0].done() or not take_job(Exception):
+                    yield results.popleft().result()
     finally:
         waiting.clear()
+
+
+def off_main_thread(work: Callable[..., Result], *arguments: Any) -> Result:
+    """For work that Ctrl-C must not break into. Only the wait for it is interrupted."""
+    main = threading.main_thread()
+    if threading.current_thread() is not main or not main.is_alive():
+        return work(*arguments)
+    with _handing_over() as submit:
+        result = submit(lambda: work(*arguments))
+        # On Windows, and once Polars is loaded, Ctrl-C does not end a wait that has no time limit.
+        while not wait([result], 0.1).done:
+            pass
+        return cast(Result, result.result())
+
+
+def stop_if_abandoned() -> None:
+    """End a helper's work, at a safe point, if an error or Ctrl-C has ended its caller's."""
+    if any(gone.is_set() for gone in _callers_gone.get()):
+        raise _Abandoned
+
+
+@contextmanager
+def _handing_over() -> Iterator[Callable[[Callable[[], Any]], Future[Any]]]:
+    """Gives a function that hands work to a helper. Work that outlasts the block is abandoned."""
+    callers = (*_callers_gone.get(), threading.Event())
+
+    def run(work: Callable[[], Any]) -> Any:
+        _callers_gone.set(callers)
+        return work()
+
+    try:
+        yield lambda work: _helpers(os.getpid()).submit(run, work)
+    finally:
+        callers[-1].set()
 
 
 @cache

@@ -7,6 +7,7 @@ name holds a hash of all kernel sources, and its content starts with a checksum.
 import logging
 import pickle
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -25,6 +26,9 @@ _SOURCES = xxh3_64_hexdigest(
     b"".join(map(Path.read_bytes, sorted(Path(__file__).parents[1].rglob("*.py"))))
 )
 
+# Called before each compile whose result can be kept.
+before_compiling: list[Callable[[], None]] = []
+
 
 class Cache(caching.FunctionCache):  # type: ignore[misc]
     def load_overload(self, signature: Any, context: Any) -> Any:
@@ -35,6 +39,8 @@ class Cache(caching.FunctionCache):  # type: ignore[misc]
             if content[:8] == xxh3_64_digest(content[8:]):
                 return self._impl.rebuild(context, pickle.loads(content[8:]))
         _announce("Compiling kernels for this machine. Each is compiled once.")
+        for listener in list(before_compiling):
+            listener()
         return None
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
