@@ -32,6 +32,8 @@ if TYPE_CHECKING:
     from hornbeam.explain.explanations import Explanations
     from hornbeam.explain.rules import Rule
 
+_PROBABILITIES_AT_ONCE = 1 << 23
+
 
 @dataclass(frozen=True)
 class Prediction:
@@ -83,7 +85,7 @@ class Model(Displayable):
 
     def predict(self, table: Any) -> NDArray[Any]:
         """Each row's label or number. `table` is a path, a data frame or a list of records."""
-        return self.output.target.decode(self.answer(self._screened(table))[0])
+        return self.output.target.decode(self.predicted(self._screened(table)))
 
     def predict_proba(self, table: Any) -> Floats:
         """Each row's probabilities, in the order of `classes`."""
@@ -250,6 +252,12 @@ class Model(Displayable):
         if output.ties == "first_seen" and output.threshold is None:
             cast(ClassForest, predictor).break_ties(predicted, probabilities, matrix, voters)
         return predicted, probabilities
+
+    def predicted(self, encoded: Matrix, n_jobs: int | None = None) -> Encoded:
+        """The labels of `answer`, without holding every row's probabilities at once."""
+        size = _PROBABILITIES_AT_ONCE // max(1, len(self.classes))
+        blocks = (encoded[start : start + size] for start in range(0, len(encoded) or 1, size))
+        return np.concatenate([self.answer(block, n_jobs)[0] for block in blocks])
 
     # What scikit-learn's scorers and inspection tools ask of a fitted estimator.
 

@@ -129,7 +129,7 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
 
     def predict(self, X: Any) -> NDArray[Any]:
         """Each row's class."""
-        chosen = self._model.answer(self._encode(X), self.n_jobs)[0]
+        chosen = self._model.predicted(self._encode(X), self.n_jobs)
         return self.classes_[chosen]
 
     def predict_proba(self, X: Any) -> Floats:
