@@ -214,3 +214,16 @@ def test_subgroups_come_from_a_table_that_can_be_read_only_once(
     assert [(one["value"], one["rows"]) for one in groups] == [
         (f"{low} to {low + 9}", 100) for low in range(0, 50, 10)
     ]
+
+
+def test_explain_states_the_cut_off_and_keeps_to_the_top_effects(
+    model, tmp_path, monkeypatch, capsys
+):
+    monkeypatch.chdir(tmp_path)
+    model.with_threshold(0.2).save("m.hb")
+    customers(50, 1).write_csv("new.csv")
+    assert run(["explain", "m.hb", "new.csv"]) == 0
+    assert "left if its probability is 20.0% or more" in capsys.readouterr().out
+    assert run(["explain", "m.hb", "new.csv", "--effects", "--top", "1"]) == 0
+    printed = capsys.readouterr().out
+    assert ("tenure" in printed, "plan" in printed, "2 columns" in printed) == (True, False, True)

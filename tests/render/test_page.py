@@ -258,12 +258,18 @@ def test_a_model_with_costs_is_judged_by_its_cost():
 @pytest.mark.parametrize("target", ["class", "number"])
 def test_weighted_figures_say_so(target):
     x = np.arange(200)
-    table = {"x": x, "w": 1 + x % 3, target: x > 80 if target == "class" else x / 7}
+    table = {"x": x / 3, "w": 1 + x % 3, target: x > 80 if target == "class" else x / 7}
     for weights in (None, "w"):
         run = hb.train_and_score(table, target, model="tree", max_depth=1, weights=weights)
         summary, rest = run._repr_html_().split("</section>", 1)
         for text in (summary, rest, str(run)):
             assert ("are weighted" in text) == bool(weights)
+
+
+def test_the_odds_leave_out_the_rare_categories_of_a_mostly_empty_column():
+    cabins = [f"C{row // 3}" for row in range(60)] + ["deck"] * 20 + [None] * 520
+    model = hb.train({"cabin": cabins, "y": np.arange(600) % 2}, "y", model="logistic")
+    assert re.findall(r"<td>(\w+) vs", model._repr_html_()) == ["deck"]
 
 
 def test_a_few_far_numbers_do_not_squeeze_the_charts():

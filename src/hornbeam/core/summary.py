@@ -41,6 +41,11 @@ class ColumnSummary:
     def usual_range(self) -> tuple[float, float] | None:
         return (self.edges[0], self.edges[-1]) if self.edges else None
 
+    def is_rare(self, code: int) -> bool:
+        """Whether a category is known to have had fewer than ten rows."""
+        is_complete = sum(map(bool, self.shares)) < _MOST_CATEGORIES
+        return is_complete and not any(self.shares[code : code + 1])
+
     def is_far(self, value: float) -> bool:
         """Whether a number lies farther outside the `outer_range` than that range is wide."""
         if self.outer_range is None:

@@ -141,9 +141,8 @@ def decision_of(answers: Answers, rule: Rule, threshold: float | None) -> Decisi
         return CutOff(at, float(flagged.mean()), precision, found / (found + missed), lift, cost)
 
     tops = np.quantile(scores, 1 - np.array(_SHOWN_SHARES), method="higher").tolist()
-    shown = {float(f"{top:.2g}") for top in tops} - {0.0} | {
-        0.5 if threshold is None else threshold
-    }
+    used = 0.5 if threshold is None else threshold
+    shown = {float(f"{top:.2g}") for top in tops} - {0.0, float(f"{used:.2g}")} | {used}
     return Decision(
         answers.classes[positive],
         threshold,

@@ -22,7 +22,12 @@ from hornbeam.render.findings import WEIGHTED
 from hornbeam.render.report.blocks import Section
 from hornbeam.render.report.curves import curve_section
 from hornbeam.render.report.data import data_sections
-from hornbeam.render.report.drivers import Drivers, explained_sample, find_drivers
+from hornbeam.render.report.drivers import (
+    Drivers,
+    explained_sample,
+    find_drivers,
+    is_quick_to_explain,
+)
 from hornbeam.render.report.inside import (
     contributions_section,
     explanation_section,
@@ -57,6 +62,7 @@ def sections_of(subject: object, drivers: Drivers | None = None) -> list[Section
         case TrainingRun(model=model, evaluation=evaluation):
             drivers = drivers or find_drivers(subject)
             leading = list(drivers.sizes)[:MOST_EFFECTS]
+            is_explained = bool(leading) and is_quick_to_explain(model)
             found = [
                 *data_sections(subject, drivers),
                 *sections_of(subject.drift),
@@ -65,7 +71,7 @@ def sections_of(subject: object, drivers: Drivers | None = None) -> list[Section
                 *sections_of(subject.sweep),
                 loss_section(model),
                 *sections_of(evaluation and evaluation.importances),
-                contributions_section(*explained_sample(subject)) if leading else None,
+                contributions_section(*explained_sample(subject)) if is_explained else None,
                 effects_section(effects_of(model, subject.data.matrix, leading)),
                 model_section(model),
                 provenance_section(model, subject.left_out),

@@ -26,7 +26,8 @@ _MOST_CLASSES = 30
 _MOST_INCOMPLETE = 12
 _MOST_COLUMNS = 6
 _MOST_GROUPS = 8
-_FEWEST_ROWS = 10  # in a group whose rate is worth singling out
+_NO_BREAK = "\N{NO-BREAK SPACE}"
+_FEWEST_ROWS, _LEAST_SHARE = 10, 0.01  # in a group whose rate is worth singling out
 
 
 def data_sections(run: TrainingRun, drivers: Drivers) -> list[Section]:
@@ -142,8 +143,9 @@ def _telling_features(run: TrainingRun, drivers: Drivers) -> list[int]:
 def contrast(data: TrainingData, source: str, target: str) -> str:
     """A sentence on the two groups of a column whose means or rates differ most."""
     column = [feature.source for feature in data.features].index(source)
+    fewest = max(_FEWEST_ROWS, _LEAST_SHARE * len(data))
     # A label in brackets is a catch-all.
-    groups = [g for g in _groups(data, column) if g[2] >= _FEWEST_ROWS and g[0][:1] != "("]
+    groups = [g for g in _groups(data, column) if g[2] >= fewest and g[0][:1] != "("]
     if len(groups) < 2:
         return ""
     shares = np.array([shares for _, shares, _ in groups])
@@ -187,7 +189,11 @@ def _rates(data: TrainingData, column: int, target: str, no_value: str) -> Block
     key, title = f"target_by:{feature.source}", f"By {name(feature.name)}"
     if not data.classes:
         means = [
-            Bar(label, mean[0], f"{number_text(mean[0])} ({counted(n, 'row')})")
+            Bar(
+                label,
+                mean[0],
+                f"{number_text(mean[0])} ({counted(n, 'row').replace(' ', _NO_BREAK)})",
+            )
             for label, mean, n in rows
         ]
         return Bars(name=key, title=title, bars=means)

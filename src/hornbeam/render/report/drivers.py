@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from hornbeam.core.summary import some_rows
 from hornbeam.explain.explanations import Explanations
+from hornbeam.model import Model
+from hornbeam.predictors.boosted import Boosted
 from hornbeam.predictors.forest import Forest
 from hornbeam.predictors.structure import Ensemble
 from hornbeam.selection.run import TrainingRun
@@ -12,6 +14,7 @@ from hornbeam.selection.run import TrainingRun
 _FEWEST_EXPLAINED, _MOST_EXPLAINED = 128, 500
 # Explaining takes time in proportion to the nodes times the rows.
 _MOST_NODES, _MOST_VISITS = 150_000, 10_000_000
+_MOST_LEAF_VALUES = 5_000_000
 _LEAST_RISE = 1e-4
 
 
@@ -32,6 +35,12 @@ def find_drivers(run: TrainingRun) -> Drivers:
         return Drivers(needed, True)
     sizes = explained_sample(run)[0].summary()
     return Drivers({column: size for column, size in sizes.items() if size > 0}, False)
+
+
+def is_quick_to_explain(model: Model) -> bool:
+    """Boosted trees cannot be sampled, and with many classes each leaf holds many values."""
+    trees = model.predictor
+    return not isinstance(trees, Boosted) or len(trees.values.values) <= _MOST_LEAF_VALUES
 
 
 def explained_sample(run: TrainingRun) -> tuple[Explanations, str]:

@@ -118,15 +118,16 @@ def _coefficient_section(model: Model) -> Section:
 def _coefficient_table(equation: Odds | Equation, model: Model, wide: bool) -> Table:
     """A rare category's coefficient may be large, but it is mostly noise and moves few rows."""
     terms, rows, n_rows = equation.terms, equation.table(), model.provenance.rows
+    known_rare = _rare_categories(model)
     common = [
         at
         for at, term in enumerate(terms)
-        if term.share is None or round(term.share * n_rows) >= _FEWEST_ROWS
+        if (term.column, term.category) not in known_rare
+        and (term.share is None or round(term.share * n_rows) >= _FEWEST_ROWS)
     ]
     shown, notes = common or list(range(len(terms))), []
     if rare := len(terms) - len(shown):
-        left_out = counted(rare, "category", "categories")
-        notes.append(f"Left out: {left_out} with fewer than {_FEWEST_ROWS} rows.")
+        notes.append(f"Left out: {counted(rare, 'rare category', 'rare categories')}.")
     if len(shown) > _MOST_TERMS:
         notes.insert(0, f"The {_MOST_TERMS} strongest of {len(terms):,} terms.")
         shown = sorted(shown, key=lambda at: -abs(terms[at].strength))[:_MOST_TERMS]
@@ -143,6 +144,16 @@ def _coefficient_table(equation: Odds | Equation, model: Model, wide: bool) -> T
         texts=2,
         wide=wide,
     )
+
+
+def _rare_categories(model: Model) -> set[tuple[str, str | None]]:
+    """By the columns' summaries, since a term's own share counts filled values too."""
+    return {
+        (feature.name, category)
+        for feature, summary in zip(model.schema.features, model.summaries or (), strict=False)
+        for code, category in enumerate(feature.categories or ())
+        if summary.is_rare(code)
+    }
 
 
 def loss_section(model: Model) -> Section | None:
