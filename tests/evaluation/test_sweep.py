@@ -23,6 +23,19 @@ def test_each_size_scores_as_a_forest_of_that_size(penguins_csv, metric):
         assert (point.train, point.test) == (alone.train, alone.mean)
 
 
+@pytest.mark.parametrize(("swept", "setting"), [("trees", "n_estimators"), ("depths", "max_depth")])
+def test_each_point_scores_as_boosting_with_that_setting(penguins_csv, swept, setting):
+    options = {"metric": "log_loss", "folds": 2}
+    boosting = hb.GradientBoostingClassifier(n_estimators=5)
+    found = hb.sweep(
+        penguins_csv, "species", model=boosting, class_weights=[None], **{swept: [1, 3]}, **options
+    )
+    assert found.points[0].test > found.points[1].test
+    for point in found.points:
+        boosting.set_params(**{setting: point.value})
+        assert point.test == hb.compare(penguins_csv, "species", [boosting], **options).best.mean
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [
@@ -30,7 +43,7 @@ def test_each_size_scores_as_a_forest_of_that_size(penguins_csv, metric):
         ({"depths": []}, "at least one"),
         ({"depths": [1], "trees": [1]}, "not both"),
         ({"model": "logistic"}, "no max_depth"),
-        ({"model": "auto"}, "tree or forest"),
+        ({"model": "auto"}, "tree, forest or boosting"),
     ],
 )
 def test_impossible_sweeps_are_refused(penguins_csv, options, message):

@@ -164,10 +164,9 @@ def test_a_member_learns_nothing_from_its_held_out_labels(monkeypatch):
     held_out = learner.out_of_bag(data).mask(np.arange(300))
     assert (held_out.sum(axis=0) == 1).all()
     assert (held_out[:, ::3] == held_out[:, 2::3]).all()
-    # With the same folds and nothing to choose, those labels must make no difference.
+    # With the same folds, those labels must make no difference.
     folds = stopping_folds(data, 5)
     monkeypatch.setattr("hornbeam.learners.boosting.fitting.stopping_folds", lambda *_: folds)
-    monkeypatch.setattr("hornbeam.learners.boosting.rules._MOST_ROWS_FOR_TWO_TRIES", 0)
     changed = replace(data, labels=np.where(held_out[0], 1, data.labels))
     before, after = (
         learner.fit(one).scores(data.matrix, None, Voters.of(held_out)) for one in (data, changed)
@@ -283,3 +282,28 @@ def test_progress_rises_to_one():
     assert shares == sorted(shares)
     assert shares[0] < 0.2
     assert shares[-1] == 1
+
+
+def test_early_stopping_draws_its_thresholds_and_a_plain_model_takes_the_best():
+    values = np.arange(1000.0) % 100
+    data = as_data(values[:, None], (values > 36).astype(int))
+    stumps = {"n_estimators": 10, "max_leaf_nodes": 2}
+    assert set(fit(data, **stumps).nodes.threshold) == {36.5}
+    assert len(set(fit(data, early_stopping=True, **stumps).nodes.threshold)) > 10
+    assert np.array_equal(fit(data).scores(data.matrix).argmax(axis=1), data.labels)
+
+
+@pytest.mark.parametrize("n_rows", [2000, 13_000])
+def test_the_defaults_find_a_threshold_inside_a_bin(n_rows):
+    values = 1.7e9 + np.random.default_rng(0).permutation(n_rows)
+    labels = (values > 1.7e9 + 0.371 * n_rows).astype(int)
+    boosted = fit(as_data(values[:, None], labels))
+    assert np.array_equal(boosted.scores(values[:, None]).argmax(axis=1), labels)
+
+
+def test_the_trees_do_not_depend_on_how_many_rounds_a_call_makes(monkeypatch):
+    data = untidy(9, 200)[0]
+    boosted = fit(data, n_estimators=120, early_stopping=True)
+    assert len(boosted.losses) > 50
+    monkeypatch.setattr("hornbeam.learners.boosting.booster._LEAVES_PER_CALL", 7 * 32)
+    assert as_bytes(fit(data, n_estimators=120, early_stopping=True)) == as_bytes(boosted)

@@ -144,8 +144,9 @@ def sweep(
     progress: Progress | None = None,
     **options: Unpack[TrainingOptions],
 ) -> Sweep:
-    """Training and test scores of a tree by depth (None is unlimited) or of a forest by size.
+    """Training and test scores by depth (None is unlimited) or by the number of trees.
 
+    `model` is a tree for depths and a forest for trees, unless it names a forest or boosting.
     Unless the model has a class weight, depths are tried both unweighted and balanced. See
     `evaluate` for the other arguments.
     """
@@ -159,7 +160,9 @@ def sweep(
         raise InputError("A sweep scores the likeliest class, so it takes no cut-off.")
     task, [pipeline] = _prepare(table, recipe, [model])
     if not isinstance(pipeline, Pipeline):
-        raise InputError(f"A sweep takes a Hornbeam tree or forest, not {model_name(model)}.")
+        raise InputError(
+            f"A sweep takes a Hornbeam tree, forest or boosting, not {model_name(model)}."
+        )
     if class_weights is None:
         own = pipeline.learner.settings.get("class_weight")
         class_weights = (

@@ -33,7 +33,7 @@ def compare(
         str | None, flag("--depths LIST", "Sweep depths, such as 1-10, and no limit.")
     ] = None,
     trees: Annotated[
-        str | None, flag("--trees LIST", "Sweep forest sizes, such as 1,10,100.")
+        str | None, flag("--trees LIST", "Sweep numbers of trees, such as 1,10,100.")
     ] = None,
     folds: Folds = None,
     test_size: TestSize = None,
@@ -50,7 +50,7 @@ def compare(
         options["folds"] = folds
     if is_sweep := depths is not None or trees is not None:
         if len(names) > 1:
-            raise InputError("A sweep takes one model: tree or forest.")
+            raise InputError("A sweep takes one model: tree, forest or boosting.")
         options["model"] = names[0] if names else None
         options["depths"] = None if depths is None else [*_numbers("--depths", depths), None]
         options["trees"] = None if trees is None else _numbers("--trees", trees)

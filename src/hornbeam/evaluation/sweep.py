@@ -1,9 +1,9 @@
-"""Scoring many depths or forest sizes from one fit a fold."""
+"""Scoring many depths or numbers of trees, from one fit a fold where the model allows."""
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, Literal, cast
+from typing import Any, Literal
 
 import numpy as np
 
@@ -19,6 +19,7 @@ from hornbeam.fitting.dataset import Dataset
 from hornbeam.fitting.executors import LOCAL, Executor
 from hornbeam.fitting.pipeline import Pipeline
 from hornbeam.learners.settings import ClassWeight
+from hornbeam.predictors.base import Predictor
 from hornbeam.predictors.forest import Forest
 
 
@@ -34,9 +35,8 @@ def sweep_setting(
     progress: Progress | None = None,
 ) -> Sweep:
     name = pipeline.learner.name
-    if not {setting, "ccp_alpha"} <= pipeline.learner.settings.keys():
-        hint = " Boosting finds its own number of rounds." * (name == "boosting")
-        raise InputError(f"A {name} model has no {setting} to sweep.{hint}")
+    if setting not in pipeline.learner.settings:
+        raise InputError(f"A {name} model has no {setting} to sweep.")
     if not values or not class_weights:
         raise InputError(f"The sweep needs at least one {setting} and one class weight.")
     for value in values:
@@ -74,8 +74,8 @@ def _try_on_fold(
 ) -> list[FoldResult]:
     largest = pipeline.having(**{setting: values[-1]}).fit(train)
     results = []
-    for forest in _variants(cast(Forest, largest.predictor), pipeline, train, setting, values):
-        model = replace(largest, predictor=forest)
+    for predictor in _variants(largest.predictor, pipeline, train, setting, values):
+        model = replace(largest, predictor=predictor)
         tested, trained = (answers_of(model, side, pipeline.n_jobs) for side in (test, train))
         probabilities = tested.probabilities if METRICS[metric].needs_probabilities else None
         lean = replace(
@@ -89,16 +89,13 @@ def _try_on_fold(
 
 
 def _variants(
-    largest: Forest, pipeline: Pipeline, train: Dataset, setting: str, values: Sequence[Any]
-) -> Iterator[Any]:
+    largest: Predictor, pipeline: Pipeline, train: Dataset, setting: str, values: Sequence[Any]
+) -> Iterator[Predictor]:
     # What a leaf budget or pruning keeps depends on the depth that the tree was allowed.
-    must_refit = any(pipeline.learner.settings[name] for name in ("max_leaf_nodes", "ccp_alpha"))
-    for value in values:
-        if setting == "n_estimators":
-            yield largest.first(value)
-        elif value == values[-1]:
-            yield largest
-        elif must_refit:
-            yield pipeline.having(max_depth=value).fit(train).predictor
+    is_trimmed = any(pipeline.learner.settings.get(own) for own in ("max_leaf_nodes", "ccp_alpha"))
+    for value in values[:-1]:
+        if not isinstance(largest, Forest) or (is_trimmed and setting == "max_depth"):
+            yield pipeline.having(**{setting: value}).fit(train).predictor
         else:
-            yield largest.cut(value)
+            yield largest.cut(value) if setting == "max_depth" else largest.first(value)
+    yield largest

@@ -8,7 +8,15 @@ from hornbeam.kernels.boosting.refining import best_threshold, list_bins
 from hornbeam.kernels.boosting.routing import find_ranges, has_bit, move_rows
 from hornbeam.kernels.boosting.searching import find_splits
 from hornbeam.kernels.boosting.splitting import leaf_score, parent_of
-from hornbeam.kernels.boosting.state import BINS, BinnedTable, Grower, Packing, Rows, Rules
+from hornbeam.kernels.boosting.state import (
+    BINS,
+    TOP_LEVELS,
+    BinnedTable,
+    Grower,
+    Packing,
+    Rows,
+    Rules,
+)
 from hornbeam.kernels.growing.random import split_seed
 from hornbeam.kernels.runtime.jit import inline
 from hornbeam.kernels.runtime.lanes import (
@@ -104,6 +112,7 @@ def _place_cut(
         floor = (floor + leaf_score(packing, right, parent.lowest, parent.highest)) * (1 + 2.0**-20)
         fewest = min(count_of(packing, left), count_of(packing, right))
         in_doubt = count_of(packing, below + above) >= _SHARE_IN_DOUBT * fewest
+        in_doubt &= rules.cuts_per_column == 0 or leaves.depth[leaf] < TOP_LEVELS
     if in_doubt:
         n_listed = list_bins(table, grower, leaf, column, first, end)
         threshold, better = best_threshold(

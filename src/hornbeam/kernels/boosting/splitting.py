@@ -7,6 +7,7 @@ from hornbeam.kernels.boosting.cells import count_of, gradient_of, hessian_of
 from hornbeam.kernels.boosting.histograms import histogram_of
 from hornbeam.kernels.boosting.state import (
     BINS,
+    TOP_LEVELS,
     BinnedTable,
     Grower,
     Leaves,
@@ -21,6 +22,7 @@ from hornbeam.kernels.runtime.jit import inline
 from hornbeam.kernels.runtime.lanes import (
     LANES,
     Lanes,
+    count,
     high_halves,
     highest,
     lane_numbers,
@@ -177,12 +179,34 @@ def try_column(
         n_cuts = _order_categories(rules, packing, scratch, sums, n_cuts, parent.total)[1] - 1
         sums, missing = scratch.ordered, 0
         penalty = _CATEGORY_PENALTY * max(0, n_cuts - 1) * packing.chance_gain
+    elif 0 < rules.cuts_per_column < n_cuts:
+        seed = split_seed(parent.total, column)
+        _draw_cuts(sums, n_cuts, rules.cuts_per_column, seed, scratch.ordered)
+        sums, n_cuts = scratch.ordered, LANES
     best, also_left = -math.inf, 0
     for side in range(1 + (missing != 0)):
         merit = best_merit(packing, parent, sums, n_cuts, missing * side, table.directions[column])
         also_left, best = missing * side * (merit > best), max(best, merit)
     score = score_of(parent, best)
     return where(score > parent.floor, score - parent.score - penalty, 0.0), best, also_left
+
+
+@inline
+def _draw_cuts(sums: Pointer, n_cuts: int, wanted: int, seed: int, drawn: Pointer) -> None:
+    """Evenly spaced cuts from a random start, among those that part the leaf's known values.
+
+    Thresholds that differ from tree to tree add up to a smooth curve, and fit less noise. The
+    lanes after them hold the cut that parts the known values from the missing ones.
+    """
+    known, first, end = sums[n_cuts], 0, 0
+    for at in range(0, n_cuts, LANES):
+        first += count(load(sums, at) == 0)
+        end += LANES - count(load(sums, at) == known)
+    first, span = min(first, end), max(0, end - first)
+    start = below(seed, span)
+    store(drawn, 0, known)
+    for place in range(wanted):
+        drawn[place] = sums[first + (start + place * span) // wanted]
 
 
 @inline
@@ -197,7 +221,7 @@ def choose_split(
 ) -> None:
     """Record the best of the columns' cuts. The first column and the lowest cut win a tie."""
     leaves, search, scratch = grower.leaves, grower.search, grower.scratch
-    least = rules.least_gain * packing.chance_gain if leaves.depth[leaf] > 1 else 0.0
+    least = rules.least_gain * packing.chance_gain if leaves.depth[leaf] >= TOP_LEVELS else 0.0
     first, gain, best = side * table.n_columns, least, -1
     for at in range(first, first + table.n_columns):
         best, gain = where(search.gains[at] > gain, at, best), max(gain, search.gains[at])

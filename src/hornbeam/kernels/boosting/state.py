@@ -7,6 +7,7 @@ from hornbeam.kernels.runtime.pointers import Pointer
 BINS = 256  # the most that a column has, with the one for missing values
 ENTRIES_AT_ONCE = 4
 GROUP = 8  # the most columns whose codes share a word
+TOP_LEVELS = 2  # of a tree, where any gain will do and exact values always get their say
 
 
 class BinnedTable(NamedTuple):
@@ -48,10 +49,11 @@ class Rules(NamedTuple):
     row_share: float
     by_gradient: bool  # whether rows with larger gradients are sampled more often
     columns_per_split: int
+    cuts_per_column: int  # how many are drawn at random, under LANES; 0 tries them all
     is_monotone: bool
     shares_trees: bool  # whether a round has one tree for all outputs, or one for each
     category_smoothing: float  # added to each category's hessian when they are put in order
-    least_gain: float  # of a split below the second level, as a multiple of the gain by chance
+    least_gain: float  # of a split below the top levels, as a multiple of the gain by chance
     seed: int
 
 

@@ -1,7 +1,7 @@
 """One sequence of trees, grown some rounds at a time."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from operator import call
 from typing import Any, NamedTuple
@@ -18,6 +18,7 @@ from hornbeam.kernels.boosting.state import Grower, Rows, Rules, TreeLists
 from hornbeam.kernels.runtime.pointers import locate
 from hornbeam.kernels.runtime.tasks import set_closed
 from hornbeam.learners.boosting.problem import Problem
+from hornbeam.learners.boosting.rules import STAGE, rules_of
 from hornbeam.predictors.nodes import NODE_TYPES, Nodes, concatenate
 from hornbeam.predictors.structure import Ensemble
 
@@ -38,8 +39,12 @@ class Trees(NamedTuple):
 
 
 class Booster:
-    def __init__(self, problem: Problem, rules: Rules, rows: Rows) -> None:
-        self.problem, self.rules, self.rows = problem, rules, rows
+    def __init__(
+        self, problem: Problem, settings: Mapping[str, Any], member: int, rows: Rows
+    ) -> None:
+        self.problem, self.rows = problem, rows
+        self._rules_at = partial(rules_of, settings, problem, member)
+        rules = self._rules_at(0)
         self.width = len(problem.base) if rules.shares_trees else 1  # values in a leaf
         self.losses = np.empty((0, 2))  # after each round: in training, and on the held-out rows
         self._trees_per_round = len(problem.base) // self.width
@@ -57,14 +62,18 @@ class Booster:
 
     def advance(self, most_rounds: int) -> None:
         """Make some more rounds: at least one, and as many as fit in a short call."""
-        table, max_leaves = self.problem.table, self.rules.max_leaves
+        stage, done = divmod(self.n_rounds, STAGE)
+        table, rules = self.problem.table, self._rules_at(stage)
+        max_leaves = rules.max_leaves
+        if rules != self._rules_at(stage + 1):
+            most_rounds = min(most_rounds, STAGE - done)
         cells = table.stride * (table.n_columns + 4 * self.width + 8) + max_leaves * len(
             table.edges
         )
         trees = min(_CELLS_PER_CALL // cells, _LEAVES_PER_CALL // max_leaves)
         losses = np.empty((max(1, min(most_rounds, trees // self._trees_per_round)), 2))
         lists = make_lists(table, len(losses) * self._trees_per_round * max_leaves, self.width)
-        self._boost(lists, losses)
+        self._boost(rules, lists, losses)
         nodes, splits, listed, leaves = lists.sizes.tolist()
         sizes = nodes, splits, splits, listed, leaves, leaves, leaves * self.width
         self._parts.append(
@@ -86,8 +95,8 @@ class Booster:
             grown.nodes_of(0, n_trees), weights[: starts[-1]], outputs, values[: len(outputs)]
         )
 
-    def _boost(self, lists: TreeLists, losses: Floats) -> None:
-        problem, rules, grower = self.problem, self.rules, self._grower
+    def _boost(self, rules: Rules, lists: TreeLists, losses: Floats) -> None:
+        problem, grower = self.problem, self._grower
         table, matrix, objective = problem.table, locate(problem.matrix), problem.loss.objective
         self._calls_alone -= 1
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hornbeam.core.folds import Fold
-from hornbeam.core.progress import Progress, stage
+from hornbeam.core.progress import Progress
 from hornbeam.core.schema import Floats
 from hornbeam.core.threads import count_threads, in_threads
 from hornbeam.kernels.boosting.state import BINS
@@ -17,7 +17,7 @@ from hornbeam.learners.boosting.booster import Booster, Trees
 from hornbeam.learners.boosting.effects import add_effects, as_tree
 from hornbeam.learners.boosting.folds import stopping_folds
 from hornbeam.learners.boosting.problem import Problem, prepare
-from hornbeam.learners.boosting.rules import plain_settings, rules_of, settings_to_try
+from hornbeam.learners.boosting.rules import settings_for
 from hornbeam.learners.data import TrainingData
 from hornbeam.predictors.boosted import Boosted, join_members
 from hornbeam.predictors.nodes import NODE_TYPES, LeafValues, Nodes, concatenate
@@ -47,40 +47,25 @@ def fit_members(
     threads = count_threads(given["n_jobs"])
     problem = prepare(given, data, threads, len(members))
     folds = stopping_folds(data, n_members) if n_members > 1 else []
-    plain = plain_settings(problem) | dict(given)
-    tries = [settings | dict(given) for settings in settings_to_try(problem)]
-    tries = list({rules_of(settings, problem, 0): settings for settings in tries}.values())
     reports = _Reports(members, progress)
+    stopping, fixed = (settings_for(problem, given, stops_early) for stops_early in (True, False))
 
-    def best_run(member: int, fold: Fold | None, report: Progress | None) -> _Run:
-        if not fold:
-            return _run(problem, plain, member, None, report)
-        runs = (
-            _run(
-                problem,
-                settings,
-                member,
-                fold,
-                stage(report, at / len(tries), (at + 1) / len(tries)),
-            )
-            for at, settings in enumerate(tries)
-        )
-        return min(runs, key=lambda run: run.losses[:, 1].min())
+    def run_member(member: int, fold: Fold | None, report: Progress) -> _Run:
+        return _run(problem, stopping if fold else fixed, member, fold, report)
 
     def fit_member(member: int) -> Boosted:
         fold = problem.own_fold(folds[member]) if folds else None
-        run = best_run(member, fold, reports.of(member))
-        return _as_member(problem, run, fold, n_members)
+        return _as_member(problem, run_member(member, fold, reports.of(member)), fold, n_members)
 
     def try_out(fold: Fold) -> _Run:
-        return best_run(0, problem.own_fold(fold), lambda _: reports.of(members[0])(0.0))
+        return run_member(0, problem.own_fold(fold), lambda _: reports.of(members[0])(0.0))
 
     try:
         if folds and data.splitter.times is not None:
-            # Late rows choose the settings and the rounds, and then every member learns all rows.
+            # Late rows choose the number of rounds, and then every member learns all rows.
             # A change in the data stops one fold too soon, so the longer run counts.
             trial = max(in_threads(try_out, folds, threads), key=lambda run: len(run.losses))
-            plain, folds = {**trial.settings, "n_estimators": len(trial.losses)}, []
+            fixed, folds = {**trial.settings, "n_estimators": len(trial.losses)}, []
         return join_members(list(in_threads(fit_member, members, threads)))
     finally:
         reports.abandoned.set()
@@ -110,12 +95,12 @@ def _run(
     settings: Mapping[str, Any],
     member: int,
     fold: Fold | None,
-    report: Progress | None,
+    report: Progress,
 ) -> _Run:
     """Boost for all rounds, or with a fold until its held-out loss stops falling."""
     rows, base = problem.start(fold)
     add_effects(problem, rows)  # so that the trees learn only the rest
-    booster = Booster(problem, rules_of(settings, problem, member), rows)
+    booster = Booster(problem, settings, member, rows)
     most = kept = int(settings["n_estimators"])
     due = min(most, _PATIENCE) if fold else most
     while booster.n_rounds < due:
@@ -126,12 +111,8 @@ def _run(
             best = 1 + int(np.argmax(losses <= enough))
             kept = min(most, math.floor(best * _OVERRUN))
             due = min(most, max(kept, best + _PATIENCE))
-        if report:
-            report(
-                1.0
-                if booster.n_rounds >= due
-                else (booster.n_rounds / most) ** (0.5 if fold else 1)
-            )
+        share = (booster.n_rounds / most) ** (0.5 if fold else 1)
+        report(1.0 if booster.n_rounds >= due else share)
     # The members share one base, so each makes up the difference to its own.
     return _Run(settings, booster.trees(kept, base - problem.base), booster.losses[:kept])
 
