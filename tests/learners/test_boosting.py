@@ -10,6 +10,8 @@ from hornbeam.core.target import ClassTarget, NumberTarget
 from hornbeam.evaluation import importance
 from hornbeam.fitting.dataset import Dataset
 from hornbeam.fitting.pipeline import Pipeline
+from hornbeam.learners.boosting import binning
+from hornbeam.learners.boosting.binning import bin_table
 from hornbeam.learners.boosting.folds import stopping_folds
 from hornbeam.learners.boosting.learner import BoostingLearner, BoostingRegressionLearner
 from hornbeam.learners.data import TrainingData
@@ -307,3 +309,16 @@ def test_the_trees_do_not_depend_on_how_many_rounds_a_call_makes(monkeypatch):
     assert len(boosted.losses) > 50
     monkeypatch.setattr("hornbeam.learners.boosting.booster._LEAVES_PER_CALL", 7 * 32)
     assert as_bytes(fit(data, n_estimators=120, early_stopping=True)) == as_bytes(boosted)
+
+
+def test_a_tall_table_takes_its_edges_from_a_sample_but_keeps_rare_values(monkeypatch):
+    rows = np.arange(1000, dtype=np.int32)
+    data = as_data(np.c_[np.random.default_rng(0).random(1000), rows == 7], (rows == 7) * 1)
+    whole = bin_table(data, rows, np.zeros(2, int), 1, 1)
+    monkeypatch.setattr("hornbeam.learners.boosting.binning._ROWS_FOR_EDGES", 200)
+    assert 7 not in binning._rows_for_edges(rows)
+    sampled = bin_table(data, rows, np.zeros(2, int), 1, 1)
+    assert sampled.edges[0] != whole.edges[0]
+    assert list(sampled.is_coarse) == [True, False]
+    stump = fit(data, n_estimators=1, max_leaf_nodes=2, min_samples_leaf=1)
+    assert list(stump.nodes.threshold) == [0.5]

@@ -38,31 +38,30 @@ def read_columns(matrix: Located, origins: Pointer, columns: Pointer, values: Po
 
 
 @kernel
-def bin_numbers(
-    values: Pointer,
+def find_bins(
     ascending: Pointer,
+    columns: Pointer,
     most_bins: int,
     edges: Pointer,
-    codes: Pointer,
+    firsts: Pointer,
     n_bins: Pointer,
-    is_mixed: Pointer,
 ) -> None:
-    """For each column of `values`, fill in the last four. `edges` arrives as infinities."""
-    n_columns, n_rows = values.shape
-    for column in range(n_columns):
-        own_edges = ahead(as_pointers(edges), column * BINS)
-        in_order = ahead(as_pointers(ascending), column * n_rows)
-        size = _find_edges(
-            in_order, n_rows, most_bins, own_edges, ahead(as_pointers(is_mixed), column * BINS)
+    """Fill in those columns of the last three, from their values. `edges` arrives as infinities."""
+    n_rows = ascending.shape[1]
+    for place in range(len(columns)):
+        column = columns[place]
+        n_bins[column] = 1 + _find_edges(
+            ahead(as_pointers(ascending), place * n_rows),
+            n_rows,
+            most_bins,
+            ahead(as_pointers(edges), column * BINS),
+            ahead(as_pointers(firsts), column * BINS),
         )
-        n_bins[column] = size + 1
-        own_codes = ahead(as_pointers(codes), column * codes.shape[1])
-        _encode(ahead(as_pointers(values), column * n_rows), n_rows, own_edges, size, own_codes)
 
 
 @inline
 def _find_edges(
-    ascending: Pointer, size: int, most_bins: int, edges: Pointer, is_mixed: Pointer
+    ascending: Pointer, size: int, most_bins: int, edges: Pointer, firsts: Pointer
 ) -> int:
     """Give each value a bin if they are few, and else each bin about as many rows."""
     while size and math.isnan(ascending[size - 1]):
@@ -82,7 +81,7 @@ def _find_edges(
             spread_rows, spread_bins = spread_rows - (end - start), spread_bins - 1
         start = end
     per_bin = spread_rows / max(1, spread_bins) if is_coarse else 1.0
-    n_edges, due = 0, per_bin
+    n_edges, due, firsts[0] = 0, per_bin, ascending[0]
     for at in range(1, size):
         if ascending[at] == ascending[at - 1]:
             continue
@@ -90,17 +89,40 @@ def _find_edges(
         if is_due and n_edges < most_bins - 1:
             edges[n_edges] = threshold_between(ascending[at - 1], ascending[at])
             n_edges += 1
+            firsts[n_edges] = ascending[at]
             due = (due if 0 <= at - due < 1 else at) + per_bin
-        else:
-            is_mixed[n_edges] = True
     return n_edges + 1
 
 
-@inline
-def _encode(values: Pointer, n_rows: int, edges: Pointer, missing: int, codes: Pointer) -> None:
-    for row in range(n_rows):
-        value = values[row]
-        codes[row] = where(value == value, edges_below(edges, value, missing > 16), missing)
+@kernel
+def bin_rows(
+    matrix: Located,
+    origins: Pointer,
+    columns: Pointer,
+    edges: Pointer,
+    firsts: Pointer,
+    n_bins: Pointer,
+    codes: Pointer,
+    is_mixed: Pointer,
+) -> None:
+    """Fill in those columns of the last two. A mixed bin holds more than its first value."""
+    address, row_step, column_step = matrix[:3]
+    n_rows, rows = len(origins), as_pointers(origins)
+    for start in range(0, n_rows, _ROWS_AT_ONCE):
+        for column in columns:
+            cells, missing = address + column * column_step, n_bins[column] - 1
+            own_edges = ahead(as_pointers(edges), column * BINS)
+            own_firsts = ahead(as_pointers(firsts), column * BINS)
+            own_mixed = ahead(as_pointers(is_mixed), column * BINS)
+            own_codes = ahead(as_pointers(codes), column * codes.shape[1])
+            for row in range(start, min(start + _ROWS_AT_ONCE, n_rows)):
+                value = float_at(matrix, cells + rows[row] * row_step)
+                code = where(value == value, edges_below(own_edges, value, missing > 16), missing)
+                own_codes[row] = code
+                if own_mixed[code] < (value != own_firsts[code]):
+                    own_mixed[code] = True
+    for column in columns:
+        is_mixed[column, n_bins[column] - 1] = False
 
 
 @inline

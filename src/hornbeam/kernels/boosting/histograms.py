@@ -13,10 +13,11 @@ from hornbeam.kernels.boosting.state import (
 )
 from hornbeam.kernels.runtime.jit import inline
 from hornbeam.kernels.runtime.lanes import LANES, broadcast, load, store, total
-from hornbeam.kernels.runtime.pointers import Pointer, ahead
+from hornbeam.kernels.runtime.pointers import Pointer, ahead, prefetch
 
 # An odd number of cache lines keeps the columns' first bins from competing for the same sets.
 COUNTS_STRIDE = BINS + 8
+_AHEAD = 24  # rows
 
 
 @inline
@@ -27,9 +28,10 @@ def histogram_of(table: BinnedTable, search: Search, leaf: int) -> Pointer:
 
 @inline
 def list_cells(table: BinnedTable, sample: Sample, scratch: Scratch, expected: int) -> int:
-    """List the marked rows with their cells, and count them."""
+    """List the marked rows with their cells, and count them. All rows' cells need no list."""
     size = list_rows(sample.marked, table.stride, expected, scratch.listed)
-    for at in range(size):
+    for at in range(size if size < table.n_rows else 0):
+        prefetch(ahead(sample.cells, scratch.listed[at + 2 * _AHEAD]))
         scratch.listed_cells[at] = sample.cells[scratch.listed[at]]
     return size
 
@@ -40,10 +42,12 @@ def count_group(table: BinnedTable, grower: Grower, group: int, leaf: int) -> No
     scratch, search, counts = grower.scratch, grower.search, grower.scratch.counts
     first, end = table.group_starts[group], table.group_starts[group + 1]
     is_sparse, size = group == table.n_groups, scratch.listing[1]
+    cells = scratch.listed_cells if size < table.n_rows else grower.sample.cells
     if is_sparse:
-        _count_entries(table, scratch, size, search.sparse_counts)
+        _count_entries(table, scratch.listed, cells, size, search.sparse_counts)
     else:
-        _count_words(ahead(table.words, group * table.stride), scratch, size, counts, end - first)
+        words = ahead(table.words, group * table.stride)
+        _count_words(words, scratch.listed, cells, size, counts, end - first)
         for unused in range(end - first, GROUP):
             counts[unused * COUNTS_STRIDE] = 0
     for column in range(first, end):
@@ -57,9 +61,12 @@ def count_group(table: BinnedTable, grower: Grower, group: int, leaf: int) -> No
 
 
 @inline
-def _count_words(words: Pointer, scratch: Scratch, size: int, counts: Pointer, width: int) -> None:
+def _count_words(
+    words: Pointer, rows: Pointer, cells: Pointer, size: int, counts: Pointer, width: int
+) -> None:
     for at in range(size):
-        word, cell = words[scratch.listed[at]], scratch.listed_cells[at]
+        prefetch(ahead(words, rows[at + _AHEAD]))
+        word, cell = words[rows[at]], cells[at]
         _count_pair(counts, word, cell, 0)
         _count_pair(counts, word, cell, 2)
         if width > 4:
@@ -75,9 +82,11 @@ def _count_pair(counts: Pointer, word: int, cell: int, column: int) -> None:
 
 
 @inline
-def _count_entries(table: BinnedTable, scratch: Scratch, size: int, counts: Pointer) -> None:
+def _count_entries(
+    table: BinnedTable, rows: Pointer, cells: Pointer, size: int, counts: Pointer
+) -> None:
     for at in range(size):
-        row, cell = scratch.listed[at], scratch.listed_cells[at]
+        row, cell = rows[at], cells[at]
         entry, end = table.entry_starts[row], table.entry_starts[row + 1]
         while entry < end:
             counts[table.entries[entry]] += cell

@@ -1,11 +1,19 @@
 """Replacing a matrix's values by their bins."""
 
+from functools import partial
+
 import numpy as np
 
 from hornbeam.core.limits import MAX_ROWS
-from hornbeam.core.schema import Floats, Indices
+from hornbeam.core.schema import Floats, Indices, Matrix
 from hornbeam.core.threads import in_threads
-from hornbeam.kernels.boosting.binning import bin_numbers, count_commonest, fill_rows, read_columns
+from hornbeam.kernels.boosting.binning import (
+    bin_rows,
+    count_commonest,
+    fill_rows,
+    find_bins,
+    read_columns,
+)
 from hornbeam.kernels.boosting.state import BINS, ENTRIES_AT_ONCE, GROUP, BinnedTable
 from hornbeam.kernels.growing.categories import MANY_CATEGORIES
 from hornbeam.kernels.runtime.lanes import LANES, WIDE
@@ -19,6 +27,8 @@ _MOST_SPARSE_SHARE, _FEWEST_SPARSE_COLUMNS = 0.35, 7
 # On a small table, scoring the bins would take longer than counting the rows.
 _BINS_BY_ROWS = ((8_000, 63), (64_000, 127), (MAX_ROWS, BINS - 1))
 _BLOCK_CELLS = 250_000
+_ROWS_FOR_EDGES = 120_000
+_COLUMNS_AT_ONCE = 16  # few enough for their edges to stay in cache
 _FEWEST_ROWS = 3  # of a category with a bin of its own, in a column that has many
 
 
@@ -36,28 +46,8 @@ def bin_table(
     n_rows, n_columns = len(origins), len(data.features)
     stride = -(-n_rows // WIDE) * WIDE
     counts = category_counts(data.features)
-    most_bins = next(bins for most_rows, bins in _BINS_BY_ROWS if n_rows <= most_rows)
-    codes = np.zeros((n_columns, stride), np.uint8)
-    edges = np.full((n_columns, BINS), np.inf)
-    n_bins, is_mixed = np.zeros(n_columns, np.int64), np.zeros((n_columns, BINS), np.uint8)
     threads = min(threads, 1 + n_rows * n_columns // _CELLS_PER_THREAD)
-    width = max(1, min(_BLOCK_CELLS // n_rows, -(-n_columns // threads)))
-
-    def bin_block(first: int) -> None:
-        own = slice(first, first + width)
-        values = np.empty((len(counts[own]), n_rows))
-        read_columns(locate(data.matrix), origins, np.arange(n_columns)[own], values)
-        bin_numbers(
-            values, np.sort(values), most_bins, edges[own], codes[own], n_bins[own], is_mixed[own]
-        )
-        for column in first + np.flatnonzero(counts[own]):
-            categories, codes[column, :n_rows] = _bin_categories(
-                values[column - first], counts[column]
-            )
-            edges[column, : len(categories)] = categories
-            n_bins[column], is_mixed[column] = len(categories) + 1, False
-
-    list(in_threads(bin_block, range(0, n_columns, width), threads))
+    codes, edges, n_bins, is_mixed = _bin_columns(data.matrix, origins, counts, stride, threads)
     commonest, sizes = np.zeros((2, n_columns), np.int64)
     count_commonest(codes, n_rows, commonest, sizes)
     dense, sparse = _dense_and_sparse(1 - sizes / n_rows)
@@ -77,7 +67,7 @@ def bin_table(
         n_groups=n_groups,
         group_starts=np.r_[np.minimum(2 * pairs, len(dense)), len(kept)],
         words=allocate(n_groups * stride, np.int64),
-        entry_starts=np.zeros(n_rows + 1, np.int64),
+        entry_starts=np.zeros(n_rows * bool(len(sparse)) + 1, np.int64),
         entries=allocate(n_entries, np.int32),
         origins=origins,
         sources=kept,
@@ -92,6 +82,55 @@ def bin_table(
     )
     fill_rows(table, table.words.view(np.uint8))
     return table
+
+
+def _bin_columns(
+    matrix: Matrix, origins: Indices, counts: Indices, stride: int, threads: int
+) -> tuple[Indices, Floats, Indices, Indices]:
+    """For each column: the rows' codes, the edges, the number of bins, and which bins are mixed."""
+    n_rows, n_columns, located = len(origins), len(counts), locate(matrix)
+    codes = np.zeros((n_columns, stride), np.uint8)
+    edges, firsts = np.full((2, n_columns, BINS), np.inf)
+    n_bins, is_mixed = np.zeros(n_columns, np.int64), np.zeros((n_columns, BINS), np.uint8)
+    most_bins = next(bins for most_rows, bins in _BINS_BY_ROWS if n_rows <= most_rows)
+
+    def bin_numbers(sample: Indices, columns: Indices) -> None:
+        width = max(1, _BLOCK_CELLS // len(sample))
+        for first in range(0, len(columns), width):
+            some = columns[first : first + width]
+            values = np.empty((len(some), len(sample)))
+            read_columns(located, sample, some, values)
+            values.sort()
+            find_bins(values, some, most_bins, edges, firsts, n_bins)
+        bin_rows(located, origins, columns, edges, firsts, n_bins, codes, is_mixed)
+
+    def bin_categories(column: int) -> None:
+        values = matrix[:, column][origins]
+        categories, codes[column, :n_rows] = _bin_categories(values, counts[column])
+        edges[column, : len(categories)], n_bins[column] = categories, len(categories) + 1
+
+    def in_parts(columns: Indices) -> list[Indices]:
+        n_parts = min(len(columns), max(threads, len(columns) // _COLUMNS_AT_ONCE))
+        return np.array_split(columns, n_parts) if n_parts else []
+
+    sample = _rows_for_edges(origins)
+    list(in_threads(partial(bin_numbers, sample), in_parts(np.flatnonzero(counts == 0)), threads))
+    if len(sample) < n_rows:
+        # A column of few values gets a bin for each, even for one that the sample missed.
+        missed = np.flatnonzero(is_mixed.any(axis=1) & (n_bins <= most_bins // 2))
+        is_mixed[missed], edges[missed] = False, np.inf
+        list(in_threads(partial(bin_numbers, origins), in_parts(missed), threads))
+    list(in_threads(bin_categories, np.flatnonzero(counts).tolist(), threads))
+    return codes, edges, n_bins, is_mixed
+
+
+def _rows_for_edges(origins: Indices) -> Indices:
+    """All, or on a tall table one from each run of rows, which places the edges as well."""
+    if (step := -(-len(origins) // _ROWS_FOR_EDGES)) == 1:
+        return origins
+    starts = np.arange(0, len(origins) - step + 1, step)
+    rows: Indices = origins[starts + np.random.default_rng(0).integers(step, size=len(starts))]
+    return rows
 
 
 def _dense_and_sparse(shares: Floats) -> tuple[Indices, Indices]:

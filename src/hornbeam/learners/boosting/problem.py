@@ -32,7 +32,7 @@ class Problem:
     table: BinnedTable
     loss: Loss
     targets: NDArray[np.float32]
-    weights: Floats  # their mean is 1
+    weights: NDArray[np.float32]  # their mean is 1
     weight_unit: float  # what a weight of 1 stands for
     base: Floats  # the loss's baseline on all rows
     sharers: int  # how many threads may work on one member
@@ -50,7 +50,11 @@ class Problem:
         train, test = fold or (slice(n_rows), slice(0))
         weights, held_out_weights = np.zeros((2, stride), np.float32)
         weights[train], held_out_weights[test] = self.weights[train], self.weights[test]
-        base = self.loss.baseline(self.targets[train], self.weights[train]) if fold else self.base
+        base = (
+            self.loss.baseline(self.targets[train], self.weights[train].astype(float))
+            if fold
+            else self.base
+        )
         # A tree for all outputs is grown on one more row of gradients, made from the others.
         size = (len(base) + (len(base) > 1)) * stride
         rows = Rows(
@@ -70,18 +74,28 @@ def prepare(
     settings: Mapping[str, Any], data: TrainingData, threads: int, n_members: int
 ) -> Problem:
     check_size(data)
-    weights = np.ones(len(data)) if data.weights is None else data.weights
-    if settings.get("class_weight"):
-        weights = row_weights(class_factors(settings["class_weight"], data), data)
-    origins = np.flatnonzero(weights).astype(np.int32)
-    heaviest, weights = weights.max(), weights[origins]
-    unit = float((weights / heaviest).mean() * heaviest)
-    weights = np.maximum(weights / unit, _LIGHTEST)
+    origins, weights, unit = _weighted_rows(settings, data)
     loss = loss_for(settings, data.labels[origins], len(data.classes))
     directions = directions_of(settings["monotonic_cst"], data.features, loss.objective.n_outputs)
     sharers = max(1, min(threads // n_members, data.matrix.size // _CELLS_PER_SHARER))
+    base = loss.baseline(loss.targets, weights.astype(float))
     table = bin_table(data, origins, directions, threads, sharers)
     targets = np.zeros(table.stride, np.float32)
     targets[: len(origins)] = loss.targets
-    base, counts = loss.baseline(targets[: len(origins)], weights), category_counts(data.features)
+    counts = category_counts(data.features)
     return Problem(data.matrix, counts, table, loss, targets, weights, unit, base, sharers)
+
+
+def _weighted_rows(
+    settings: Mapping[str, Any], data: TrainingData
+) -> tuple[Indices, NDArray[np.float32], float]:
+    """The rows that have weight, their weights with a mean of 1, and what that 1 stands for."""
+    weights = data.weights
+    if settings.get("class_weight"):
+        weights = row_weights(class_factors(settings["class_weight"], data), data)
+    if weights is None:
+        return np.arange(len(data), dtype=np.int32), np.broadcast_to(np.float32(1), len(data)), 1.0
+    origins = np.flatnonzero(weights).astype(np.int32)
+    heaviest, weights = weights.max(), weights[origins]
+    unit = float((weights / heaviest).mean() * heaviest)
+    return origins, np.maximum(weights / unit, _LIGHTEST).astype(np.float32), unit
