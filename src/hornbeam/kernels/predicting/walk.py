@@ -1,7 +1,7 @@
 """Sending rows down trees.
 
-Many walks advance together, a level at a time and in short loops without branches, so the processor
-overlaps their waits for memory.
+Eight walks take turns to step, without branches, so the processor overlaps their waits for memory.
+A step from a leaf stays there. After every few steps, the walks that have arrived are dropped.
 """
 
 from typing import NamedTuple
@@ -10,17 +10,7 @@ import numpy as np
 
 from hornbeam.core.schema import TIE_TOLERANCE
 from hornbeam.kernels.runtime.jit import inline, kernel
-from hornbeam.kernels.runtime.lanes import (
-    LANES,
-    Lanes,
-    bitcast,
-    compress,
-    count,
-    lane_numbers,
-    load,
-    store,
-    where,
-)
+from hornbeam.kernels.runtime.lanes import bitcast, where
 from hornbeam.kernels.runtime.pointers import (
     Located,
     Pointer,
@@ -28,19 +18,19 @@ from hornbeam.kernels.runtime.pointers import (
     as_pointers,
     float_at,
     on_stack,
-    prefetch,
 )
 
 # A node is two words, a test and a link; its left child is the next node.
 # A split's link is (distance to the right child) << 32 | column << 8 | flags, and its test is
 # a threshold, a mask of categories, or start << 24 | count of its listed categories.
-# A leaf's link is 0, and its test is start << 24 | count of its values, inverted; or, if it
-# only adds 1 to one output, that output.
-_MISSING_RIGHT, _MASK, _LIST = 1, 2, 4
+# A leaf's link is 0. Its test is start << 16 | count of its values; or, if it only adds 1 to one
+# output, that output << 16. The bits are inverted, which makes a NaN that every value fails.
+_MISSING_LEFT, _MASK, _LIST = 1, 2, 4
 _COUNT = (1 << 24) - 1
+_TOGETHER = 8  # walks; more would not fit in the registers
+_STEPS = 6
 _WALKS = 256
-_SLOTS = _WALKS + LANES
-_MEMORY = 5 * _SLOTS
+_SLOTS = _WALKS + _TOGETHER
 
 
 class PackedTrees(NamedTuple):
@@ -76,12 +66,12 @@ def pack_trees(
         if column < 0:
             count = int(leaf_counts[leaf])
             is_one = count == 1 and packed.values[entry] == 1
-            words[2 * node] = packed.outputs[entry] if is_one else ~(entry << 24 | count)
+            words[2 * node] = ~(packed.outputs[entry] << 16 if is_one else entry << 16 | count)
             words[2 * node + 1] = 0
             leaf, entry = leaf + 1, entry + count
             continue
         test = int(np.float64(nodes.threshold[split]).view(np.int64))
-        flags = 1 - nodes.missing_left[split]
+        flags = int(nodes.missing_left[split])
         if category_counts[column]:
             count = int(nodes.threshold[split])
             test, flags = listed << 24 | count, _LIST
@@ -110,18 +100,17 @@ def is_leaf(packed: PackedTrees, node: int) -> bool:
 def next_node(packed: PackedTrees, node: int, value: float, has_categories: bool) -> int:
     """The child of a split that a value of its column goes to."""
     test, link = packed.words[2 * node], packed.words[2 * node + 1]
-    if has_categories and link & _LIST:
-        value = _listed_side(packed, test, value)
-    child: int = node + _distance(test, link, value, has_categories)
-    return child
+    return node + _distance(packed, test, link, value, has_categories)
 
 
 @inline
-def _distance(test: Lanes, link: Lanes, value: Lanes, has_categories: bool) -> Lanes:
-    """How far on the child is, for one walk or for eight."""
-    threshold, right = bitcast(test), link >> 32
-    beyond = where(link & _MISSING_RIGHT != 0, right, where(value > threshold, right, 1))
-    distance = where(value <= threshold, 1, beyond)
+def _distance(packed: PackedTrees, test: int, link: int, value: float, has_categories: bool) -> int:
+    """How far on the child is; 0 at a leaf."""
+    if has_categories and link & _LIST:
+        value = _listed_side(packed, test, value)
+    right = link >> 32
+    beyond = where(value == value, right, where(link & _MISSING_LEFT != 0, 1, right))
+    distance: int = where(value <= bitcast(test), 1, beyond)
     if has_categories:
         # Adding 2**52 puts a whole number in the last bits; a mask's last bit is never set.
         code = bitcast(where(value < 63, value, 63.0) + 2.0**52) & 63
@@ -143,44 +132,51 @@ def _listed_side(packed: PackedTrees, test: int, code: float) -> float:
 
 @inline
 def add_leaf(packed: PackedTrees, leaf: int, sums: Pointer) -> None:
-    test = packed.words[2 * leaf]
-    if test >= 0:
-        sums[test] += 1
+    start, count = ~packed.words[2 * leaf] >> 16, ~packed.words[2 * leaf] & 0xFFFF
+    if count == 0:
+        sums[start] += 1
     else:
-        for entry in range(~test >> 24, (~test >> 24) + (~test & _COUNT)):
+        sums[packed.outputs[start]] += packed.values[start]
+        for entry in range(start + 1, start + count):
             sums[packed.outputs[entry]] += packed.values[entry]
 
 
 @inline
 def _descend(
-    packed: PackedTrees, memory: Pointer, active: int, matrix: Located, has_categories: bool
+    packed: PackedTrees,
+    places: Pointer,
+    cells: Pointer,
+    active: int,
+    matrix: Located,
+    has_categories: bool,
 ) -> None:
-    """Take each walk, slot << 32 | node, to a leaf, and put the leaf in its slot."""
-    walks, cells, leaves = memory, ahead(memory, _SLOTS), ahead(memory, 2 * _SLOTS)
-    tests, links, values = on_stack(_SLOTS), on_stack(_SLOTS), on_stack(_SLOTS)
-    ended, n_ended = on_stack(_SLOTS), 0
+    """Move each walk's place, the first word of its node, on to a leaf.
+
+    `cells` has the addresses of their rows. The slot `_WALKS` is at a leaf, and fills up a group.
+    """
+    queue = on_stack(_SLOTS)
+    own_places, own_cells = on_stack(_TOGETHER), on_stack(_TOGETHER)
+    for slot in range(active):
+        queue[slot] = slot
     while active:
-        for at in range(active):
-            node = walks[at] & 0xFFFFFFFF
-            tests[at], links[at] = packed.words[2 * node], packed.words[2 * node + 1]
-            prefetch(ahead(packed.words, 2 * (node + (links[at] >> 32))))  # the left child is near
-        for at in range(active):
-            value = float_at(matrix, cells[at] + ((links[at] & 0xFFFFFFFF) >> 8) * matrix[2])
-            if has_categories and links[at] & _LIST:
-                value = _listed_side(packed, tests[at], value)
-            values[at] = bitcast(value)
+        for lane in range(_TOGETHER):
+            queue[active + lane] = _WALKS
         walking = 0
-        for at in range(0, active, LANES):
-            walk, link, inside = load(walks, at), load(links, at), lane_numbers(at) < active
-            distance = _distance(load(tests, at), link, bitcast(load(values, at)), has_categories)
-            goes_on, ends = inside & (link != 0), inside & (link == 0)
-            store(cells, walking, compress(load(cells, at), goes_on))
-            store(walks, walking, compress(walk + distance, goes_on))
-            store(ended, n_ended, compress(walk, ends))
-            walking, n_ended = walking + count(goes_on), n_ended + count(ends)
+        for at in range(0, active, _TOGETHER):
+            for lane in range(_TOGETHER):
+                slot = queue[at + lane]
+                own_places[lane], own_cells[lane] = places[slot], cells[slot]
+            for _ in range(_STEPS):
+                for lane in range(_TOGETHER):
+                    test, link = packed.words[own_places[lane]], packed.words[own_places[lane] + 1]
+                    column = (link >> 8) & _COUNT
+                    value = float_at(matrix, own_cells[lane] + column * matrix[2])
+                    own_places[lane] += 2 * _distance(packed, test, link, value, has_categories)
+            for lane in range(_TOGETHER):
+                slot = queue[walking] = queue[at + lane]
+                places[slot] = own_places[lane]
+                walking += packed.words[own_places[lane] + 1] != 0
         active = walking
-    for at in range(n_ended):
-        leaves[ended[at] >> 32] = ended[at] & 0xFFFFFFFF
 
 
 @kernel
@@ -200,8 +196,10 @@ def walk(
     """
     forest, n_trees = as_pointers(packed), len(packed.roots)
     address, row_step = matrix[:2]
-    memory, sums, n_classes = on_stack(_MEMORY), as_pointers(probabilities), probabilities.shape[1]
-    rows, trees = ahead(memory, 3 * _SLOTS), ahead(memory, 4 * _SLOTS)
+    sums, n_classes = as_pointers(probabilities), probabilities.shape[1]
+    places, cells = on_stack(_SLOTS), on_stack(_SLOTS)
+    rows, trees = on_stack(_SLOTS), on_stack(_SLOTS)
+    places[_WALKS], cells[_WALKS] = len(packed.words) - 2, address
     tree, row = 0, start
     # One tree takes all the rows before the next, so it stays in cache.
     while tree < n_trees and start < end:
@@ -209,17 +207,16 @@ def walk(
         while active < _WALKS and tree < n_trees:
             root, stop = forest.roots[tree], min(end, row + _WALKS - active)
             for own in range(row, stop):
-                memory[active] = active << 32 | root
-                memory[_SLOTS + active] = address + own * row_step
+                places[active], cells[active] = 2 * root, address + own * row_step
                 rows[active], trees[active] = own, tree
                 active += (voters[tree, own >> 3] >> (own & 7)) & 1 if voters.size else 1
             tree, row = (tree + 1, start) if stop == end else (tree, stop)
         if forest.has_categories:
-            _descend(forest, memory, active, matrix, True)
+            _descend(forest, places, cells, active, matrix, True)
         else:
-            _descend(forest, memory, active, matrix, False)
+            _descend(forest, places, cells, active, matrix, False)
         for slot in range(active):
-            leaf = memory[2 * _SLOTS + slot]
+            leaf = places[slot] >> 1
             add_leaf(forest, leaf, ahead(sums, rows[slot] * n_classes))
             if leaves.size:
                 leaves[rows[slot], trees[slot]] = leaf - forest.roots[trees[slot]]
