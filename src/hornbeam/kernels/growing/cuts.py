@@ -23,8 +23,9 @@ from hornbeam.kernels.growing.state import (
 from hornbeam.kernels.runtime.jit import inline
 from hornbeam.kernels.runtime.lanes import (
     LANES,
+    absolute,
+    as_bits,
     broadcast,
-    compress,
     count,
     gather,
     ints,
@@ -33,11 +34,14 @@ from hornbeam.kernels.runtime.lanes import (
     load,
     minimum,
     running_total,
+    short_floats,
+    short_ints,
     store,
+    store_flagged,
     total,
     where,
 )
-from hornbeam.kernels.runtime.pointers import Pointer
+from hornbeam.kernels.runtime.pointers import Pointer, ahead
 
 MOST_BUCKETS = 8192
 _FEW_ROWS = 64
@@ -56,18 +60,21 @@ def best_cut(
     _tally_missing(node, items, scratch, sides)
     span = high - low + sides - 1  # the highest code is a cut only to part the missing values
     cuts, size, shift = scratch.cuts, span, 0
-    # In regression each row counts in two tallies, so comparing pays for half as many.
+    # In regression each row counts in two tallies, so comparing pays for half as many codes.
     if span <= _FEW_CODES >> node.regression and span <= items.size:
         store(cuts, 0, lane_numbers(low))
         store(cuts, LANES, lane_numbers(low + LANES))
         compare = True
-    elif items.size <= _FEW_ROWS >> node.regression:
+    elif items.size <= _FEW_ROWS:
         cuts, size = items.codes, items.size
         compare = True
     else:
         shift = _bucket_shift(node, items.size, high - low)
         size = ((high - low) >> shift) + 1
         compare = False
+    may_screen = node.regression and items.size <= _FEW_ROWS and sides == 1 and floor > 0
+    if may_screen and not _may_gain(node, items, cuts, size, high, floor):
+        return Cut(floor, -1)
     if compare and node.regression and node.min_rows == 1:
         _tally_moments_by_comparing(items, scratch, cuts, size)
     elif compare:
@@ -81,15 +88,34 @@ def best_cut(
 
 
 @inline
+def _may_gain(node: Node, items: Items, cuts: Pointer, size: int, high: int, floor: float) -> bool:
+    """A bound from the upper halves of the weights and moments, which rules most columns out.
+
+    Each half is short of its number by less than 1.
+    """
+    drift = (abs(node.totals[MOMENTS]) >> 32) + 1
+    needed, found = floor / node.weight * (1 - 1e-5), 0
+    for at in range(0, size, LANES):
+        own_cuts = load(cuts, at)
+        left = moment = short_ints(0)
+        for item in range(items.size):
+            goes_left = own_cuts >= items.codes[item]
+            left += where(goes_left, short_ints(items.weights[item] >> 32), 0)
+            moment += where(goes_left, short_ints(items.moments[item] >> 32), 0)
+        furthest = absolute(short_floats(moment)) + (items.size + drift)
+        right = short_floats((node.weight >> 32) - items.size - left)
+        reaches = furthest * furthest >= short_floats(left) * right * needed
+        found |= as_bits(reaches & (own_cuts < high))
+    return found != 0
+
+
+@inline
 def _bucket_shift(node: Node, n_items: int, span: int) -> int:
     """Codes per bucket, as a power of two: one, if that costs little more than counting."""
-    most = min(MOST_BUCKETS, max(2 * LANES, n_items // node.n_classes))
-    if node.regression:
-        # Noise alone gives moments of about the root of the rows, so a bucket of far fewer rows
-        # still has a tight bound.
-        most = min(most, int(8 * math.sqrt(n_items)))
-    is_cheap = span <= 3 * most if node.regression else span * node.n_classes <= 3 * n_items
-    if span < MOST_BUCKETS and is_cheap:
+    # Noise alone moves a tally by about the root of the rows, so a bucket of far fewer rows still
+    # has a tight bound.
+    most = min(MOST_BUCKETS, max(2 * LANES, n_items // node.n_classes), int(6 * math.sqrt(n_items)))
+    if span < MOST_BUCKETS and span <= 6 * most:
         return 0
     shift = 0
     while span >> shift >= most:
@@ -124,17 +150,26 @@ def _tally_missing(node: Node, items: Items, scratch: Scratch, sides: int) -> No
 def _tally_by_comparing(
     node: Node, items: Items, scratch: Scratch, cuts: Pointer, size: int
 ) -> None:
-    for at in range(0, size, 2 * LANES):
-        first_cuts, second_cuts = load(cuts, at), load(cuts, at + LANES)
-        for tally in range(node.n_tallies):
-            start, end, amounts = _run(node, items, tally)
-            first, second = broadcast(0), broadcast(0)
+    for tally in range(node.n_tallies):
+        start, end, amounts = _run(node, items, tally)
+        lefts = tally_of(scratch, scratch.lefts, tally)
+        # The upper halves of whole weights say it all, and twice as many fit in a register.
+        if node.whole_weights and not node.regression and tally < node.n_classes:
+            for at in range(0, size, 2 * LANES):
+                first_cuts, second_cuts = load(cuts, at), load(cuts, at + LANES)
+                first = second = short_ints(0)
+                for item in range(start, end):
+                    code, amount = items.codes[item], short_ints(amounts[item] >> 32)
+                    first += where(first_cuts >= code, amount, 0)
+                    second += where(second_cuts >= code, amount, 0)
+                store(lefts, at, ints(first) << 32)
+                store(lefts, at + LANES, ints(second) << 32)
+            continue
+        for at in range(0, size, LANES):
+            own_cuts, left = ints(load(cuts, at)), broadcast(0)
             for item in range(start, end):
-                code, amount = items.codes[item], amounts[item]
-                first = where(first_cuts >= code, first + amount, first)
-                second = where(second_cuts >= code, second + amount, second)
-            store(tally_of(scratch, scratch.lefts, tally), at, first)
-            store(tally_of(scratch, scratch.lefts, tally), at + LANES, second)
+                left += where(own_cuts >= items.codes[item], amounts[item], 0)
+            store(lefts, at, left)
 
 
 @inline
@@ -162,44 +197,56 @@ def _tally_moments_by_comparing(items: Items, scratch: Scratch, cuts: Pointer, s
 
 
 @inline
-def _count_moments(
-    items: Items, scratch: Scratch, low: int, shift: int, buckets: int, overflow: int
-) -> None:
+def _find_buckets(items: Items, scratch: Scratch, low: int, shift: int, spare: int) -> None:
+    """Missing values go to the bucket `spare`, which lies past the lanes that are read.
+
+    Additions to one bucket wait for each other, and the first often holds most rows. So its rows
+    take turns in the eight buckets from `spare + LANES`.
+    """
+    for at in range(0, items.size, LANES):
+        own = minimum((load(items.codes, at) - low) >> shift, spare)
+        store(scratch.buckets, at, where(own == 0, lane_numbers(spare + LANES), own))
+
+
+@inline
+def _count_moments(items: Items, scratch: Scratch, shift: int, spare: int) -> None:
     """Where a bucket holds several codes, its bound needs the negative moments apart."""
     weights = tally_of(scratch, scratch.lefts, WEIGHTS)
     moments = tally_of(scratch, scratch.lefts, MOMENTS)
     negative = tally_of(scratch, scratch.lefts, NEGATIVE_MOMENTS)
     apart = (NEGATIVE_MOMENTS - MOMENTS) * scratch.stride if shift else 0
-    for at in range(0, buckets if shift else 0, LANES):
+    for at in range(0, spare + 2 * LANES if shift else 0, LANES):
         store(negative, at, 0)
     for item in range(items.size):
-        bucket, moment = min((items.codes[item] - low) >> shift, overflow), items.moments[item]
+        bucket, moment = scratch.buckets[item], items.moments[item]
         weights[bucket] += items.weights[item]
         moments[bucket + (apart & (moment >> 63))] += moment
-    for at in range(0, buckets if shift else 0, LANES):
-        store(moments, at, load(moments, at) + load(negative, at))
+    if shift:
+        for at in range(0, spare + 2 * LANES, LANES):
+            store(moments, at, load(moments, at) + load(negative, at))
+        negative[0] = total(load(negative, spare + LANES))
 
 
 @inline
 def _tally_into_buckets(
     node: Node, items: Items, scratch: Scratch, low: int, shift: int, buckets: int
 ) -> None:
+    spare = (buckets + LANES - 1) & -LANES
+    _find_buckets(items, scratch, low, shift, spare)
     for tally in range(node.n_tallies):
         lefts = tally_of(scratch, scratch.lefts, tally)
-        for at in range(0, buckets, LANES):
+        for at in range(0, spare + 2 * LANES, LANES):
             store(lefts, at, 0)
-    # Missing values fall into a bucket of their own, past the lanes that are read.
-    overflow = (buckets + LANES - 1) & -LANES
     if node.regression:
-        _count_moments(items, scratch, low, shift, buckets, overflow)
+        _count_moments(items, scratch, shift, spare)
     for tally in range(ROWS if node.regression else 0, node.n_tallies):
         lefts = tally_of(scratch, scratch.lefts, tally)
         start, end, amounts = _run(node, items, tally)
         for item in range(start, end):
-            lefts[min((items.codes[item] - low) >> shift, overflow)] += amounts[item]
+            lefts[scratch.buckets[item]] += amounts[item]
     for tally in range(node.n_tallies):
         lefts = tally_of(scratch, scratch.lefts, tally)
-        carried = broadcast(0)
+        carried = broadcast(total(load(lefts, spare + LANES)))
         for at in range(0, buckets, LANES):
             own = running_total(load(lefts, at))
             store(lefts, at, own + carried)
@@ -209,16 +256,19 @@ def _tally_into_buckets(
 
 
 @inline
-def _live_keys(items: Items, scratch: Scratch, low: int, shift: int, buckets: int) -> int:
+def _live_keys(items: Items, scratch: Scratch, buckets: int) -> int:
     """List the items of live buckets as code << 32 | item, and count them."""
-    scratch.live[buckets] = 0
+    spare = (buckets + LANES - 1) & -LANES
+    scratch.live[spare] = 0
+    store(scratch.live, spare + LANES, scratch.live[0])
     size = 0
     for at in range(0, items.size, LANES):
-        codes = load(items.codes, at)
-        store(scratch.cuts, 0, minimum((codes - low) >> shift, buckets))
-        live = gather(scratch.live, scratch.cuts, 0) > 0
-        store(scratch.keys, size, compress((ints(codes) << 32) + lane_numbers(at), live))
+        live = gather(scratch.live, ahead(scratch.buckets, at), 0) > 0
+        store_flagged(scratch.buckets, size, lane_numbers(at), live)
         size += count(live)
+    for position in range(size):
+        item = scratch.buckets[position]
+        scratch.keys[position] = items.codes[item] << 32 | item
     return size
 
 
@@ -234,7 +284,7 @@ def _scan_live(
     best: Cut,
 ) -> Cut:
     """Score every cut inside the live buckets, a batch at a time."""
-    size = _live_keys(items, scratch, low, shift, buckets)
+    size = _live_keys(items, scratch, buckets)
     keys = sort_distinct(scratch.keys, scratch.spare_keys, size)
     keys[size] = -1
     running, bucket, batched = scratch.running, -1, 0

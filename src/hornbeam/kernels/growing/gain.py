@@ -19,6 +19,7 @@ from hornbeam.kernels.runtime.lanes import (
     maximum,
     minimum,
     multiply_add,
+    shift_down,
     store,
     where,
 )
@@ -52,16 +53,12 @@ def _log_ratio(above: Lanes, below: Lanes) -> Lanes:
 
 
 @inline
-def _from_halves(numbers: Lanes) -> Lanes:
-    """The same as `floats`, which takes a lane at a time on processors without AVX-512."""
-    high = bitcast(((numbers >> 32) & 0xFFFFFFFF) ^ 0x4530000080000000)
-    low = bitcast((numbers & 0xFFFFFFFF) | 0x4330000000000000)
-    return (high - (2.0**84 + 2.0**63 + 2.0**52)) + low
-
-
-@inline
-def _as_floats(node: Node, numbers: Lanes) -> Lanes:
-    return _from_halves(numbers) if node.regression else floats(numbers)
+def _both_sides(left: Lanes, both: int, are_whole: bool) -> tuple[Lanes, Lanes]:
+    """What goes left and what goes right, as floats."""
+    if are_whole:  # the upper half becomes the last bits of 2**84
+        exact = bitcast(shift_down(left, 32) | 0x4530000000000000) - 2.0**84
+        return exact, float(both) - exact
+    return floats(left), floats(both - left)
 
 
 @inline
@@ -70,8 +67,8 @@ def class_gain(node: Node, own_total: int, own_left: Lanes, all_left: Lanes) -> 
 
     With moments in place of a class's weights, Gini's formula gives the gain in squared error.
     """
-    left, right = _as_floats(node, own_left), _as_floats(node, own_total - own_left)
-    left_side, right_side = _as_floats(node, all_left), _as_floats(node, node.weight - all_left)
+    left, right = _both_sides(own_left, own_total, node.whole_weights and not node.regression)
+    left_side, right_side = _both_sides(all_left, node.weight, node.whole_weights)
     weight = float(node.weight)
     if node.entropy:
         own = float(own_total)
@@ -253,9 +250,9 @@ def _moment_bound(
     most = _left(scratch, table, MOMENTS, at, missing_left) - negative
     # Only rounding keeps the moments from adding up to zero.
     drift, weight, spread = abs(node.totals[MOMENTS]), float(node.weight), node.spread
-    furthest = _from_halves(maximum(most, 0 - least) + drift)
-    least_left, least_right = _from_halves(before), _from_halves(node.weight - after)
-    inside = _from_halves(after - before)
+    furthest = floats(maximum(most, 0 - least) + drift)
+    least_left, least_right = floats(before), floats(node.weight - after)
+    inside = floats(after - before)
     product = least_left * least_right + inside * minimum(least_left, least_right)
     # At either end that product nears zero, but a light side cannot have a large moment.
     distance = max(-spread.lowest, spread.lowest + spread.width) * (1 + 1e-9) + drift / weight

@@ -17,8 +17,8 @@ from hornbeam.kernels.growing.weighing import NodeRows, count_classes, sum_momen
 from hornbeam.kernels.runtime.jit import inline, kernel
 from hornbeam.kernels.runtime.lanes import (
     LANES,
+    Lanes,
     broadcast,
-    compress,
     count,
     highest,
     ints,
@@ -28,7 +28,7 @@ from hornbeam.kernels.runtime.lanes import (
     maximum,
     minimum,
     store,
-    store_first,
+    store_flagged,
     total,
     where,
 )
@@ -206,13 +206,14 @@ def _start_tree(
     size, weight = 0, broadcast(0.0)
     for at in range(0, table.ranked.n_rows, LANES):
         drawn = (load(counts, at) > 0) & (lane_numbers(at) < table.ranked.n_rows)
-        weights = compress(load(table.weights, at) * load(counts, at), drawn)
-        store(sample.rows, size, compress(lane_numbers(at), drawn))
-        store(sample.weights, size, weights)
+        weights = load(table.weights, at) * load(counts, at)
+        store_flagged(sample.rows, size, lane_numbers(at), drawn)
+        store_flagged(sample.weights, size, weights, drawn)
         if regression:
-            store(sample.targets, size, compress(load(table.targets, at), drawn))
-        weight += weights
+            store_flagged(sample.targets, size, load(table.targets, at), drawn)
+        weight += where(drawn, weights, 0.0)
         size += count(drawn)
+    store(sample.rows, size, 0)  # the last node's vectors read these rows too
     sample.total_weight[0] = total(weight)
     draw_columns(table.ranked.n_columns, rules, tree, grower.search.columns)
     _forget_constant_columns(table, grower)
@@ -256,12 +257,7 @@ def _grow_node(
             else:
                 split = _record_threshold(table, grower, node, split, rows)
             progress[SPLITS] += 1
-            n_left = (
-                _partition_singly(grower, split, own)
-                if regression
-                else _partition(grower, split, own)
-            )
-            middle = start + n_left
+            middle = start + _partition(grower, split, own, regression)
             if not rules.max_leaves:
                 _push_children(grower, start, middle, end, depth, seed)
                 return
@@ -366,41 +362,43 @@ def _record_categories(table: SortedRows, grower: Grower, node: Node, split: Spl
 
 
 @inline
-def _partition(grower: Grower, split: Split, own: NodeRows) -> int:
+def _partition(grower: Grower, split: Split, own: NodeRows, regression: bool) -> int:
     """Move the rows that go left to the front, keeping their order, and count them."""
     cut, other_left = split.place >> 1, MISSING if split.place & 1 else -1
-    size, rows, weights = own.size, own.rows, own.weights
+    size, rows, weights, targets = own.size, own.rows, own.weights, own.targets
+    # Whole vectors are stored, so what follows the node is put back at the end.
+    next_rows, next_weights, next_targets = (
+        load(rows, size),
+        load(weights, size),
+        load(targets, size),
+    )
     n_left = n_right = 0
     for at in range(0, size, LANES):
         codes, inside = load(split.codes, at), lane_numbers(at) < size
-        own_rows, own_weights = load(rows, at), load(weights, at)
         left = inside & ((codes <= cut) | (codes == other_left))
-        right = inside & (codes > cut) & (codes != other_left)
-        store_first(rows, n_left, compress(own_rows, left), size - n_left)
-        store_first(weights, n_left, compress(own_weights, left), size - n_left)
-        store(grower.right_rows, n_right, compress(own_rows, right))
-        store(grower.right_weights, n_right, compress(own_weights, right))
+        right = inside ^ left
+        _deal(rows, grower.right_rows, at, n_left, n_right, left, right)
+        _deal(weights, grower.right_weights, at, n_left, n_right, left, right)
+        if regression:
+            _deal(targets, grower.right_targets, at, n_left, n_right, left, right)
         n_left += count(left)
         n_right += count(right)
     for at in range(0, n_right, LANES):
-        store_first(rows, n_left + at, load(grower.right_rows, at), n_right - at)
-        store_first(weights, n_left + at, load(grower.right_weights, at), n_right - at)
+        store(rows, n_left + at, load(grower.right_rows, at))
+        store(weights, n_left + at, load(grower.right_weights, at))
+        if regression:
+            store(targets, n_left + at, load(grower.right_targets, at))
+    store(rows, size, next_rows)
+    store(weights, size, next_weights)
+    if regression:
+        store(targets, size, next_targets)
     return n_left
 
 
 @inline
-def _partition_singly(grower: Grower, split: Split, own: NodeRows) -> int:
-    """The same with targets. Most of a regression tree's nodes are too small to fill vectors."""
-    cut, other_left = split.place >> 1, MISSING if split.place & 1 else -1
-    n_left = 0
-    for at in range(own.size):
-        code, row, weight, target = split.codes[at], own.rows[at], own.weights[at], own.targets[at]
-        own.rows[n_left] = grower.right_rows[at - n_left] = row
-        own.weights[n_left] = grower.right_weights[at - n_left] = weight
-        own.targets[n_left] = grower.right_targets[at - n_left] = target
-        n_left += (code <= cut) | (code == other_left)
-    for at in range(own.size - n_left):
-        own.rows[n_left + at] = grower.right_rows[at]
-        own.weights[n_left + at] = grower.right_weights[at]
-        own.targets[n_left + at] = grower.right_targets[at]
-    return n_left
+def _deal(
+    own: Pointer, rights: Pointer, at: int, n_left: int, n_right: int, left: Lanes, right: Lanes
+) -> None:
+    lanes = load(own, at)
+    store_flagged(own, n_left, lanes, left)
+    store_flagged(rights, n_right, lanes, right)

@@ -13,6 +13,7 @@ from hornbeam.kernels.runtime.pointers import Pointer, allocate
 
 _OUTPUT_NODES = 1 << 15
 _BLOCK_BYTES = 8_000_000
+_LEAST_BLOCK_BYTES = 500_000
 
 
 def make_sample(table: SortedRows) -> Sample:
@@ -46,6 +47,7 @@ def make_grower(table: SortedRows, rules: GrowthRules) -> Grower:
         rows=_make_items(n_rows, n_tallies),
         spare_codes=allocate(n_rows, np.int32),
         columns=np.arange(table.ranked.n_columns + 1, dtype=np.int64),
+        swaps=np.empty(table.ranked.n_columns + 1, np.int64),
         constant_until=np.zeros(table.ranked.n_columns, np.int64),
         present=allocate(n_categories, np.int32),
         goes_right=allocate(n_categories, np.uint8),
@@ -76,9 +78,13 @@ def _make_block(table: SortedRows, rules: GrowthRules) -> SortedRows:
     """Room for no rows, where copying would not pay or growth is not depth first."""
     ranked = table.ranked
     widths = 1 << ranked.shifts
-    n_rows = _BLOCK_BYTES // int(widths.sum())
+    row_bytes = int(widths.sum())
+    # A smaller block is quicker to read, but leaves more levels to be grown from the table.
+    n_rows = (
+        min(_BLOCK_BYTES, max(_LEAST_BLOCK_BYTES, ranked.n_rows * row_bytes // 16)) // row_bytes
+    )
     is_sparse = ranked.n_columns > 10 * rules.columns_per_split
-    if ranked.n_rows < 2 * n_rows or is_sparse or rules.max_leaves:
+    if ranked.n_rows < 4 * n_rows or is_sparse or rules.max_leaves:
         return table._replace(ranked=ranked._replace(n_rows=0))
     ends = np.cumsum(widths * n_rows + 64)
     return table._replace(
@@ -107,7 +113,7 @@ def _make_items(size: int, n_tallies: int) -> Items:
 
 def _make_scratch(n_rows: int, n_tallies: int) -> Scratch:
     most_cuts = min(MOST_BUCKETS, 2 * (n_rows + 64) // LANES * LANES)
-    # A vector of zeros before the cuts (see `tally_of`), and two after them for missing values.
+    # A vector of zeros before the cuts (see `tally_of`), and two after them (see `_find_buckets`).
     stride = most_cuts + 3 * LANES
 
     return Scratch(
@@ -119,6 +125,7 @@ def _make_scratch(n_rows: int, n_tallies: int) -> Scratch:
         cuts=allocate(most_cuts, np.int32),
         gains=allocate(most_cuts, np.float64),
         live=allocate(most_cuts, np.int32),
+        buckets=allocate(n_rows, np.int32),
         keys=_seldom_used(n_rows),
         spare_keys=_seldom_used(n_rows),
     )

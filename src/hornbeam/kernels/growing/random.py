@@ -29,9 +29,15 @@ def root_seed(rules: GrowthRules, tree: int) -> int:
 
 
 @inline
+def swap_partner(position: int, size: int, seed: int) -> int:
+    """The position whose entry a shuffle moves to this one."""
+    return position + below(split_seed(seed, position), size - position)
+
+
+@inline
 def swap_in(columns: Pointer, position: int, size: int, seed: int) -> None:
     """One step of a shuffle. Repeating it undoes it."""
-    other = position + below(split_seed(seed, position), size - position)
+    other = swap_partner(position, size, seed)
     columns[position], columns[other] = columns[other], columns[position]
 
 

@@ -14,11 +14,12 @@ from hornbeam.kernels.growing.categories import (
 )
 from hornbeam.kernels.growing.cuts import best_cut
 from hornbeam.kernels.growing.gain import tolerance
-from hornbeam.kernels.growing.random import swap_in
+from hornbeam.kernels.growing.random import swap_partner
 from hornbeam.kernels.growing.state import MISSING, GrowthRules, Items, Node, Scratch, SortedRows
 from hornbeam.kernels.runtime.jit import inline
 from hornbeam.kernels.runtime.lanes import (
     LANES,
+    as_bits,
     gather,
     highest,
     lane_numbers,
@@ -39,6 +40,7 @@ class Search(NamedTuple):
     rows: Items  # the node's
     spare_codes: Pointer
     columns: Pointer  # the tree's
+    swaps: Pointer  # the steps of their shuffle, which is undone after each node
     constant_until: Pointer  # a column is constant in each node that starts before this
     # The best category split so far.
     present: Pointer
@@ -66,16 +68,17 @@ def _read_codes(
     )
     all_ones = min((1 << (8 << shift)) - 1, MISSING)
     low = lane_numbers(0) | MISSING
-    high = top = lane_numbers(0) & 0
+    high, missing = lane_numbers(0) & 0, 0
     for at in range(0, size, LANES):
         own = gather(source, ahead(rows, at), shift) & all_ones
         inside = lane_numbers(at) < size
         known = inside & (own != all_ones)
-        store(codes, at, where(known, own, MISSING))
-        low = where(known, minimum(low, own), low)
-        high = where(known, maximum(high, own), high)
-        top = where(inside, maximum(top, own), top)
-    return lowest(low), highest(high), highest(top) == all_ones
+        missing |= as_bits(inside & (own == all_ones))
+        high = maximum(high, where(known, own, 0))
+        own = where(known, own, MISSING)
+        store(codes, at, own)
+        low = minimum(low, own)
+    return lowest(low), highest(high), missing != 0
 
 
 @inline
@@ -92,11 +95,14 @@ def best_split(
     sampled = rules.columns_per_split < rules.columns_per_tree
     codes, kept_codes = search.rows.codes, search.spare_codes
     best = Split(0.0, 0.0, -1, 0, kept_codes, False, 0)
-    tried = 0
+    columns, swaps, tried = search.columns, search.swaps, 0
+    swaps[0] = swap_partner(0, rules.columns_per_tree, seed)
     while tried < rules.columns_per_tree and (tried < rules.columns_per_split or best.column < 0):
         if sampled:
-            swap_in(search.columns, tried, rules.columns_per_tree, seed)
-        column = search.columns[tried]
+            columns[tried], columns[swaps[tried]] = columns[swaps[tried]], columns[tried]
+            # Drawn a turn ahead, so that nothing waits for it.
+            swaps[tried + 1] = swap_partner(tried + 1, rules.columns_per_tree, seed)
+        column = columns[tried]
         tried += 1
         if start < search.constant_until[column]:
             continue
@@ -112,7 +118,7 @@ def best_split(
             if node.regression and best.score >= node.spread.most_gain - node.slack / 2:
                 break
     for position in range(tried - 1 if sampled else -1, -1, -1):
-        swap_in(search.columns, position, rules.columns_per_tree, seed)
+        columns[position], columns[swaps[position]] = columns[swaps[position]], columns[position]
     return best
 
 

@@ -79,6 +79,7 @@ class Node(NamedTuple):
     weight: int
     scale: float  # integer weight per unit of weight
     entropy: bool
+    whole_weights: bool  # if so, the integers have only zeros in their lower 32 bits
     min_rows: int
     min_weight: int
     slack: float  # gains closer than this, plus their own rounding, are equal
@@ -115,5 +116,6 @@ class Scratch(NamedTuple):
     cuts: Pointer
     gains: Pointer
     live: Pointer  # for each bucket, whether a cut inside it could still win
+    buckets: Pointer  # for each item
     keys: Pointer
     spare_keys: Pointer

@@ -28,6 +28,7 @@ from hornbeam.kernels.runtime.lanes import (
     maximum,
     round_down,
     running_total,
+    short_ints,
     store,
     total,
     where,
@@ -62,14 +63,19 @@ def count_classes(
     at = n_classes = weight = 0
     while at < size:
         label = table.labels[rows[at]]
-        class_weight, taken = broadcast(0), LANES
-        while taken == LANES:
-            inside = (load(rows, at) < table.class_ends[label]) & (lane_numbers(at) < size)
-            scaled = maximum(ints(load(own.weights, at) * scale), 1)
+        class_weight, class_end = broadcast(0), table.class_ends[label]
+        while True:
+            inside = (load(rows, at) < class_end) & (lane_numbers(at) < size)
+            if rules.whole_weights:
+                scaled = ints(short_ints(load(own.weights, at))) << 34
+            else:
+                scaled = maximum(ints(load(own.weights, at) * scale), 1)
             store(items.weights, at, scaled)
             class_weight += where(inside, scaled, 0)
-            taken = count(inside)
-            at += taken
+            if count(inside) < LANES:
+                break
+            at += LANES
+        at += count(inside)
         classes[n_classes], totals[n_classes] = label, total(class_weight)
         weight += total(class_weight)
         n_classes += 1
@@ -165,7 +171,7 @@ def _sum_weights(own: NodeRows) -> float:
 @inline
 def _scale_for(amount: float) -> float:
     """The power of two that gives the amount 61 bits."""
-    scale: float = 2.0**60 / bitcast(bitcast(amount) & (0x7FF << 52))
+    scale: float = bitcast(((2 * 1023 + 60) - (bitcast(amount) >> 52)) << 52)
     return scale
 
 
@@ -200,6 +206,7 @@ def _node(
         weight,
         scale,
         rules.entropy and not regression,
+        rules.whole_weights,
         rules.min_rows_leaf,
         max(1, int(min(least, 2.0**62))),
         slack,

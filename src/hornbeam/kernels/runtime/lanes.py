@@ -24,6 +24,7 @@ WIDE = 64
 Lanes: TypeAlias = Any
 
 _INT32 = ir.IntType(32)
+_WORDS = ir.VectorType(_INT32, LANES)
 
 
 class _Lanes(types.Type):  # type: ignore[misc]
@@ -85,10 +86,43 @@ def _convert(context: Any, builder: Any, value: Any, kind: Any, wanted: Any) -> 
     widen = kind.dtype.bitwidth < wanted.dtype.bitwidth
     if _holds_floats(kind) and _holds_floats(wanted):
         return (builder.fpext if widen else builder.fptrunc)(value, vector)
+    # AVX2 would convert between floats and 64-bit integers a lane at a time.
+    if {kind, wanted} == {_INTS, _FLOATS} and _has("avx2") and not _has("avx512dq"):
+        return (_long_to_float if kind == _INTS else _float_to_long)(builder, value, vector)
     if _holds_floats(kind) or _holds_floats(wanted):
         return (builder.fptosi if _holds_floats(kind) else builder.sitofp)(value, vector)
     extend = builder.sext if kind.dtype.signed else builder.zext
     return (extend if widen else builder.trunc)(value, vector)
+
+
+def _long_to_float(builder: Any, lanes: Any, result: Any) -> Any:
+    """Each half of an integer goes into the last bits of a large float."""
+    high = builder.lshr(lanes, _copies(lanes.type, 32))
+    high = builder.xor(high, _copies(lanes.type, 0x4530000080000000))
+    low = builder.and_(lanes, _copies(lanes.type, 0xFFFFFFFF))
+    low = builder.or_(low, _copies(lanes.type, 0x4330000000000000))
+    high = builder.fsub(bitcast(builder, high), _copies(result, 2.0**84 + 2.0**63 + 2.0**52))
+    return builder.fadd(high, bitcast(builder, low))
+
+
+def _float_to_long(builder: Any, lanes: Any, result: Any) -> Any:
+    """Adding a large float leaves a half of the integer in the last bits."""
+    whole = _call(builder, f"llvm.trunc.{_suffix(lanes)}", lanes.type, lanes)
+    high = builder.fadd(whole, _copies(lanes.type, 1.5 * 2.0**84))
+    low = builder.fsub(whole, builder.fsub(high, _copies(lanes.type, 1.5 * 2.0**84)))
+    low = bitcast(builder, builder.fadd(low, _copies(lanes.type, 1.5 * 2.0**52)))
+    low = builder.sub(low, _copies(result, 0x4338000000000000))
+    return builder.add(builder.shl(bitcast(builder, high), _copies(result, 32)), low)
+
+
+def _copies(vector: Any, number: float) -> Any:
+    return vector([number] * LANES)
+
+
+def _has(feature: str) -> bool:
+    """Whether the processor that we compile for has it."""
+    features = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
+    return f"+{feature}" in features
 
 
 def _holds_floats(kind: _Lanes) -> bool:
@@ -335,9 +369,8 @@ def lowest_bit(builder: Any, bits: Any) -> Any:
 def compress(builder: Any, lanes: Any, flags: Any) -> Any:
     """The flagged lanes moved to the front, then zeros."""
     bits = bitcast(builder, lanes) if _is_float(lanes) else lanes
-    features = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
     # Elsewhere LLVM's own version is slow, and with Arm's SVE it gives the wrong lanes.
-    if "+avx512f" not in features:
+    if not _has("avx512f"):
         return builder.bitcast(_compress_by_table(builder, bits, flags), lanes.type)
     name = f"llvm.experimental.vector.compress.{_suffix(bits)}"
     return builder.bitcast(
@@ -417,3 +450,44 @@ def store_first(builder: Any, pointer: Any, index: Any, lanes: Any, n: Any) -> A
     flags = builder.icmp_signed("<", n.type(list(range(LANES))), n)
     name, address = f"llvm.masked.store.{_suffix(lanes)}.p0", _address(builder, pointer, index)
     _call(builder, name, ir.VoidType(), lanes, address, _INT32(1), flags)
+
+
+@_operation(lambda pointer, index, lanes, flags: [types.void, pointer, types.int64, lanes, _FLAGS])
+def store_flagged(builder: Any, pointer: Any, index: Any, lanes: Any, flags: Any) -> Any:
+    """Store the flagged lanes side by side. The rest of the eight elements get zeros or lanes."""
+    if _has("avx512f"):
+        store(builder, pointer, index, compress(builder, lanes, flags))
+        return
+    # Eight 32-bit words are permuted in one step, so longer numbers go four at a time.
+    bits = bitcast(builder, lanes) if _is_float(lanes) else lanes
+    width, flag_bits = LANES * 32 // bits.type.element.width, as_bits(builder, flags)
+    for first in range(0, LANES, width):
+        words = builder.bitcast(_shuffle(builder, bits, [*range(first, first + width)]), _WORDS)
+        pattern = builder.lshr(flag_bits, flag_bits.type(first))
+        pattern = builder.and_(pattern, pattern.type((1 << width) - 1))
+        row = builder.gep(_flagged_words(builder, width), [_INT32(0), pattern])
+        packed = _permute(builder, words, builder.load(row, align=4))
+        builder.store(packed, address_of(builder, pointer, index, _WORDS), align=1)
+        index = builder.add(index, builder.ctpop(pattern))
+
+
+def _flagged_words(builder: Any, width: int) -> Any:
+    """A table with a row for each pattern of `width` flags: its words, and then the others."""
+    rows = [
+        _WORDS(sorted(range(LANES), key=lambda word: ~pattern >> word * width // LANES & 1))
+        for pattern in range(1 << width)
+    ]
+    name = f"flagged_words_{width}"
+    return builder.module.globals.get(name) or cgutils.global_constant(
+        builder, name, ir.ArrayType(_WORDS, len(rows))(rows)
+    )
+
+
+def _permute(builder: Any, words: Any, sources: Any) -> Any:
+    if _has("avx2"):  # LLVM does not find this instruction by itself
+        return _call(builder, "llvm.x86.avx2.permd", _WORDS, words, sources)
+    moved = _WORDS(None)
+    for lane in map(_INT32, range(LANES)):
+        word = builder.extract_element(words, builder.extract_element(sources, lane))
+        moved = builder.insert_element(moved, word, lane)
+    return moved

@@ -8,7 +8,7 @@ from hornbeam.core.checks import is_whole, require
 from hornbeam.core.errors import InputError
 from hornbeam.core.limits import MAX_CATEGORIES, MAX_CLASSES, MAX_ROWS
 from hornbeam.core.progress import Progress
-from hornbeam.core.schema import Floats, Indices
+from hornbeam.core.schema import Floats
 from hornbeam.core.threads import count_threads
 from hornbeam.kernels.growing.rank import sort_by_class
 from hornbeam.kernels.growing.state import GrowthRules, SortedRows
@@ -16,7 +16,7 @@ from hornbeam.kernels.runtime.pointers import allocate
 from hornbeam.learners.data import TrainingData
 from hornbeam.learners.settings import ForestSettings
 from hornbeam.learners.trees.growing import Growth
-from hornbeam.learners.trees.ranking import empty_columns
+from hornbeam.learners.trees.ranking import empty_columns, stable_order
 from hornbeam.learners.weights import class_factors, row_weights
 from hornbeam.predictors.forest import ClassForest, Forest, NumberForest
 from hornbeam.predictors.tree import Criterion
@@ -105,7 +105,8 @@ def _sort_by_class(data: TrainingData, weights: Floats) -> SortedRows:
 
 
 def _sort_by_target(data: TrainingData) -> SortedRows:
-    order = _stable_order(data.labels)
+    bits = np.add(data.labels, 0.0, dtype=np.float64).view(np.int64)
+    order = stable_order(np.where(bits < 0, bits ^ (2**63 - 1), bits))  # as in `key_of`
     if data.weights is not None:
         order = order[data.weights[order] > 0]
     n_rows = len(order)
@@ -114,14 +115,6 @@ def _sort_by_target(data: TrainingData) -> SortedRows:
     table.weights[:n_rows] = 1 if data.weights is None else data.weights[order]
     table.targets[:n_rows] = data.labels[order]
     return table
-
-
-def _stable_order(values: Floats) -> Indices:
-    """Two of NumPy's vectorised sorts take less time than its stable one."""
-    order = np.argsort(values)
-    ranks = np.r_[0, np.cumsum(np.diff(values[order]) > 0)]
-    stable: Indices = np.sort(ranks << 32 | order) & 0xFFFFFFFF
-    return stable
 
 
 def _empty_table(data: TrainingData, n_rows: int) -> SortedRows:

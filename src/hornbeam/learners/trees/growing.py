@@ -10,13 +10,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hornbeam.core.progress import Progress
-from hornbeam.core.schema import Floats, Indices
+from hornbeam.core.schema import Indices
 from hornbeam.core.threads import in_threads, per_thread
 from hornbeam.kernels.growing import grow
 from hornbeam.kernels.growing.grow import Grower, Sample
 from hornbeam.kernels.growing.memory import make_grower, make_sample
 from hornbeam.kernels.growing.random import draw
 from hornbeam.kernels.growing.state import GrowthRules, SortedRows
+from hornbeam.kernels.growing.thresholds import fill_thresholds
+from hornbeam.kernels.runtime.pointers import locate
 from hornbeam.learners.data import TrainingData
 from hornbeam.learners.trees.many_categories import regularise_many_categories
 from hornbeam.learners.trees.ranking import rank_columns
@@ -28,6 +30,7 @@ _CODES_PER_JOB = 4_000_000
 _CODES_PER_THREAD = 500_000  # less work is not worth a thread's own memory
 _CODES_PER_THREAD_OF_ONE_TREE = 3_000_000
 _TYPICAL_DEPTH = 12
+_COLUMNS_PER_NODE = 3  # weighing and parting a node's rows costs as much as searching these
 
 Pending = tuple[int, ...]  # one entry of `Grower.pending`
 
@@ -74,7 +77,9 @@ class Growth:
 
     def _parts(self, trees: range, threads: int, progress: Progress | None) -> Iterator[_Part]:
         """The trees' nodes in order, a part at a time."""
-        per_tree = self.table.ranked.n_rows * self.rules.columns_per_split * _TYPICAL_DEPTH
+        per_row = (self.rules.columns_per_split + _COLUMNS_PER_NODE) * _TYPICAL_DEPTH
+        # A regression tree goes on splitting down to single rows.
+        per_tree = self.table.ranked.n_rows * per_row * (1 if self.data.classes else 2)
         least = _CODES_PER_THREAD if len(trees) > 1 else _CODES_PER_THREAD_OF_ONE_TREE
         threads = min(threads, 1 + per_tree * len(trees) // least)
         if len(trees) == 1 and threads > 1 and not self.rules.max_leaves:
@@ -120,6 +125,7 @@ class Growth:
             _resume(top, pieces[largest])
             pieces[largest : largest + 1] = [self._advance(sample, top, 1)[0], *_pending(top)]
         own_grower = per_thread(lambda: make_grower(self.table, self.rules), callers=top)
+        own_sample = per_thread(lambda: make_sample(self.table))
         # A copy, because `top` shuffles its own list while it searches a node.
         columns = top.search.columns.copy()
 
@@ -129,7 +135,11 @@ class Growth:
             grower = own_grower()
             grower.search.columns[:] = columns
             _resume(grower, piece)
-            return self._finish(sample, grower)
+            # A node writes past its own rows for a moment, so threads cannot share a sample.
+            own, stretch = own_sample(), slice(*piece[:2])
+            for copy, shared in zip(own[:3], sample[:3], strict=True):
+                copy[stretch] = shared[stretch]
+            return self._finish(own._replace(total_weight=sample.total_weight), grower)
 
         return [partial(grow_subtree, piece) for piece in pieces]
 
@@ -175,9 +185,14 @@ class Growth:
         grower.progress[grow.NODES :] = 0
         output = grower.output
         column = output.column[:size].copy()
+        thresholds, counts = np.empty(splits), self.table.ranked.category_counts
+        tested = column.compress(column != LEAF)
+        fill_thresholds(
+            locate(self.data.matrix), counts, tested, output.below, output.above, thresholds
+        )
         nodes = Nodes(
             column,
-            self._thresholds(column[column >= 0], output.below[:splits], output.above[:splits]),
+            thresholds,
             output.missing_left[:splits].astype(bool),
             output.categories[:listed].copy(),
             output.rows[:leaves].copy(),
@@ -191,16 +206,6 @@ class Growth:
             votes = LeafMeans(weights, output.mean[:leaves].copy(), output.variance[:leaves].copy())
         places = self.rules.max_leaves and np.array([output.start[:size], output.depth[:size]])
         return _Part(nodes, votes), places
-
-    def _thresholds(self, columns: Indices, below: Indices, above: Indices) -> Floats:
-        matrix = self.data.matrix
-        low, high = matrix[np.where(above < 0, 0, below), columns], matrix[above, columns]
-        with np.errstate(over="ignore", invalid="ignore", under="ignore"):
-            middle = (low + high) / 2
-            middle = np.where(np.isfinite(middle), middle, low / 2 + high / 2)
-        middle = np.where(middle < high, middle, low) + 0.0
-        middle[above < 0] = np.inf
-        return np.where(self.table.ranked.category_counts[columns] > 0, below, middle)
 
 
 def _pending(grower: Grower) -> list[Pending]:

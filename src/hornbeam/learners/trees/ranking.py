@@ -44,6 +44,21 @@ def rank_columns(data: TrainingData, ranked: RankedColumns, threads: int) -> Non
         rank.rank_block(locate(data.matrix), column, 1, ranked, rank.make_ranker(len(rows), 1))
 
 
+def stable_order(keys: Indices) -> Indices:
+    """A stable argsort of 64-bit integers, several times as quick as NumPy's.
+
+    A plain sort with each position in its key's last bits leaves only close keys out of order,
+    and the stable sort is quick on what is nearly sorted.
+    """
+    last_bits = (1 << len(keys).bit_length()) - 1
+    order: Indices = keys & ~last_bits
+    order |= np.arange(len(keys))
+    order.sort()
+    order &= last_bits
+    nearly = keys.take(order)
+    return order.take(nearly.argsort(stable=True)) if (nearly[1:] < nearly[:-1]).any() else order
+
+
 def _rank(matrix: Matrix, ranked: RankedColumns, threads: int) -> None:
     n_rows, n_columns = ranked.n_rows, ranked.n_columns
     threads = min(threads, 1 + n_rows * n_columns // _CELLS_PER_THREAD)
@@ -56,6 +71,6 @@ def _rank(matrix: Matrix, ranked: RankedColumns, threads: int) -> None:
         rank.rank_block(locate(matrix), first, size, ranked, ranker)
         for column in np.flatnonzero(ranked.shifts[first : first + size] == rank.UNRANKED).tolist():
             keys = ranker.keys[column * n_rows : (column + 1) * n_rows]
-            rank.rank_sorted(keys, np.argsort(keys), first + column, ranked, ranker)
+            rank.rank_sorted(keys, stable_order(keys), first + column, ranked, ranker)
 
     list(in_threads(rank_block, range(0, n_columns, width), threads))

@@ -1,0 +1,29 @@
+"""Turning the two rows that a split lies between into its threshold."""
+
+import math
+
+from hornbeam.kernels.runtime.jit import kernel
+from hornbeam.kernels.runtime.pointers import Located, Pointer, float_at
+
+
+@kernel
+def fill_thresholds(
+    matrix: Located,
+    category_counts: Pointer,
+    columns: Pointer,
+    below: Pointer,
+    above: Pointer,
+    thresholds: Pointer,
+) -> None:
+    """The last four have an entry for each split; `below` and `above` are as in `NodeLists`."""
+    for split in range(len(columns)):
+        if category_counts[columns[split]]:
+            thresholds[split] = below[split]
+        elif above[split] < 0:
+            thresholds[split] = math.inf
+        else:
+            cells = matrix[0] + columns[split] * matrix[2]
+            low = float_at(matrix, cells + below[split] * matrix[1])
+            high = float_at(matrix, cells + above[split] * matrix[1])
+            middle = (low + high) / 2 if abs(low + high) < math.inf else low / 2 + high / 2
+            thresholds[split] = (middle if middle < high else low) + 0.0
