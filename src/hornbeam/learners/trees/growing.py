@@ -82,16 +82,18 @@ class Growth:
         per_tree = self.table.ranked.n_rows * per_row * (1 if self.data.classes else 2)
         least = _CODES_PER_THREAD if len(trees) > 1 else _CODES_PER_THREAD_OF_ONE_TREE
         threads = min(threads, 1 + per_tree * len(trees) // least)
-        if len(trees) == 1 and threads > 1 and not self.rules.max_leaves:
-            jobs = self._subtree_jobs(trees, threads)
-        else:
-            per_job = max(1, min(_CODES_PER_JOB // per_tree, -(-len(trees) // threads)))
-            jobs = self._tree_jobs(trees, per_job)
         try:
-            for done, parts in enumerate(in_threads(call, jobs, threads), 1):
-                yield from parts
-                if progress:
-                    progress(done / len(jobs))
+            if len(trees) == 1 and threads > 1 and not self.rules.max_leaves:
+                jobs, sizes = self._subtree_jobs(trees, threads)
+                # With the largest first, the threads finish together.
+                order = np.argsort(sizes)[::-1]
+                found = list(_run([jobs[at] for at in order], threads, progress))
+                for at in np.argsort(order):
+                    yield from found[at]
+            else:
+                per_job = max(1, min(_CODES_PER_JOB // per_tree, -(-len(trees) // threads)))
+                for parts in _run(self._tree_jobs(trees, per_job), threads, progress):
+                    yield from parts
         finally:
             self.abandoned.set()
 
@@ -108,14 +110,14 @@ class Growth:
         starts = range(0, len(trees), per_job)
         return [partial(grow_trees, trees[start : start + per_job]) for start in starts]
 
-    def _subtree_jobs(self, tree: range, threads: int) -> list[Job]:
-        """Split the largest nodes one by one, then hand each subtree below them to a thread."""
+    def _subtree_jobs(self, tree: range, threads: int) -> tuple[list[Job], list[int]]:
+        """Split the largest nodes one by one. Gives a job for each subtree below, and its rows."""
         sample, top = make_sample(self.table), make_grower(self.table, self.rules)
         top.progress[[grow.TREE, grow.END_TREE]] = tree.start, tree.stop
         self._advance(sample, top, 1)
         pieces: list[_Part | Pending] = [*_pending(top)]
         for _ in range(4 * threads):
-            sizes = [0 if isinstance(piece, _Part) else piece[1] - piece[0] for piece in pieces]
+            sizes = _rows_left(pieces)
             largest = int(np.argmax(sizes))
             # A node that would be copied to this thread's block cannot be shared out.
             if sizes[largest] <= max(
@@ -141,7 +143,7 @@ class Growth:
                 copy[stretch] = shared[stretch]
             return self._finish(own._replace(total_weight=sample.total_weight), grower)
 
-        return [partial(grow_subtree, piece) for piece in pieces]
+        return [partial(grow_subtree, piece) for piece in pieces], _rows_left(pieces)
 
     def _finish(self, sample: Sample, grower: Grower) -> list[_Part]:
         progress, found = grower.progress, []
@@ -206,6 +208,17 @@ class Growth:
             votes = LeafMeans(weights, output.mean[:leaves].copy(), output.variance[:leaves].copy())
         places = self.rules.max_leaves and np.array([output.start[:size], output.depth[:size]])
         return _Part(nodes, votes), places
+
+
+def _run(jobs: list[Job], threads: int, progress: Progress | None) -> Iterator[list[_Part]]:
+    for done, parts in enumerate(in_threads(call, jobs, threads), 1):
+        yield parts
+        if progress:
+            progress(done / len(jobs))
+
+
+def _rows_left(pieces: list[_Part | Pending]) -> list[int]:
+    return [0 if isinstance(piece, _Part) else piece[1] - piece[0] for piece in pieces]
 
 
 def _pending(grower: Grower) -> list[Pending]:
