@@ -8,6 +8,7 @@ import pytest
 
 from hornbeam.learners.trees.forest import ForestLearner, TreeLearner
 from hornbeam.learners.trees.growing import Growth
+from hornbeam.learners.trees.ranking import stable_order
 from tests.learners.reference import Reference
 from tests.learners.tables import dataset, random_table, random_weights
 
@@ -100,6 +101,12 @@ def test_copying_subtrees_into_blocks_changes_nothing(seed, n_jobs, monkeypatch,
     assert bool(shared) == (n_jobs > 1)
 
 
+@pytest.mark.parametrize("spread", [1, 50, 2**20, 2**62])
+def test_keys_that_differ_only_in_their_last_bits_are_sorted_too(spread):
+    keys = np.random.default_rng(0).integers(-spread, spread, 4096)
+    assert np.array_equal(stable_order(keys), np.argsort(keys, stable=True))
+
+
 def test_a_column_with_four_byte_codes():
     random = np.random.default_rng(0)
     values = np.where(random.random(70_000) < 0.01, np.nan, random.random(70_000))
@@ -182,3 +189,11 @@ def test_ranks_shared_with_a_larger_table_give_the_same_trees(seed):
         assert_identical(learner.fit(shared.take(rows)), learner.fit(data.take(rows)))
         ranked.add(id(shared.shared_ranks.ranked.codes))
     assert len(ranked) == 1
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_shared_ranks_may_need_three_buckets_a_row(seed):
+    random = np.random.default_rng(seed)
+    data = dataset(np.arange(432.0)[:, None], random.integers(0, 2, 432))
+    rows, learner = np.r_[0:429:3, 431], TreeLearner()
+    assert_identical(learner.fit(data.for_many_fits().take(rows)), learner.fit(data.take(rows)))

@@ -131,6 +131,18 @@ def test_no_bucket_that_is_passed_over_hides_a_better_cut(seed):
     assert tree.threshold[0] == np.argmax(moments**2 / (left * (weights.sum() - left))) + 0.5
 
 
+@pytest.mark.parametrize("seed", range(20))
+def test_the_rough_bound_keeps_a_column_that_wins_by_a_hair(seed):
+    """Each column sets one row apart, and the second's row is a little further from the mean."""
+    random = np.random.default_rng(seed)
+    size = random.integers(4, 64)
+    targets, weights = random.normal(size=size), random.lognormal(0, 2, size)
+    weights[:2] = 10.0 ** -random.integers(0, 7)
+    targets[:2] = 10, 10 + 1e-5
+    data = dataset(np.eye(size)[:, :2], targets, None, weights)
+    assert RegressionTreeLearner(max_depth=1).fit(data)[0].column[0] == 1
+
+
 def test_an_outlier_does_not_blunt_the_splits_beside_it():
     values = np.arange(200.0)
     targets = np.r_[np.where(values[:-1] < 70, 1e-12, 2e-12), 1e100]

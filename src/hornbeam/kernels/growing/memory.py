@@ -112,7 +112,8 @@ def _make_items(size: int, n_tallies: int) -> Items:
 
 
 def _make_scratch(n_rows: int, n_tallies: int) -> Scratch:
-    most_cuts = min(MOST_BUCKETS, 2 * (n_rows + 64) // LANES * LANES)
+    # `_bucket_shift` allows up to three buckets a row.
+    most_cuts = min(MOST_BUCKETS, 3 * (n_rows + 64) // LANES * LANES)
     # A vector of zeros before the cuts (see `tally_of`), and two after them (see `_find_buckets`).
     stride = most_cuts + 3 * LANES
 
