@@ -6,6 +6,7 @@ from dataclasses import replace
 from datetime import date, datetime, timedelta
 from functools import cache
 
+import duckdb
 import numpy as np
 import polars as pl
 import pytest
@@ -173,6 +174,24 @@ def test_on_sets_among_hundreds_of_categories(engine):
     model = train(frame[:3000], labels[:3000], ForestLearner(n_estimators=3))
     assert len(model.predictor.nodes.categories) > 200
     agree(engine, model, frame[2800:])
+
+
+def test_sql_has_no_list_of_categories_that_duckdb_would_plan_a_join_for():
+    frame = pl.DataFrame({"a": [f"c{code % 40}" for code in range(800)]})
+    model = train(frame, np.arange(800) % 2, TreeLearner())
+    assert len(model.predictor.nodes.categories) > 10
+    with duckdb.connect() as connection:
+        connection.execute("CREATE TABLE data (a TEXT); INSERT INTO data VALUES ('c1'), ('c2')")
+        plan = connection.execute("EXPLAIN " + render(model, "sql").decode()).fetchall()
+    assert "JOIN" not in str(plan).upper()
+
+
+@pytest.mark.parametrize("engine", ["onnx", "python"], indirect=True)
+def test_a_forest_of_many_classes_exports_only_those_in_each_leaf(engine):
+    frame = pl.DataFrame({"x": np.arange(600.0)})
+    model = train(frame, np.arange(600) % 300, ForestLearner(n_estimators=3, min_samples_leaf=2))
+    agree(engine, model, frame)
+    assert len(render(model, engine.name)) < len(model.predictor.leaf_weights) * 300
 
 
 def test_on_every_day_around_leap_years(engine):

@@ -114,3 +114,11 @@ def test_sql_takes_more_boosted_trees_than_it_can_name(engine):
     frame = pl.DataFrame({"x": np.arange(90.0)})
     booster = hb.GradientBoostingClassifier(n_estimators=1700, learning_rate=0.001, max_depth=1)
     agree(engine, booster.fit(frame, np.arange(90) // 30).model_, frame)
+
+
+def test_sql_counts_each_value_in_a_boosted_leaf_toward_its_limit(monkeypatch):
+    table = {"x": np.arange(90.0), "y": [f"c{row // 15}" for row in range(90)]}
+    model = hb.train(table, "y", model="boosting", n_estimators=3, early_stopping=True)
+    monkeypatch.setattr("hornbeam.export.sql.MAX_SQL_NODES", len(model.predictor.nodes.column))
+    with pytest.raises(hb.InputError, match=r"nodes and leaf values.*ONNX or Python"):
+        render(model, "sql")

@@ -166,7 +166,8 @@ def _answer(graph: _Graph, output: Output, scores: str, votes: str | None) -> tu
     second = graph.whole([1])
     probabilities = graph("Softmax", scores, axis=1) if output.link == "softmax" else scores
     highest = graph("ReduceMax", probabilities, second)
-    least = graph("Mul", highest, graph.constant(1 - output.tolerance))
+    # onnxruntime drops a product with a factor so near to 1.
+    least = graph("Sub", highest, graph("Mul", highest, graph.constant(output.tolerance)))
     is_tied = graph("GreaterOrEqual", probabilities, least)
     probabilities = graph("Where", is_tied, highest, probabilities)
     if calibration := output.calibration:
@@ -202,24 +203,26 @@ def _linear(graph: _Graph, linear: Linear, model: Model) -> tuple[str, None]:
 
 def _trees(graph: _Graph, ensemble: Ensemble, model: Model) -> tuple[str, str | None]:
     trees, used, nodes = list(votes_of(ensemble)), columns_used(ensemble), ensemble.nodes
-    value_bytes = sum(votes.values.nbytes for votes in trees)
+    width = max(votes.values.shape[1] for votes in trees)
+    value_bytes = 8 * min(2 * width, ensemble.n_outputs) * sum(len(votes.labels) for votes in trees)
     _require_room(_NODE_BYTES * len(nodes.column) + 8 * len(nodes.categories) + value_bytes)
     matrix = _matrix(graph, model, used)
 
-    def walk(width: int, outputs: Sequence[int], amounts: Sequence[NDArray[Any]]) -> str:
+    def walk(count: int, outputs: Sequence[int], amounts: Sequence[NDArray[Any]]) -> str:
         attributes = _ensemble(trees, used, outputs, amounts)
-        return graph("TreeEnsemble", matrix, domain=_ML, n_targets=width, **attributes)
+        return graph("TreeEnsemble", matrix, domain=_ML, n_targets=count, **attributes)
 
     chosen, with_labels = None, model.output.ties == "first_seen"
-    if all(len(votes.outputs) <= 1 for votes in trees) and not with_labels:
-        outputs = [max(votes.outputs, default=0) for votes in trees]
+    fed = [np.unique(votes.outputs[votes.values != 0]).tolist() for votes in trees]
+    if max(map(len, fed)) <= 1 and not with_labels:
+        outputs = [max(some, default=0) for some in fed]
         total = walk(ensemble.n_outputs, outputs, [votes.values.sum(axis=1) for votes in trees])
     else:
         # A TreeEnsemble leaf feeds one output only, so each tree outputs the number of its vote.
         ends = np.cumsum([len(votes.labels) for votes in trees])
         numbers = walk(len(trees), range(len(trees)), np.split(np.arange(ends[-1]), ends[:-1]))
         numbers = graph("Cast", numbers, to=TensorProto.INT64)
-        total = _sum_votes(graph, trees, numbers)
+        total = _sum_votes(graph, trees, numbers, width, ensemble.n_outputs)
         if with_labels:
             labels = graph.whole(np.concatenate([votes.labels for votes in trees]))
             chosen = graph("Gather", labels, numbers)
@@ -227,14 +230,28 @@ def _trees(graph: _Graph, ensemble: Ensemble, model: Model) -> tuple[str, str | 
     return graph("Add", graph("Div", total, graph.constant(divisor)), graph.constant(base)), chosen
 
 
-def _sum_votes(graph: _Graph, trees: list[Votes], numbers: str) -> str:
-    values, second = np.concatenate([votes.values for votes in trees]), graph.whole([1])
-    table, total = graph.constant(values), graph.constant(0)
-    step = max(1, _VALUES_AT_ONCE // values.shape[1])
+def _sum_votes(graph: _Graph, trees: list[Votes], numbers: str, width: int, n_outputs: int) -> str:
+    """Where votes name few of many outputs, each is stored with those only."""
+    is_sparse, second = 2 * width < n_outputs, graph.whole([1])
+    shape = sum(len(votes.labels) for votes in trees), width if is_sparse else n_outputs
+    outputs, values, first = np.zeros(shape, np.int32), np.zeros(shape), 0
+    for votes in trees:
+        vote, place = votes.values.nonzero()
+        at = first + vote, place if is_sparse else votes.outputs[vote, place]
+        outputs[at], values[at] = votes.outputs[vote, place], votes.values[vote, place]
+        first += len(votes.labels)
+    tables = [graph.constant(outputs, np.int32)] if is_sparse else []
+    tables.append(graph.constant(values))
+    size = graph("Concat", graph("Shape", numbers, end=1), graph.whole([n_outputs]), axis=0)
+    total, step = graph("Expand", graph.constant(0), size), max(1, _VALUES_AT_ONCE // shape[1])
     for start in range(0, len(trees), step):
         some = graph("Slice", numbers, graph.whole([start]), graph.whole([start + step]), second)
-        part = graph("ReduceSum", graph("Gather", table, some), second, keepdims=0)
-        total = graph("Add", total, part)
+        found = [graph("Gather", table, some) for table in tables]
+        if is_sparse:
+            by_row = (graph("Flatten", each) for each in found)
+            total = graph("ScatterElements", total, *by_row, axis=1, reduction="add")
+        else:
+            total = graph("Add", total, graph("ReduceSum", *found, second, keepdims=0))
     return total
 
 

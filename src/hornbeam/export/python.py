@@ -113,12 +113,12 @@ def _tree(votes: Votes) -> list[Any]:
     missing_left = tree.missing_left.astype(int).tolist()
     splits = zip(tree.column.tolist(), tests, missing_left, tree.right.tolist(), strict=True)
     leaves = votes.of_node.tolist()
+    table: list[list[Any]] = [[label] for label in votes.labels.tolist()]
+    for vote, output, value in votes.entries():
+        table[vote].append((output, value))
     return [
         [split if vote < 0 else vote for split, vote in zip(splits, leaves, strict=True)],
-        [
-            [label, *(pair for pair in enumerate(values) if pair[1])]
-            for label, values in zip(votes.labels.tolist(), votes.values.tolist(), strict=True)
-        ],
+        table,
     ]
 
 

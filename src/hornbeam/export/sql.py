@@ -2,7 +2,7 @@
 
 import math
 import sys
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
@@ -45,6 +45,8 @@ _OPERATORS = {
 }
 # PostgreSQL cuts a name to this many bytes.
 _NAME_BYTES = 63
+# A longer list of categories is written as a flag for each category, unless there are very many.
+_LONGEST_LIST, _MOST_FLAGS = 4, 1000
 
 
 def to_sql(model: Model, table: str, keep: Sequence[str]) -> str:
@@ -177,15 +179,20 @@ def _linear(query: Query, linear: Linear, model: Model) -> tuple[list[Sql], ...]
 
 
 def _trees(query: Query, trees: Ensemble, model: Model) -> tuple[list[Sql], ...]:
-    if (nodes := len(trees.nodes.column)) > MAX_SQL_NODES:
-        fewer = len(trees) * MAX_SQL_NODES // nodes
+    nodes = size = len(trees.nodes.column)
+    if isinstance(trees, Boosted):
+        size += len(trees.values.values) - len(trees.values.counts)
+    if size > MAX_SQL_NODES:
+        fewer = len(trees) * MAX_SQL_NODES // size
         raise too_large(
-            f"it has {nodes:,} nodes, and past {MAX_SQL_NODES:,} a database takes gigabytes to "
-            "plan the query" + f" (about {fewer:,} such trees would fit)" * (fewer > 1)
+            f"it has {size:,} nodes{' and leaf values' * (size > nodes)}, and past "
+            f"{MAX_SQL_NODES:,} a database takes gigabytes to plan the query"
+            + f" (about {fewer:,} such trees would fit)"
+            * (fewer > 1)
         )
     features, faults = _features(query, model, columns_used(trees))
     terms: list[list[Sql]] = [[] for _ in range(trees.n_outputs)]
-    labels, with_labels = [], model.output.ties == "first_seen"
+    labels, with_labels, zero = [], model.output.ties == "first_seen", number(0)
     # Boosted trees may be too many to name. Each is then written out for every score it feeds.
     are_repeated = (
         isinstance(trees, Boosted)
@@ -193,24 +200,26 @@ def _trees(query: Query, trees: Ensemble, model: Model) -> tuple[list[Sql], ...]
         and nodes * trees.n_outputs <= MAX_SQL_NODES
     )
     for votes in votes_of(trees):
-        outputs = votes.outputs
+        outputs: dict[int, dict[int, Sql]] = defaultdict(dict)
+        for vote, place, value in votes.entries():
+            outputs[place][vote] = number(value)
         # A query holds few named values, so a tree that feeds one score gets no name.
         if are_repeated or (len(outputs) == 1 and not with_labels):
-            for place in outputs:
-                leaves = list(map(number, votes.values[:, place]))
+            for place, values in outputs.items():
+                leaves = [values.get(vote, zero) for vote in range(len(votes.labels))]
                 terms[place].append(combine(DOUBLE, _tree(votes, features, leaves)))
             continue
         numbers = list(map(_whole, range(len(votes.labels))))
-        vote = query.name(_tree(votes, features, numbers), "tree")
-        for place in outputs:
-            arms = [(numbers[i], number(x)) for i, x in enumerate(votes.values[:, place]) if x]
-            terms[place].append(combine(DOUBLE, case(arms, Sql("0"), vote)))
+        found = query.name(_tree(votes, features, numbers), "tree")
+        for place, values in outputs.items():
+            arms = [(numbers[vote], value) for vote, value in values.items()]
+            terms[place].append(combine(DOUBLE, case(arms, Sql("0"), found)))
         if with_labels:
-            labels.append(case(zip(numbers, map(_whole, votes.labels), strict=True), NULL, vote))
+            labels.append(case(zip(numbers, map(_whole, votes.labels), strict=True), NULL, found))
     base, divisor = scaling(trees)
     # DuckDB plans short sums of trees far sooner than long ones, but a query holds few values.
-    size = min(100, max(10, 2 * sum(map(len, terms)) // MAX_SQL_COLUMNS))
-    totals = (_sum(query, [combine(DOUBLE, Sql("0")), *some], size) for some in terms)
+    group = min(100, 3 + 2 * sum(map(len, terms)) // MAX_SQL_COLUMNS)
+    totals = (_sum(query, [combine(DOUBLE, zero), *some], group) for some in terms)
     scores = [
         query.name(combine(f"({{}}) / {divisor} + {{}}", total, number(start)), "score")
         for total, start in zip(totals, base, strict=True)
@@ -257,8 +266,7 @@ def _tree(votes: Votes, features: dict[int, Sql], results: list[Sql]) -> Sql:
 def _goes(tree: TreeStructure, node: int, left: bool, value: Sql) -> Sql:
     threshold = tree.threshold[node]
     if tree.is_category_split[node]:
-        codes = ", ".join(map(str, tree.categories(node).tolist() or [-1]))
-        test = f"{{0}} {'IN' if left else 'NOT IN'} ({codes})"
+        test = _is_among(tree.categories(node).tolist() or [-1], left)
     elif threshold == math.inf:
         test = "{0} IS NOT NULL" if left else "1 = 0"
     elif threshold == -math.inf:
@@ -268,8 +276,21 @@ def _goes(tree: TreeStructure, node: int, left: bool, value: Sql) -> Sql:
     return combine(test + " OR {0} IS NULL" * bool(tree.missing_left[node] == left), value)
 
 
+def _is_among(codes: list[int], wanted: bool) -> str:
+    """DuckDB plans a join for each long IN list, and thousands of joins take it many minutes."""
+    if len(codes) <= _LONGEST_LIST or max(codes) > _MOST_FLAGS:
+        return f"{{0}} {'IN' if wanted else 'NOT IN'} ({', '.join(map(str, codes))})"
+    listed = set(codes)
+    flags = "".join("01"[code in listed] for code in range(max(codes) + 1))
+    return f"substr('{flags}', CAST({{0}} AS INTEGER) + 1, 1) {'=' if wanted else '<>'} '1'"
+
+
 def _sum(query: Query, terms: list[Sql], size: int = 100) -> Sql:
-    return _in_groups(query, terms, size, partial(join, " + "))
+    """Sums of `size` terms, which are then added up."""
+    add = partial(join, " + ")
+    if len(terms) > size:
+        terms = [query.name(add(terms[at : at + size])) for at in range(0, len(terms), size)]
+    return _in_groups(query, terms, 100, add)
 
 
 def _greatest(query: Query, values: list[Sql]) -> Sql:

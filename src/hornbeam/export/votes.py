@@ -16,13 +16,16 @@ from hornbeam.predictors.structure import Ensemble, TreeStructure
 class Votes(NamedTuple):
     tree: TreeStructure
     of_node: Indices  # each leaf's vote; -1 at a split
-    values: Floats  # votes by outputs
+    # Votes by places. A vote adds each value to the output at the same place; spare places add 0.
+    outputs: Indices
+    values: Floats
     labels: Indices  # each vote's class, which settles ties under "first_seen"
 
-    @property
-    def outputs(self) -> list[int]:
-        """Those that the tree adds anything to."""
-        return np.flatnonzero(self.values.any(axis=0)).tolist()
+    def entries(self) -> list[tuple[int, int, float]]:
+        """Each value other than 0, after its vote and its output."""
+        at = self.values.nonzero()
+        parts = at[0], self.outputs[at], self.values[at]
+        return list(zip(*(part.tolist() for part in parts), strict=True))
 
 
 def votes_of(trees: Ensemble) -> Iterator[Votes]:
@@ -32,19 +35,17 @@ def votes_of(trees: Ensemble) -> Iterator[Votes]:
         labels = trees.votes.label[trees.nodes.column == LEAF].astype(np.float64)
     starts = np.r_[0, np.cumsum(counts, dtype=np.int64)]
     for index, (first, end) in enumerate(pairwise(trees.starts.rows.tolist())):
-        tree, entries = (
-            TreeStructure(trees.nodes_of(index, index + 1), trees.categorical),
-            slice(starts[first], starts[end]),
-        )
-        table = np.zeros((end - first, 1 + trees.n_outputs))
-        table[:, 0] = labels[first:end]
-        table[np.repeat(np.arange(end - first), counts[first:end]), 1 + outputs[entries]] = values[
-            entries
-        ]
+        tree = TreeStructure(trees.nodes_of(index, index + 1), trees.categorical)
+        entries, width = slice(starts[first], starts[end]), int(counts[first:end].max())
+        is_used = np.arange(width) < counts[first:end, None]
+        padded = np.zeros((2, *is_used.shape))
+        padded[:, is_used] = outputs[entries], values[entries]
+        table = np.column_stack([labels[first:end], *padded])
         distinct, which = np.unique(table, axis=0, return_inverse=True)
         of_node = np.full(len(tree), -1)
         of_node[tree.is_leaf] = which
-        yield Votes(tree, of_node, distinct[:, 1:], distinct[:, 0].astype(np.int64))
+        whole = distinct[:, : 1 + width].astype(np.int64)
+        yield Votes(tree, of_node, whole[:, 1:], distinct[:, 1 + width :].copy(), whole[:, 0])
 
 
 def scaling(trees: Ensemble) -> tuple[Floats, int]:
