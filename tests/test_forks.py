@@ -1,8 +1,13 @@
 import multiprocessing
 import warnings
 
+import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
+from sklearn.compose import make_column_transformer
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
+from sklearn.tree import DecisionTreeClassifier
 
 import hornbeam as hb
 from hornbeam.tables.encoding.encode import encode_table
@@ -28,3 +33,21 @@ def test_a_forked_child_reads_tables_like_its_parent(penguins_csv):
     assert_array_equal(forked_matrix, matrix)
     assert forked_rest == rest
     assert len(rest[1]) == 2
+
+
+def raw_scores(path):
+    encoder = make_column_transformer((OneHotEncoder(), ["island"]), ("passthrough", ["year"]))
+    model = make_pipeline(encoder, DecisionTreeClassifier(random_state=0))
+    return [
+        (
+            hb.compare(table, "species", [model], raw=True, folds=2).to_dict(),
+            hb.evaluate(table, "species", model=model, folds=2).to_dict(),
+        )
+        for table in (path, pd.read_csv(path))
+    ]
+
+
+def test_a_forked_child_gives_raw_tables_to_other_models(penguins_csv):
+    expected = raw_scores(penguins_csv)
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        assert pool.apply_async(raw_scores, [penguins_csv]).get(40) == expected

@@ -1,8 +1,14 @@
 import os
+import signal
 import subprocess
 import sys
 
 import pytest
+
+from hornbeam.api.first_run import compiling_in_parallel
+from hornbeam.core.forks import start_interpreter
+from hornbeam.fitting.recipe import Recipe
+from hornbeam.kernels.runtime.cache import before_compiling
 
 LATER_WORK = """
 import sys
@@ -59,3 +65,24 @@ def test_a_damaged_kernel_is_compiled_again(tmp_path, damage):
     (kept,) = tmp_path.rglob("*.kernel")
     kept.write_bytes(damage(kept.read_bytes()))
     assert [compiles(), compiles()] == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("options", "compiles", "processes"),
+    [({}, 2, 1), ({}, 0, 0), ({"n_jobs": 1}, 1, 0), ({"model": "forest"}, 1, 0)],
+)
+def test_only_auto_compiles_on_a_spare_core_and_no_process_outlives_it(
+    monkeypatch, options, compiles, processes
+):
+    started = []
+
+    def start(*arguments, **streams):
+        started.append(start_interpreter(*arguments, **streams))
+        return started[-1]
+
+    monkeypatch.setattr("hornbeam.api.first_run.start_interpreter", start)
+    with compiling_in_parallel(Recipe(**{"n_jobs": 2} | options), "classification"):
+        for listener in before_compiling * compiles:
+            listener()
+    assert [process.returncode for process in started] == [-signal.SIGKILL] * processes
+    assert not before_compiling

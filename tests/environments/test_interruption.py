@@ -1,3 +1,4 @@
+import os
 import signal
 import subprocess
 import sys
@@ -45,3 +46,38 @@ def test_ctrl_c_ends_a_wait_for_a_pipe():
             assert process.wait(10) == 130
         finally:
             process.kill()
+
+
+INTERRUPTED_COMPILE = """
+import os, signal, threading
+import numpy as np
+from hornbeam.core.threads import in_threads
+from hornbeam.kernels.growing.prune import weakest_links
+from hornbeam.kernels.runtime.cache import before_compiling
+
+caught, compilers = threading.Event(), []
+
+def interrupt_once():
+    compilers.append(threading.current_thread())
+    if not caught.is_set():
+        os.kill(os.getpid(), signal.SIGINT)
+        caught.wait()
+
+def work(_):
+    return weakest_links(np.array([2, -1, -1]), np.array([0.5, 0, 0]))[0]
+
+before_compiling.append(interrupt_once)
+try:
+    list(in_threads(work, range(2), 2))
+except KeyboardInterrupt:
+    caught.set()
+assert work(0) == 0.5
+assert len(compilers) > 1, "the first compile was not given up"
+assert threading.main_thread() not in compilers
+"""
+
+
+def test_ctrl_c_gives_up_a_compile_which_can_then_be_repeated(tmp_path):
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    command = [sys.executable, "-c", INTERRUPTED_COMPILE]
+    subprocess.run(command, env=environment, check=True, timeout=120)

@@ -6,6 +6,7 @@ import os
 import sys
 import warnings
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib import import_module
 from typing import Annotated, Any
 
@@ -41,12 +42,21 @@ def main(arguments: Sequence[str] | None = None) -> None:
     if status == 130:
         # After Ctrl-C, an ordinary exit would wait for the folds that other threads are fitting.
         os._exit(status)
+    if status:
+        # Output that could not be written would fail again, and be reported again, on exit.
+        with suppress(OSError):
+            sys.stdout.close()
     gc.freeze()
     sys.exit(status)
 
 
 def run(arguments: Sequence[str]) -> int:
     """Run one command line and give its exit status."""
+    # Python gives None for a closed stream. Notices may then be lost, but printing a result fails.
+    if sys.stdout is None:
+        sys.stdout = os.fdopen(os.open(os.devnull, os.O_RDONLY), "w")
+    if sys.stderr is None:
+        sys.stderr = os.fdopen(os.open(os.devnull, os.O_WRONLY), "w")
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

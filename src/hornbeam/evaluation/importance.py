@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import cast
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
 from hornbeam.core.checks import is_whole, require
 from hornbeam.core.folds import Unscorable
+from hornbeam.core.forks import survives_fork
 from hornbeam.core.limits import MAX_ROWS
 from hornbeam.core.schema import Feature, Floats, Indices, Matrix, features_by_column
 from hornbeam.core.threads import count_threads, in_threads
@@ -21,6 +22,9 @@ from hornbeam.predictors.linear import Linear
 from hornbeam.predictors.output import Output
 from hornbeam.predictors.structure import Ensemble
 from hornbeam.steps.fitted import GroupFill
+
+if TYPE_CHECKING:
+    import polars as pl
 
 _CELLS_AT_ONCE = 1 << 22
 _ROWS_PER_CALL = 512
@@ -89,9 +93,14 @@ def _ask_again(
         own = rows.matrix[:, places]
         for order in donors:
             matrix[:, places] = own[order]
-            table = None if rows.table is None else rows.table.with_columns(rows.table[name][order])
+            table = None if rows.table is None else _reordered(rows.table, name, order)
             yield answers_of(fitted, replace(rows, matrix=matrix, table=table), n_jobs, voters)
         matrix[:, places] = own
+
+
+@survives_fork
+def _reordered(table: "pl.DataFrame", column: str, order: Indices) -> "pl.DataFrame":
+    return table.with_columns(table[column][order])
 
 
 def _shift_scores(

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from hornbeam.core.folds import Fold
+from hornbeam.core.forks import survives_fork
 from hornbeam.core.schema import Indices, Schema
 from hornbeam.core.sketch import scramble
 from hornbeam.learners.data import TrainingData
@@ -23,7 +24,7 @@ class Dataset(TrainingData):
     table: "pl.DataFrame | None" = None  # the same rows unencoded, where they are wanted
 
     def take(self, rows: Indices) -> Self:
-        table = None if self.table is None else self.table[rows]
+        table = None if self.table is None else _rows_of(self.table, rows)
         positions = None if self.positions is None else self.positions[rows]
         return replace(super().take(rows), positions=positions, table=table)
 
@@ -84,3 +85,8 @@ class Dataset(TrainingData):
         )
         changes: dict[str, Any] = {"schema": schema, "features": schema.features}
         return replace(train, **changes), replace(test, **changes)
+
+
+@survives_fork
+def _rows_of(table: "pl.DataFrame", rows: Indices) -> "pl.DataFrame":
+    return table[rows]

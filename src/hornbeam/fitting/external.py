@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from hornbeam.core.errors import InputError
+from hornbeam.core.forks import survives_fork
 from hornbeam.core.schema import Feature, Floats, Indices
 from hornbeam.fitting.dataset import Dataset
 from hornbeam.steps.base import Step, StepSpec, apply_steps, fit_steps
@@ -57,8 +58,7 @@ class ExternalClassifier:
         if not self.raw or rows.table is None:
             return apply_steps(self.steps, rows.matrix)
         if self.as_pandas:
-            pandas = sys.modules["pandas"]
-            return pandas.DataFrame({column.name: column.to_numpy() for column in rows.table})
+            return sys.modules["pandas"].DataFrame(_arrays_of(rows.table))
         return rows.table
 
     def _weight_parameter(self) -> str:
@@ -74,6 +74,11 @@ def selects_columns(classifier: Any) -> bool:
     """Whether it holds a ColumnTransformer, and so expects the table's own columns."""
     parameters = classifier.get_params() if hasattr(classifier, "get_params") else ()
     return any(name.endswith("__transformers") for name in parameters)
+
+
+@survives_fork
+def _arrays_of(table: Any) -> dict[str, Any]:
+    return {column.name: column.to_numpy() for column in table}
 
 
 def _to_numbers(features: tuple[Feature, ...]) -> list[StepSpec]:
