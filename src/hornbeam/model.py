@@ -247,7 +247,12 @@ class Model(Displayable):
         self, encoded: Matrix, n_jobs: int | None = None, voters: Voters | None = None
     ) -> tuple[Encoded, Floats]:
         """For an encoded matrix: each row's encoded label, and its probabilities."""
-        matrix, output, predictor = self.prepare(encoded), self.output, self.predictor
+        return self._answer(self.prepare(encoded), n_jobs, voters)
+
+    def _answer(
+        self, matrix: Matrix, n_jobs: int | None, voters: Voters | None = None
+    ) -> tuple[Encoded, Floats]:
+        output, predictor = self.output, self.predictor
         predicted, probabilities = output.answer(predictor.scores(matrix, n_jobs, voters))
         if output.ties == "first_seen" and output.threshold is None:
             cast(ClassForest, predictor).break_ties(predicted, probabilities, matrix, voters)
@@ -255,9 +260,9 @@ class Model(Displayable):
 
     def predicted(self, encoded: Matrix, n_jobs: int | None = None) -> Encoded:
         """The labels of `answer`, without holding every row's probabilities at once."""
-        size = _PROBABILITIES_AT_ONCE // max(1, len(self.classes))
-        blocks = (encoded[start : start + size] for start in range(0, len(encoded) or 1, size))
-        return np.concatenate([self.answer(block, n_jobs)[0] for block in blocks])
+        matrix, size = self.prepare(encoded), _PROBABILITIES_AT_ONCE // max(1, len(self.classes))
+        blocks = (matrix[start : start + size] for start in range(0, len(matrix) or 1, size))
+        return np.concatenate([self._answer(block, n_jobs)[0] for block in blocks])
 
     # What scikit-learn's scorers and inspection tools ask of a fitted estimator.
 

@@ -3,6 +3,8 @@
 MAX_ROWS = 1_000_000_000
 MAX_COLUMNS = 100_000
 MAX_CLASSES = 10_000
+MAX_AUTO_CLASSES = 1_000  # past this, comparing models takes hours
+MAX_BOOSTED_CLASSES = 1_000  # each thread holds three numbers for each row and class
 MAX_CATEGORIES = 2**22 - 1
 MAX_DUMMY_CELLS = 2**30
 MAX_CELL_LENGTH = 1_000_000  # characters

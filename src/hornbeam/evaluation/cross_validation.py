@@ -3,6 +3,9 @@
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
+import numpy as np
+
+from hornbeam.core.errors import warn
 from hornbeam.core.folds import Fold
 from hornbeam.core.progress import Progress, reporting
 from hornbeam.core.schema import Floats
@@ -16,6 +19,8 @@ from hornbeam.fitting.pipeline import Candidate
 from hornbeam.predictors.base import Voters
 
 Outcome = TypeVar("Outcome")
+
+_FEW_CLASSES, _MOST_PROBABILITIES = 100, 10_000_000
 
 
 class FoldResult(NamedTuple):
@@ -50,6 +55,8 @@ def _fit_and_score(
     result = score_rows(fitted, test, permutations, candidate.n_jobs)
     if metric is None:
         return result
+    if len(train.classes) > _FEW_CLASSES:
+        train = train.take(train.sample(_MOST_PROBABILITIES // len(train.classes)))
     return result._replace(train=METRICS[metric](answers_of(fitted, train, candidate.n_jobs)))
 
 
@@ -82,8 +89,22 @@ def on_folds(
     """`work(candidate, train, test, *arguments)` for each fold."""
     rows = rows.for_many_fits() if len(folds) > 1 else rows
     candidate, threads = candidate.share_cores(len(folds))
-    jobs = [(work, candidate, fold, arguments) for fold in folds]
+    jobs = [(work, candidate, fold, arguments) for fold in scored_folds(rows, folds)]
     return list(reporting(executor.map(_on_fold, rows, jobs, threads), len(jobs), progress))
+
+
+def scored_folds(rows: Dataset, folds: Sequence[Fold]) -> Sequence[Fold]:
+    """With the test rows sampled, where many classes make their probabilities too large to keep."""
+    n_classes, n_rows = len(rows.classes), sum(len(fold.test) for fold in folds)
+    if n_classes <= _FEW_CLASSES or n_rows * n_classes <= _MOST_PROBABILITIES:
+        return folds
+    each, random = _MOST_PROBABILITIES // n_classes // len(folds), np.random.default_rng(0)
+    sampled = [Fold(train, np.sort(random.permutation(test)[:each])) for train, test in folds]
+    warn(
+        f"With {n_classes:,} classes, models are scored on a sample of "
+        f"{sum(len(fold.test) for fold in sampled):,} of the {n_rows:,} held-out rows."
+    )
+    return sampled
 
 
 def _on_fold(rows: Dataset, job: tuple[Callable[..., Outcome], Candidate, Fold, Any]) -> Outcome:

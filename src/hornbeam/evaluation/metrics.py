@@ -223,8 +223,6 @@ def score(answers: Answers) -> Scores | NumberScores:
     if not count:
         errors = rmse(answers), mae(answers), defined(r2(answers))
         return NumberScores(len(answers.labels), *errors, rmse(guessed), mae(guessed))
-    cells = answers.labels.astype(np.intp) * count + answers.predicted
-    confusion = np.bincount(cells, minlength=count * count).reshape(count, count)
     return Scores(
         rows=len(answers.labels),
         accuracy=accuracy(answers),
@@ -236,9 +234,20 @@ def score(answers: Answers) -> Scores | NumberScores:
         brier=defined(brier(answers)),
         majority_accuracy=accuracy(guessed),
         per_class=class_scores(answers),
-        confusion=tuple(map(tuple, confusion.tolist())),
+        confusion=_confusion(answers),
         is_weighted=answers.weights is not None,
     )
+
+
+def _confusion(answers: Answers) -> tuple[tuple[int, ...], ...]:
+    """Classes that have no rows share one row of zeros, since there may be thousands."""
+    count = len(answers.classes)
+    present, places = np.unique(answers.labels, return_inverse=True)
+    cells = np.bincount(places * count + answers.predicted, minlength=len(present) * count)
+    rows = [(0,) * count] * count
+    for label, row in zip(present, cells.reshape(-1, count), strict=True):
+        rows[label] = tuple(row.tolist())
+    return tuple(rows)
 
 
 def likely_range(share: float, rows: float) -> tuple[float, float]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from hornbeam.core.folds import Fold
 from hornbeam.core.schema import Indices
-from hornbeam.evaluation.cross_validation import FoldResult, score_rows
+from hornbeam.evaluation.cross_validation import FoldResult, score_rows, scored_folds
 from hornbeam.evaluation.importance import Permutations
 from hornbeam.fitting.dataset import Dataset
 from hornbeam.fitting.pipeline import Pipeline
@@ -53,7 +53,7 @@ def out_of_bag_results(
     """What cross-validation on those folds would give, with no further fit."""
     return [
         score_rows(model, rows.take(test), permutations, n_jobs, voters.take(test))
-        for _, test in folds
+        for _, test in scored_folds(rows, folds)
     ]
 
 

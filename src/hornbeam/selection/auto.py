@@ -5,7 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from hornbeam.core.errors import InputError, option, warn
 from hornbeam.core.folds import Fold, TooFewRows
+from hornbeam.core.limits import MAX_AUTO_CLASSES
 from hornbeam.core.progress import Progress, stage
 from hornbeam.core.schema import Indices
 from hornbeam.evaluation.comparison import rank
@@ -29,6 +31,8 @@ _FEW_ROWS_PER_CATEGORY = 20
 # Up to this size, more trees cost little.
 _ROWS_FOR_MORE_TREES = 100_000
 _MORE_TREES = 300
+# Pruning and boosting hold a number for each class in every node, which past this takes too much.
+_MANY_CLASSES = 200
 
 
 @dataclass(frozen=True)
@@ -51,14 +55,13 @@ class Auto:
     def choose(
         self, rows: Dataset, executor: Executor = LOCAL, progress: Progress | None = None
     ) -> Selection:
+        usable = self._usable(rows)
         size = min(_SAMPLE_ROWS, max(1000, _SAMPLE_CELLS // len(rows.features)))
         sample = rows if len(rows) <= 2 * size else rows.take(_screening_sample(rows, size))
         try:
             contest = self._contest(sample, sample.folds(), executor)
         except TooFewRows:
-            return Selection(self.pipelines[-1])
-        is_infinite = bool(np.isinf(rows.matrix).any())
-        usable = [one for one in self.pipelines if one.learner.takes_missing or not is_infinite]
+            return Selection(usable[-1])
         share = 1 if sample is rows else 0.3
         # The most flexible goes first, so that the others can be given up early.
         for at, pipeline in enumerate(reversed(usable)):
@@ -68,6 +71,19 @@ class Auto:
         if sample is rows:
             return self._settle(contest)
         return self._final_round(contest, rows, executor, stage(progress, share, 1))
+
+    def _usable(self, rows: Dataset) -> list[Pipeline]:
+        count, is_infinite = len(rows.classes), bool(np.isinf(rows.matrix).any())
+        if count > MAX_AUTO_CLASSES:
+            raise InputError(
+                f"auto takes at most {MAX_AUTO_CLASSES:,} classes, not {count:,}. Merge rare "
+                f"classes, or use {option('model', 'logistic')} or {option('model', 'forest')}."
+            )
+        usable = [one for one in self.pipelines if one.learner.takes_missing or not is_infinite]
+        if count <= _MANY_CLASSES:
+            return usable
+        warn(f"With {count:,} classes, auto tries neither a single tree nor boosting.")
+        return [one for one in usable if one.learner.name not in ("tree", "boosting")]
 
     def _contest(self, rows: Dataset, folds: Sequence[Fold], executor: Executor) -> Contest:
         judge = Judge.of(self.metric, rows.target.metrics[0], self.pipelines[0], rows, folds)

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from hornbeam.core.checks import require
-from hornbeam.core.errors import option
+from hornbeam.core.errors import InputError, option
+from hornbeam.core.limits import MAX_BOOSTED_CLASSES
 from hornbeam.learners.base import Learner
 from hornbeam.learners.settings import (
     BoostingClassSettings,
@@ -69,6 +70,11 @@ class BoostingLearner(Learner[BoostingSettings]):
     ) -> Boosted:
         from hornbeam.learners.boosting.fitting import fit_members
 
+        if len(data.classes) > MAX_BOOSTED_CLASSES:
+            raise InputError(
+                f"Boosting takes at most {MAX_BOOSTED_CLASSES:,} classes, not "
+                f"{len(data.classes):,}. Use {option('model', 'forest')}."
+            )
         given = {name: value for name, value in self.settings.items() if str(value) != AUTO}
         return fit_members(given, data, members or range(self.n_members), self.n_members, progress)
 
