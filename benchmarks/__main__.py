@@ -2,6 +2,7 @@
 
 import argparse
 import pkgutil
+import time
 from importlib import import_module
 from pathlib import Path
 
@@ -18,4 +19,6 @@ if unknown := set(options.names) - set(NAMES):
     parser.error(f"no benchmark named {', '.join(unknown)}")
 for name in options.names or NAMES:
     print(f"\n## {name}\n", flush=True)
+    start = time.perf_counter()
     import_module(f"benchmarks.{name}").run(options)
+    print(f"\nThat took {time.perf_counter() - start:.0f} s.", flush=True)

@@ -1,129 +1,86 @@
-"""Each library's booster: with its defaults, or spelled out to grow the same trees."""
+"""Each library's booster, spelled out to grow the same trees."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-import polars as pl
 
 import hornbeam as hb
-from benchmarks import _tables
 from benchmarks._forests import US, columns_of
 
-MOST_ROWS, MOST_ROWS_TIMES_CLASSES = 50_000, 520_000
-LEAST_LOSS = 0.01  # a lower loss counts as this in a ratio, which would mean nothing near zero
+LEAST_LOSS = 0.01  # a lower log loss counts as this in a ratio, which would mean nothing near zero
 BY_LEAVES = (US, "LightGBM", "XGBoost")
 BY_DEPTH = (f"{US} at depth 5", "oneDAL", "YDF")
 
 
 class Contender(NamedTuple):
     fit: Callable
-    predict: Callable  # the last fit's probabilities for the test rows
+    predict: Callable  # the last fit's probabilities or numbers for the test rows
 
 
-def splits(name):
-    """Shuffled 80/20 splits of a sample, as frames and labels. A small table gives all five."""
-    frame, target = _tables.raw(name)
-    most = min(MOST_ROWS, MOST_ROWS_TIMES_CLASSES // frame[target].n_unique())
-    frame = frame.sample(min(len(frame), most), shuffle=True, seed=0)
-    labels = frame[target].rank("dense").to_numpy().astype(np.int64) - 1
-    frame = frame.drop(target).with_columns(pl.col(pl.Boolean).cast(pl.Int8))
-    fifth = np.arange(len(frame)) % 5
-    for tested in range(5 if len(frame) < 1_000 else 2 if len(frame) < 7_000 else 1):
-        train = fifth != tested
-        test = ~train & np.isin(labels, labels[train])
-        yield _tables.Split(frame.filter(train), labels[train], frame.filter(test), labels[test])
-
-
-def log_loss(probabilities, split):
+def loss_of(answers, split, is_numbers):
+    """RMSE or log loss on the test rows. Of two classes, the second's probability is enough."""
+    if is_numbers:
+        return np.sqrt(np.mean((answers.ravel() - split.test_labels) ** 2))
+    answers = answers if answers.ndim == 2 else np.c_[1 - answers, answers]
     places = np.searchsorted(np.unique(split.train_labels), split.test_labels)
-    return -np.log(np.maximum(probabilities[np.arange(len(places)), places], 1e-15)).mean()
+    return -np.log(np.maximum(answers[np.arange(len(places)), places], 1e-15)).mean()
 
 
-def for_peers(split):
-    """The frames in pandas, with a word for a missing category, and the categories' positions."""
-    train, test = (
-        frame.with_columns(pl.col(pl.String).fill_null("missing")).to_pandas()
-        for frame in (split.train, split.test)
-    )
-    return train, test, [at for at, kind in enumerate(split.train.dtypes) if kind == pl.String]
-
-
-def catboost(split, threads):
-    from catboost import CatBoostClassifier
-
-    train, test, categories = for_peers(split)
-    model = CatBoostClassifier(thread_count=threads, verbose=0, allow_writing_files=False)
-    return Contender(
-        lambda: model.fit(train, split.train_labels, cat_features=categories),
-        lambda: model.predict_proba(test),
-    )
-
-
-def chimeraboost(split, threads):
-    from chimeraboost import ChimeraBoostClassifier
-
-    train, test, categories = for_peers(split)
-    model = ChimeraBoostClassifier(thread_count=threads, random_state=0)
-    return Contender(
-        lambda: model.fit(train, split.train_labels, cat_features=categories or None),
-        lambda: model.predict_proba(test),
-    )
-
-
-def hornbeam(split, threads):
-    def fit():
-        options = {"model": "boosting", "features": split.train.columns, "n_jobs": threads}
-        fitted[:] = [hb.train(table, "label to predict", **options)]
-
-    fitted, table = [], split.train.with_columns(pl.Series("label to predict", split.train_labels))
-    return Contender(fit, lambda: fitted[0].predict_proba(split.test))
-
-
-def round_count(split):
+def round_count(split, is_numbers=False):
     """300 trees or so, and fewer on the large tables."""
-    classes = len(np.unique(split.train_labels))
+    classes = 1 if is_numbers else len(np.unique(split.train_labels))
     trees = 300 if split.train.size < 2_000_000 else 100 if split.train.size < 6_000_000 else 50
     return max(10, trees // (classes if classes > 2 else 1))
 
 
-def plain_estimators(rounds, threads):
-    from lightgbm import LGBMClassifier
-    from xgboost import XGBClassifier
+def plain_estimators(rounds, threads, is_numbers=False):
+    import lightgbm
+    import xgboost
 
+    kind = "Regressor" if is_numbers else "Classifier"
     same = {"n_estimators": rounds, "learning_rate": 0.1, "n_jobs": threads}
-    ours = same | {"min_samples_leaf": 20, "l2_regularization": 1.0}
+    ours = partial(
+        getattr(hb, f"GradientBoosting{kind}"), min_samples_leaf=20, l2_regularization=1.0, **same
+    )
     return {
-        US: hb.GradientBoostingClassifier(max_leaf_nodes=31, **ours),
-        "LightGBM": LGBMClassifier(num_leaves=31, reg_lambda=1.0, verbose=-1, **same),
-        "XGBoost": XGBClassifier(max_leaves=31, max_depth=0, grow_policy="lossguide", **same),
-        BY_DEPTH[0]: hb.GradientBoostingClassifier(max_depth=5, max_leaf_nodes=None, **ours),
+        US: ours(max_leaf_nodes=31),
+        "LightGBM": getattr(lightgbm, f"LGBM{kind}")(
+            num_leaves=31, reg_lambda=1.0, verbose=-1, **same
+        ),
+        "XGBoost": getattr(xgboost, f"XGB{kind}")(
+            max_leaves=31, max_depth=0, grow_policy="lossguide", **same
+        ),
+        BY_DEPTH[0]: ours(max_depth=5, max_leaf_nodes=None),
     }
 
 
-def plain_models(split, rounds, threads):
+def plain_models(split, rounds, threads, is_numbers):
     """The input is already in the form that each likes."""
-    labels = np.unique(split.train_labels, return_inverse=True)[1]
+    if not is_numbers:
+        split = split._replace(train_labels=np.unique(split.train_labels, return_inverse=True)[1])
     models = {
         name: Contender(
-            lambda model=model: model.fit(split.train, labels),
-            lambda model=model: model.predict_proba(split.test),
+            partial(model.fit, split.train, split.train_labels),
+            partial(model.predict if is_numbers else model.predict_proba, split.test),
         )
-        for name, model in plain_estimators(rounds, threads).items()
+        for name, model in plain_estimators(rounds, threads, is_numbers).items()
     }
     peers = {"oneDAL": _onedal, "YDF": _ydf}
-    return models | {name: make(split, labels, rounds, threads) for name, make in peers.items()}
+    return models | {name: make(split, rounds, threads, is_numbers) for name, make in peers.items()}
 
 
-def _onedal(split, labels, rounds, threads):
+def _onedal(split, rounds, threads, is_numbers):
     import daal4py
 
     daal4py.daalinit(threads)
-    train, test = split.train.astype(np.float32), split.test.astype(np.float32)
-    same, fitted = {"nClasses": int(labels.max()) + 1, "fptype": "float"}, []
+    train, labels, test, _ = (part.astype(np.float32) for part in split)
+    task, same, fitted = "regression" if is_numbers else "classification", {"fptype": "float"}, []
+    same |= {} if is_numbers else {"nClasses": int(labels.max()) + 1}
 
     def fit():
-        learner = daal4py.gbt_classification_training(
+        learner = getattr(daal4py, f"gbt_{task}_training")(
             maxIterations=rounds,
             maxTreeDepth=5,
             shrinkage=0.1,
@@ -132,9 +89,11 @@ def _onedal(split, labels, rounds, threads):
             minBinSize=1,
             **same,
         )
-        fitted[:] = [learner.compute(train, labels.astype(np.float32)[:, None]).model]
+        fitted[:] = [learner.compute(train, labels[:, None]).model]
 
     def predict():
+        if is_numbers:
+            return daal4py.gbt_regression_prediction(**same).compute(test, fitted[0]).prediction
         wanted = "computeClassProbabilities"
         predictor = daal4py.gbt_classification_prediction(resultsToEvaluate=wanted, **same)
         return predictor.compute(test, fitted[0]).probabilities
@@ -142,7 +101,7 @@ def _onedal(split, labels, rounds, threads):
     return Contender(fit, predict)
 
 
-def _ydf(split, labels, rounds, threads):
+def _ydf(split, rounds, threads, is_numbers):
     import ydf
 
     sample = slice(max(1000, 1_000_000 // split.train.shape[1]))  # enough to fill its trees
@@ -151,17 +110,18 @@ def _ydf(split, labels, rounds, threads):
     )
     learner = ydf.GradientBoostedTreesLearner(
         label="label",
+        task=ydf.Task.REGRESSION if is_numbers else ydf.Task.CLASSIFICATION,
         num_trees=rounds,
-        max_depth=6,
+        max_depth=6,  # it counts the root as a level
         min_examples=20,
         validation_ratio=0.0,
         early_stopping="NONE",
         discretize_numerical_columns=True,
         num_threads=threads,
-    )  # it counts the root as a level
+    )
     fitted = []
 
     def fit():
-        fitted[:] = [learner.train(train | {"label": labels[sample]}, verbose=0)]
+        fitted[:] = [learner.train(train | {"label": split.train_labels[sample]}, verbose=0)]
 
     return Contender(fit, lambda: fitted[0].predict(test, num_threads=threads))

@@ -4,7 +4,7 @@ import statistics
 import time
 
 
-def race(contenders, repeats, clock=time.perf_counter):
+def race(contenders, repeats):
     """Each contender's median seconds after a warm-up, and what it last returned.
 
     They take turns, so that a slow spell of the machine falls on all alike.
@@ -14,9 +14,9 @@ def race(contenders, repeats, clock=time.perf_counter):
     for _ in range(repeats):
         for name, work in contenders.items():
             results[name] = None
-            start = clock()
+            start = time.perf_counter()
             results[name] = work()
-            seconds[name].append(clock() - start)
+            seconds[name].append(time.perf_counter() - start)
     return {name: statistics.median(times) for name, times in seconds.items()}, results
 
 

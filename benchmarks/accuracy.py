@@ -1,98 +1,142 @@
-"""Default `hb.train` beside default CatBoost and chimeraboost: test loss, and time to fit.
+"""Default `hb.train` and default boosting, beside default CatBoost and chimeraboost.
 
-The loss is log loss for classes and RMSE for numbers. Each fits the raw table on one thread, once
-for each split, and is timed in processor seconds.
+Each fits the raw table on every core, once for each split. The loss is log loss for classes and
+RMSE for numbers.
 """
 
 import time
 import warnings
+from functools import partial
 
 import numpy as np
 import polars as pl
 
 import hornbeam as hb
 from benchmarks import _boosters, _tables
-from benchmarks._forests import US, mark
+from benchmarks._forests import THREADS, mark, print_means
 from benchmarks._timing import print_header, print_row
-from benchmarks.boosting_defaults import CONTENDERS, measure, print_ratios
 
 LABEL = "label to predict"
+MOST_ROWS, MOST_ROWS_TIMES_CLASSES = 50_000, 520_000
+WARM_UP_ROWS = 3_000
+# CatBoost needs a quarter of an hour for each of these, so it runs only if `--tables` names them.
+SLOW = {"portal_species", "tissue_genes"}
 
 
-def auto(split, threads):
-    def fit():
-        fitted[:] = [hb.train(table, LABEL, task="classification", n_jobs=threads)]
-
-    fitted, table = [], split.train.with_columns(pl.Series(LABEL, split.train_labels))
-    return _boosters.Contender(fit, lambda: fitted[0].predict_proba(split.test))
-
-
-def number_splits(name):
-    """Shuffled 80/20 splits of a sample, as for classes."""
+def splits(name):
+    """Shuffled 80/20 splits of a sample, as frames and labels. A small table gives all five."""
     frame, target = _tables.raw(name)
-    frame = frame.sample(min(len(frame), _boosters.MOST_ROWS), shuffle=True, seed=0)
-    values = frame[target].cast(pl.Float64).to_numpy()
+    is_numbers = _tables.is_numbers(name)
+    most = MOST_ROWS_TIMES_CLASSES // (1 if is_numbers else frame[target].n_unique())
+    frame = frame.sample(min(len(frame), MOST_ROWS, most), shuffle=True, seed=0)
+    labels = (
+        frame[target].cast(pl.Float64) if is_numbers else frame[target].rank("dense").cast(int) - 1
+    )
+    labels, fifth = labels.to_numpy(), np.arange(len(frame)) % 5
     # The peers take neither dates nor truth values.
     frame = frame.drop(target).with_columns(
         pl.col(pl.Boolean).cast(pl.Int8), pl.selectors.temporal().to_physical()
     )
-    for tested in range(2 if len(frame) < 7_000 else 1):
-        test = np.arange(len(frame)) % 5 == tested
-        yield _tables.Split(frame.filter(~test), values[~test], frame.filter(test), values[test])
+    for tested in range(5 if len(frame) < 1_000 else 2 if len(frame) < 7_000 else 1):
+        train = fifth != tested
+        test = ~train & (is_numbers | np.isin(labels, labels[train]))
+        yield _tables.Split(frame.filter(train), labels[train], frame.filter(test), labels[test])
 
 
-def fit_numbers(contender, split):
-    """The seconds to fit, the test predictions, and our 90% intervals."""
-    if contender == US:
-        table = split.train.with_columns(pl.Series(LABEL, split.train_labels))
-        start, model = time.process_time(), hb.train(table, LABEL, n_jobs=1)
-        seconds = time.process_time() - start
-        return seconds, model.predict(split.test), model.predict_interval(split.test, 0.9)
-    if contender == "CatBoost":
-        from catboost import CatBoostRegressor
-
-        model = CatBoostRegressor(thread_count=1, verbose=0, allow_writing_files=False)
-    else:
-        from chimeraboost import ChimeraBoostRegressor
-
-        model = ChimeraBoostRegressor(thread_count=1, random_state=0)
-    train, test, categories = _boosters.for_peers(split)
-    start = time.process_time()
-    model.fit(train, split.train_labels, cat_features=categories or None)
-    return time.process_time() - start, model.predict(test), None
+def hornbeam(model, split, is_numbers):
+    """Like the other contenders, a function that fits, and the test rows for what it returns."""
+    table = split.train.with_columns(pl.Series(LABEL, split.train_labels))
+    task = "regression" if is_numbers else "classification"
+    return partial(hb.train, table, LABEL, model=model, task=task), split.test
 
 
-def measure_numbers(contender, name):
-    """The mean RMSE, seconds and coverage over the table's splits."""
-    found, splits = [], list(number_splits(name))
-    with warnings.catch_warnings(action="ignore", category=hb.HornbeamWarning):
-        if contender != "CatBoost":  # the others compile their kernels on first use
-            first = splits[0]
-            few = first._replace(train=first.train[:1000], train_labels=first.train_labels[:1000])
-            fit_numbers(contender, few)
-        for split in splits:
-            (seconds, predicted, ends), truth = fit_numbers(contender, split), split.test_labels
-            inside = np.nan if ends is None else (ends[:, 0] <= truth) & (truth <= ends[:, 1])
-            found.append((np.sqrt(np.mean((predicted - truth) ** 2)), seconds, np.mean(inside)))
-    return tuple(np.mean(found, axis=0))
+def catboost(split, is_numbers):
+    from catboost import CatBoostClassifier, CatBoostRegressor
+
+    kind = CatBoostRegressor if is_numbers else CatBoostClassifier
+    return _peer(kind(thread_count=THREADS, verbose=0, allow_writing_files=False), split)
+
+
+def chimeraboost(split, is_numbers):
+    from chimeraboost import ChimeraBoostClassifier, ChimeraBoostRegressor
+
+    kind = ChimeraBoostRegressor if is_numbers else ChimeraBoostClassifier
+    return _peer(kind(thread_count=THREADS, random_state=0), split)
+
+
+def _peer(model, split):
+    """It gets pandas frames, with a word for a missing category."""
+    train, test = (
+        frame.with_columns(pl.col(pl.String).fill_null("missing")).to_pandas()
+        for frame in (split.train, split.test)
+    )
+    categories = [at for at, kind in enumerate(split.train.dtypes) if kind == pl.String]
+    return partial(model.fit, train, split.train_labels, cat_features=categories or None), test
+
+
+CONTENDERS = {
+    "train": partial(hornbeam, "auto"),
+    "boosting": partial(hornbeam, "boosting"),
+    "CatBoost": catboost,
+    "chimeraboost": chimeraboost,
+}
 
 
 def run(options):
-    names = options.tables or [*_tables.SUITE, *_tables.REGRESSION]
-    print("Test log loss (seconds to fit).\n")
-    print_header("Table", *CONTENDERS)
-    results, contenders = {}, CONTENDERS | {US: auto}
-    for name in (name for name in names if name in _tables.SUITE and name != "food_reviews"):
-        results[name] = {peer: measure(make, name) for peer, make in contenders.items()}
-        print_row(mark(name), *("{:.4f} ({:.3g})".format(*each) for each in results[name].values()))
-    print_ratios(results)
+    from chimeraboost import warmup
 
-    print("\nTest RMSE (seconds to fit).\n")
-    print_header("Table", *CONTENDERS, "Inside our 90% intervals")
-    results = {}
-    for name in (name for name in names if name in _tables.REGRESSION):
-        found = {peer: measure_numbers(peer, name) for peer in CONTENDERS}
-        results[name] = {peer: own[:2] for peer, own in found.items()}
-        cells = ("{:.5g} ({:.3g})".format(*each) for each in results[name].values())
-        print_row(mark(name), *cells, f"{found[US][2]:.1%}")
-    print_ratios(results)
+    warmup()
+    hb.warm_up()
+    # food_reviews has only free text and an identifier, which Hornbeam leaves out.
+    classes = [name for name in _tables.names(options, generated=False) if name != "food_reviews"]
+    for loss, names in (("log loss", classes), ("RMSE", _tables.number_names(options))):
+        print(f"\nTest {loss} (seconds to fit).\n")
+        print_header("Table", *CONTENDERS, "Inside the 90% intervals")
+        ratios = {}
+        for name in names:
+            with warnings.catch_warnings(action="ignore", category=hb.HornbeamWarning):
+                found = {
+                    title: measure(make, name)
+                    for title, make in CONTENDERS.items()
+                    if make is not catboost or name not in SLOW or options.tables
+                }
+            cells = ("{:.5g} ({:.3g})".format(*found[t]) if t in found else "" for t in CONTENDERS)
+            print_row(mark(name), *cells, f"{found['train'][2]:.1%}" * _tables.is_numbers(name))
+            for title, ratio in compare(found).items():
+                ratios.setdefault(title, {})[name] = ratio
+        print_means(ratios)
+
+
+def measure(make, name):
+    """The mean loss, seconds and coverage over the table's splits."""
+    found, is_numbers, every = [], _tables.is_numbers(name), list(splits(name))
+    if make is not catboost:  # the others compile their kernels on first use
+        few = _tables.Split(*(part[:WARM_UP_ROWS] for part in every[0]))
+        make(few, is_numbers)[0]()
+    for split in every:
+        (fit, test), truth = make(split, is_numbers), split.test_labels
+        start, model = time.perf_counter(), fit()
+        seconds, inside = time.perf_counter() - start, np.nan
+        if is_numbers and isinstance(model, hb.Model):
+            lower, upper = model.predict_interval(test, 0.9).T
+            inside = np.mean((lower <= truth) & (truth <= upper))
+        answers = model.predict(test) if is_numbers else model.predict_proba(test)
+        found.append((_boosters.loss_of(answers, split, is_numbers), seconds, inside))
+    return np.mean(found, axis=0)
+
+
+def compare(found):
+    """A peer's figure over ours, so that more is better for us."""
+    loss = {title: max(own[0], _boosters.LEAST_LOSS) for title, own in found.items()}
+    seconds = {title: own[1] for title, own in found.items()}
+    return {
+        f"{peer}'s {what} over {ours}'s": figures[peer] / figures[ours]
+        for peer, what, ours, figures in (
+            ("CatBoost", "loss", "train", loss),
+            ("chimeraboost", "loss", "train", loss),
+            ("CatBoost", "time", "train", seconds),
+            ("chimeraboost", "loss", "boosting", loss),
+            ("chimeraboost", "time", "boosting", seconds),
+        )
+        if peer in found
+    }

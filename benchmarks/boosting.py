@@ -2,65 +2,52 @@
 
 Each has a rate of 0.1, an L2 penalty of 1, its own default bins, and at least 20 rows in a leaf
 where it has that setting. LightGBM and XGBoost grow 31 leaves, as does Hornbeam. oneDAL and YDF
-grow five levels, so Hornbeam does that too. A test loss follows each time, in brackets. One thread
-is timed in processor seconds.
+grow five levels, so Hornbeam does that too. A test loss follows each time, in brackets.
 """
 
-import time
-
-import numpy as np
+from itertools import product
 
 from benchmarks import _boosters, _tables
-from benchmarks._boosters import BY_DEPTH, BY_LEAVES, plain_models
+from benchmarks._boosters import BY_DEPTH, BY_LEAVES, LEAST_LOSS, plain_models
 from benchmarks._forests import THREADS, US, mark, print_means
 from benchmarks._timing import print_header, print_row, race
 
 
 def run(options):
-    for threads in sorted({1, THREADS}):
+    groups = _tables.names(options, min_rows=1000), _tables.number_names(options)
+    for names, threads in product(groups, sorted({1, THREADS})):
         print(f"\nOn {threads} of the threads: seconds to fit, and milliseconds to predict.\n")
         print_header("Table", "Rounds", "Fit", "Predict")
-        leads = {"Fit": {}, "Fit over oneDAL": {}, "Predict": {}, "Best loss over ours": {}}
-        for name in _tables.names(options, min_rows=1000):
-            for title, lead in zip(leads, measure(name, threads, options.repeats), strict=True):
-                leads[title][name] = lead
+        leads = {}
+        for name in names:
+            for title, lead in measure(name, threads, options.repeats).items():
+                leads.setdefault(title, {})[name] = lead
         print_means(leads)
 
 
 def measure(name, threads, repeats):
-    split = _tables.numeric(name)
-    rounds = _boosters.round_count(split)
-    models = plain_models(split, rounds, threads)
-    clock = time.process_time if threads == 1 else time.perf_counter
+    split, is_numbers = _tables.numeric(name), _tables.is_numbers(name)
+    rounds = _boosters.round_count(split, is_numbers)
+    models = plain_models(split, rounds, threads, is_numbers)
     models["YDF"].fit()  # it is far slower to fit, and is here for its predictions
-    fit, _ = race(
-        {peer: model.fit for peer, model in models.items() if peer != "YDF"}, repeats, clock
-    )
-    predict, answers = race(
-        {peer: model.predict for peer, model in models.items()}, 3 * repeats, clock
-    )
-    losses = {
-        peer: _boosters.log_loss(_by_class(answer), split) for peer, answer in answers.items()
-    }
+    fit, _ = race({peer: model.fit for peer, model in models.items() if peer != "YDF"}, repeats)
+    predict, answers = race({peer: model.predict for peer, model in models.items()}, 3 * repeats)
+    losses = {peer: _boosters.loss_of(own, split, is_numbers) for peer, own in answers.items()}
     print_row(
         mark(name),
         rounds,
-        ", ".join(f"{peer} {seconds:.3g} ({losses[peer]:.4f})" for peer, seconds in fit.items()),
+        ", ".join(f"{peer} {seconds:.3g} ({losses[peer]:.4g})" for peer, seconds in fit.items()),
         ", ".join(f"{peer} {1e3 * seconds:.3g}" for peer, seconds in predict.items()),
     )
-    deep, *level_peers = BY_DEPTH
-    leafy_peers = BY_LEAVES[1:]
-    return (
-        min(fit[peer] for peer in leafy_peers) / fit[US],
-        fit["oneDAL"] / fit[deep],
-        min(
+    (deep, *level_peers), leafy_peers = BY_DEPTH, BY_LEAVES[1:]
+    return {
+        "Fit lead": min(fit[peer] for peer in leafy_peers) / fit[US],
+        "Fit over oneDAL": fit["oneDAL"] / fit[deep],
+        "Predict lead": min(
             *(predict[peer] / predict[US] for peer in leafy_peers),
             *(predict[peer] / predict[deep] for peer in level_peers),
         ),
-        max(min(losses[peer] for peer in leafy_peers), _boosters.LEAST_LOSS)
-        / max(losses[US], _boosters.LEAST_LOSS),
-    )
-
-
-def _by_class(probabilities):
-    return probabilities if probabilities.ndim == 2 else np.c_[1 - probabilities, probabilities]
+    } | {
+        f"{peer}'s loss over ours": max(losses[peer], LEAST_LOSS) / max(losses[US], LEAST_LOSS)
+        for peer in leafy_peers
+    }

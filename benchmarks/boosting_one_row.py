@@ -1,7 +1,5 @@
 """Answering one array row with 300 boosted trees, beside as many trees in onnxruntime."""
 
-import time
-
 import numpy as np
 from sklearn.ensemble import GradientBoostingClassifier
 
@@ -17,7 +15,7 @@ def run(options):
     print_header("Table", US, "onnxruntime", "Lead")
     leads = {}
     for name in _tables.names(options, min_rows=1000, max_rows=60_000, generated=False):
-        seconds, _ = race(_askers(_tables.numeric(name)), 3 * options.repeats, time.process_time)
+        seconds, _ = race(_askers(_tables.numeric(name)), 3 * options.repeats)
         ours, onnx = (1e6 * each / ROWS for each in seconds.values())
         leads[name] = onnx / ours
         print_row(mark(name), ours, onnx, leads[name])

@@ -24,16 +24,12 @@ def run(options):
     with workers(1) as one, workers(2) as two, warnings.catch_warnings():
         warnings.simplefilter("ignore", hb.HornbeamWarning)
         print_header("Table", "One worker s", "Two workers s", "Ratio")
-        for name in suite(options, TABLES):
+        for name in _tables.chosen(options, TABLES):
             print_row(name, *speed(name, one, two, options.repeats))
         print()
         print_header("Table", "Exact accuracy", *(f"Each tree sees 1/{n}" for n in SAMPLES))
-        for name in suite(options, SAMPLED_TABLES):
+        for name in _tables.chosen(options, SAMPLED_TABLES):
             print_row(name, *(f"{accuracy:.4f}" for accuracy in accuracies(name, two)))
-
-
-def suite(options, default):
-    return [name for name in options.tables or default if name in _tables.SUITE]
 
 
 @contextmanager

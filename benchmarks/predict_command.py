@@ -36,10 +36,8 @@ print(peak >> (20 if sys.platform == "darwin" else 10))
 def run(options):
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        print_header(
-            "100 rows, 100 trees", "joblib pipeline, s", "Hornbeam, s", "Ratio (at least 2)"
-        )
-        for table in options.tables or ["penguins", "adult"]:
+        print_header("100 rows, 100 trees", "joblib pipeline, s", "Hornbeam, s", "Lead")
+        for table in _tables.chosen(options, ["penguins", "credit_scoring", "adult"]):
             seconds = start_up(table, folder, options.repeats)
             print_row(table, *seconds.values(), seconds["peer"] / seconds["ours"])
         print()

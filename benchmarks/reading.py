@@ -18,7 +18,7 @@ ORDERS = "orders_500000"  # identifiers, quoted text, codes, dates and gaps
 
 
 def run(options):
-    print_header("Table", "MB", "polars.read_csv, s", "read_table, s", "Ratio (at most 1.5)")
+    print_header("Table", "MB", "polars.read_csv, s", "read_table, s", "Our time over its")
     with tempfile.TemporaryDirectory() as folder:
         for name in options.tables or [*LARGE, ORDERS]:
             path = Path(folder, "table.csv")
@@ -46,9 +46,6 @@ def run(options):
 def frame_of(name):
     if name == ORDERS:
         return orders(500_000)
-    if name in _tables.GENERATED:
-        matrix, labels = _tables.generate(*_tables.GENERATED[name])
-        return pl.DataFrame(matrix).with_columns(label=labels)
     return _tables.raw(name)[0]
 
 

@@ -10,8 +10,8 @@ from benchmarks._timing import print_header, print_row, race
 
 def run(options):
     print_header("table", "model", "training s", "with the report s", "added / training")
-    for name in options.tables or ["flights_late"]:
-        for model in ("tree", "logistic", "forest"):
+    for name in _tables.chosen(options, ["telco_churn", "flights_late"]):
+        for model in ("auto", "tree", "forest"):
             seconds = _race(*_tables.raw(name), model, options.repeats)
             alone, reported = seconds.values()
             print_row(name, model, alone, reported, (reported - alone) / alone)

@@ -65,10 +65,9 @@ def run(options):
         *("Table", "Requests/s", "Empty endpoint", "Ratio", "Requests", "Errors"),
         *("MiB after warm-up", "MiB at the end", "Slowest ms beside a batch", "The batch's ms"),
     )
-    for name in options.tables or TABLES:
-        if name in _tables.SUITE:
-            with tempfile.TemporaryDirectory() as folder:
-                print_row(name, *measure(name, Path(folder), options.repeats))
+    for name in _tables.chosen(options, TABLES):
+        with tempfile.TemporaryDirectory() as folder:
+            print_row(name, *measure(name, Path(folder), options.repeats))
 
 
 def measure(name, folder, repeats):

@@ -21,7 +21,7 @@ TABLES = ["penguins", "tissue_genes", "spambase", "magic", "letter", "adult", "m
 def run(options):
     print_header("table", "rows", "hornbeam s", "shap s", "YDF s", "lead", "our error", "shap's")
     leads = {1: [], 20: []}
-    for name in options.tables or TABLES:
+    for name in _tables.chosen(options, TABLES):
         split = _tables.numeric(name)
         explainers = _explainers(split.train[:TRAINING_ROWS], split.train_labels[:TRAINING_ROWS])
         for count, found in leads.items():

@@ -34,10 +34,9 @@ joblib.dump(pipeline, "model.joblib")
 
 def run(options):
     print_header("Command", "Table", "Hornbeam s", "Beside", "s", "Ratio")
-    for name in options.tables or ["credit_scoring", "flights_late"]:
-        if name in _tables.SUITE:
-            with tempfile.TemporaryDirectory() as folder:
-                measure(name, folder, options.repeats)
+    for name in _tables.chosen(options, ["credit_scoring", "flights_late"]):
+        with tempfile.TemporaryDirectory() as folder:
+            measure(name, folder, options.repeats)
 
 
 def measure(name, folder, repeats):
