@@ -10,18 +10,14 @@ from benchmarks import _tables
 from benchmarks._forests import THREADS, US, columns_of, fitters, lead, mark, print_means
 from benchmarks._timing import print_header, print_row, race
 
-GENERATED = {"tall_200000x12": (200_000, 12), "wide_2000x600": (2_000, 600)}
-# Held-out tables of classes, with a column to predict in their place. With these, half of the
-# tables take no part in tuning.
-BORROWED = {"bank_marketing": "balance", "credit_default": "LIMIT_BAL", "electricity": "nswprice"}
 TREES = {US: hornbeam.DecisionTreeRegressor, "scikit-learn": sklearn.tree.DecisionTreeRegressor}
 
 
 def run(options):
     print(f"Seconds to fit on {THREADS} threads (test RMSE).\n")
     forest_leads, tree_leads, tree_rows = {}, {}, []
-    for position, name in enumerate(options.tables or [*_tables.REGRESSION, *BORROWED, *GENERATED]):
-        split = _split(name)
+    for position, name in enumerate(_tables.number_names(options)):
+        split = _tables.numeric(name)
         trees = 4 if len(split.train) > 100_000 else 20
         forest_leads[name], cells = _race(fitters(split, trees, regression=True), split, options)
         if position == 0:
@@ -37,18 +33,6 @@ def run(options):
     for row in tree_rows:
         print_row(*row)
     print_means({"Forest lead": forest_leads, "Tree lead": tree_leads})
-
-
-def _split(name):
-    if name in GENERATED:
-        return _tables.shuffled_split(*_tables.generate_numbers(*GENERATED[name]))
-    split = _tables.numeric(name)
-    if name not in BORROWED:
-        return split
-    frame, label = _tables.raw(name)
-    target = frame.drop(label).columns.index(BORROWED[name])
-    train, test = ((np.delete(rows, target, 1), rows[:, target].copy()) for rows in split[::2])
-    return _tables.Split(*train, *test)
 
 
 def _race(contenders, split, options):

@@ -135,7 +135,9 @@ class Auto:
             if len(finalists) > 1
             else _comparison(screening, best, " of a sample")
         )
-        return Selection(winner.pipeline, comparison, (), winner.model, winner.answers)
+        # A fitted ensemble can answer for every fold, which gives a better cut-off than this one.
+        own_answers = () if winner.model else winner.answers
+        return Selection(winner.pipeline, comparison, (), winner.model, own_answers)
 
     def _with_more_trees(self, pipeline: Pipeline, rows: Dataset) -> Pipeline:
         if "n_estimators" in self.fixed or pipeline.learner.name != "forest":

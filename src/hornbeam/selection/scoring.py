@@ -21,6 +21,7 @@ from hornbeam.selection.judge import Selection
 # Past this, one split scores precisely enough, and costs a fifth of cross-validation.
 _MOST_ROWS_TO_CROSS_VALIDATE = 20_000
 TEST_SIZE = 0.2
+_ROWS_FOR_TRAINING_SCORE = 50_000  # on fewer, a few outliers would decide an RMSE
 _ROWS_TO_SHUFFLE = 5_000
 _CELLS_TO_SHUFFLE = 500_000
 _SHUFFLES = 3
@@ -38,8 +39,11 @@ def held_out_results(
     executor: Executor,
     progress: Progress | None,
 ) -> tuple[list[FoldResult], str]:
-    """By the cheapest honest way, which it names: out of bag, one split, or cross-validation."""
-    folds, metric = rows.folds(), rows.target.plainest
+    """By the cheapest honest way, which it names: out of bag, one split, or cross-validation.
+
+    Without `permutations` it gives only the answers, and no training score.
+    """
+    folds, metric = rows.folds(), rows.target.plainest if permutations else None
     voters = out_of_bag_voters(pipeline, rows, folds)
     if not voters and len(rows) > _MOST_ROWS_TO_CROSS_VALIDATE and not every_fold:
         folds = rows.folds(TEST_SIZE)
@@ -48,8 +52,9 @@ def held_out_results(
         results = cross_validate(pipeline, rows, folds, metric, each, executor, progress)
         return results, rows.splitter.describe(folds)
     results = out_of_bag_results(model, rows, folds, voters, each, pipeline.n_jobs)
-    train = answers_of(model, rows.take(rows.sample(_ROWS_TO_SHUFFLE)), pipeline.n_jobs)
-    results[0] = results[0]._replace(train=METRICS[metric](train))
+    if metric:
+        train = answers_of(model, rows.take(rows.sample(_ROWS_FOR_TRAINING_SCORE)), pipeline.n_jobs)
+        results[0] = results[0]._replace(train=METRICS[metric](train))
     is_bagged = "bootstrap" in pipeline.learner.settings
     return results, "out-of-bag predictions" if is_bagged else rows.splitter.describe(folds)
 

@@ -25,7 +25,7 @@ _CELLS_PER_THREAD = 100_000  # less work is not worth starting a thread for
 # Listing a row's entries has a cost of its own, which several columns must share.
 _MOST_SPARSE_SHARE, _FEWEST_SPARSE_COLUMNS = 0.35, 7
 # On a small table, scoring the bins would take longer than counting the rows.
-_BINS_BY_ROWS = ((8_000, 63), (64_000, 127), (MAX_ROWS, BINS - 1))
+_BINS_BY_ROWS = ((64_000, 127), (MAX_ROWS, BINS - 1))
 _BLOCK_CELLS = 250_000
 _ROWS_FOR_EDGES = 120_000
 _COLUMNS_AT_ONCE = 16  # few enough for their edges to stay in cache
