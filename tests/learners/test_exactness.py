@@ -197,3 +197,13 @@ def test_shared_ranks_may_need_three_buckets_a_row(seed):
     data = dataset(np.arange(432.0)[:, None], random.integers(0, 2, 432))
     rows, learner = np.r_[0:429:3, 431], TreeLearner()
     assert_identical(learner.fit(data.for_many_fits().take(rows)), learner.fit(data.take(rows)))
+
+
+@pytest.mark.parametrize("order", ["C", "F"])
+def test_a_lone_missing_value_in_a_batch_goes_its_own_way(order):
+    values = np.column_stack([np.zeros(301), np.r_[np.arange(300.0), np.nan]])
+    labels = (values[:, 1] >= 100).astype(int)
+    forest = ForestLearner(n_estimators=3, bootstrap=False).fit(dataset(values, labels))
+    for rows in (slice(None), slice(-1)):
+        scores = forest.scores(np.array(values[rows], order=order))
+        assert np.array_equal(scores[:, 1], labels[rows])

@@ -45,6 +45,7 @@ class Walker:
             categories=nodes.categories,
             outputs=_read_only(leaves.outputs, np.int16),
             values=_read_only(leaves.values, np.float64),
+            n_columns=self._n_features,
             has_categories=bool(category_counts.any()),
             are_votes=are_votes,
         )

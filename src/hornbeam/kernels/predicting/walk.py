@@ -1,6 +1,6 @@
 """Sending rows down trees.
 
-Eight walks take turns to step, without branches, so the processor overlaps their waits for memory.
+A group of walks take turns to step, without branches, so the processor overlaps their waits.
 A step from a leaf stays there. After every few steps, the walks that have arrived are dropped.
 """
 
@@ -27,7 +27,7 @@ from hornbeam.kernels.runtime.pointers import (
 # output, that output << 16. The bits are inverted, which makes a NaN that every value fails.
 _MISSING_LEFT, _MASK, _LIST = 1, 2, 4
 _COUNT = (1 << 24) - 1
-_TOGETHER = 8  # walks; more would not fit in the registers
+_TOGETHER = 16  # walks
 _STEPS = 6
 _WALKS = 256
 _SLOTS = _WALKS + _TOGETHER
@@ -41,6 +41,7 @@ class PackedTrees(NamedTuple):
     categories: Pointer
     outputs: Pointer  # as in `LeafValues`
     values: Pointer
+    n_columns: int
     has_categories: bool
     are_votes: bool  # whether sums become shares of the votes, or stay as they are
 
@@ -100,16 +101,19 @@ def is_leaf(packed: PackedTrees, node: int) -> bool:
 def next_node(packed: PackedTrees, node: int, value: float, has_categories: bool) -> int:
     """The child of a split that a value of its column goes to."""
     test, link = packed.words[2 * node], packed.words[2 * node + 1]
-    return node + _distance(packed, test, link, value, has_categories)
+    return node + _distance(packed, test, link, value, True, has_categories)
 
 
 @inline
-def _distance(packed: PackedTrees, test: int, link: int, value: float, has_categories: bool) -> int:
+def _distance(
+    packed: PackedTrees, test: int, link: int, value: float, may_miss: bool, has_categories: bool
+) -> int:
     """How far on the child is; 0 at a leaf."""
     if has_categories and link & _LIST:
         value = _listed_side(packed, test, value)
-    right = link >> 32
-    beyond = where(value == value, right, where(link & _MISSING_LEFT != 0, 1, right))
+    beyond = right = link >> 32
+    if may_miss:
+        beyond = where(value == value, right, where(link & _MISSING_LEFT != 0, 1, right))
     distance: int = where(value <= bitcast(test), 1, beyond)
     if has_categories:
         # Adding 2**52 puts a whole number in the last bits; a mask's last bit is never set.
@@ -148,6 +152,7 @@ def _descend(
     cells: Pointer,
     active: int,
     matrix: Located,
+    may_miss: bool,
     has_categories: bool,
 ) -> None:
     """Move each walk's place, the first word of its node, on to a leaf.
@@ -171,12 +176,22 @@ def _descend(
                     test, link = packed.words[own_places[lane]], packed.words[own_places[lane] + 1]
                     column = (link >> 8) & _COUNT
                     value = float_at(matrix, own_cells[lane] + column * matrix[2])
-                    own_places[lane] += 2 * _distance(packed, test, link, value, has_categories)
+                    distance = _distance(packed, test, link, value, may_miss, has_categories)
+                    own_places[lane] += 2 * distance
             for lane in range(_TOGETHER):
                 slot = queue[walking] = queue[at + lane]
                 places[slot] = own_places[lane]
                 walking += packed.words[own_places[lane] + 1] != 0
         active = walking
+
+
+@inline
+def _has_missing(matrix: Located, start: int, end: int, n_columns: int) -> bool:
+    for row in range(start, end):
+        for column in range(n_columns):
+            if np.isnan(float_at(matrix, matrix[0] + row * matrix[1] + column * matrix[2])):
+                return True
+    return False
 
 
 @kernel
@@ -200,6 +215,9 @@ def walk(
     places, cells = on_stack(_SLOTS), on_stack(_SLOTS)
     rows, trees = on_stack(_SLOTS), on_stack(_SLOTS)
     places[_WALKS], cells[_WALKS] = len(packed.words) - 2, address
+    # A step is quicker if no value is missing, which is worth finding out unless trees are few.
+    may_miss = forest.has_categories or forest.n_columns > n_trees
+    may_miss = may_miss or _has_missing(matrix, start, end, forest.n_columns)
     tree, row = 0, start
     # One tree takes all the rows before the next, so it stays in cache.
     while tree < n_trees and start < end:
@@ -211,10 +229,13 @@ def walk(
                 rows[active], trees[active] = own, tree
                 active += (voters[tree, own >> 3] >> (own & 7)) & 1 if voters.size else 1
             tree, row = (tree + 1, start) if stop == end else (tree, stop)
+        # With constant flags, each call is compiled without the tests that it does not need.
         if forest.has_categories:
-            _descend(forest, places, cells, active, matrix, True)
+            _descend(forest, places, cells, active, matrix, True, True)
+        elif may_miss:
+            _descend(forest, places, cells, active, matrix, True, False)
         else:
-            _descend(forest, places, cells, active, matrix, False)
+            _descend(forest, places, cells, active, matrix, False, False)
         for slot in range(active):
             leaf = places[slot] >> 1
             add_leaf(forest, leaf, ahead(sums, rows[slot] * n_classes))
