@@ -4,9 +4,10 @@ Numba optimises every function and makes machine code of it, then does both agai
 Here an inline function is only simplified, and the finished kernel is optimised once.
 """
 
+from functools import cache
 from typing import Any
 
-from numba.core import codegen, compiler, typed_passes, untyped_passes
+from numba.core import codegen, compiler, typed_passes, types, untyped_passes, utils
 
 from hornbeam.core.threads import stop_if_abandoned
 
@@ -51,6 +52,15 @@ class _InlineLibrary(_KernelLibrary):
 class KernelCompiler(compiler.CompilerBase):  # type: ignore[misc]
     library_type = _KernelLibrary
 
+    def compile_extra(self, function: Any) -> Any:
+        # Numba's lock is held, so no other code is compiled with this change.
+        function_type: Any = types.Function
+        usual, function_type.get_call_type = function_type.get_call_type, _call_type
+        try:
+            return super().compile_extra(function)
+        finally:
+            function_type.get_call_type = usual
+
     def define_pipelines(self) -> list[Any]:
         stop_if_abandoned()
         state = self.state
@@ -72,3 +82,15 @@ class InlineCompiler(KernelCompiler):
         entry_point = result.__sizeof__
         result.target_context.insert_user_function(entry_point, result.fndesc, [result.library])
         return result._replace(entry_point=entry_point)
+
+
+def _call_type(function: Any, context: Any, arguments: Any, keywords: Any) -> Any:
+    """Numba tries every meaning of an operator anew each time that it meets one."""
+    if function.typing_key in utils.OPERATORS_TO_BUILTINS and not keywords:
+        return _operator_type(function, context, *arguments)
+    return types.BaseFunction.get_call_type(function, context, arguments, keywords)
+
+
+@cache
+def _operator_type(operator: Any, context: Any, *operands: Any) -> Any:
+    return types.BaseFunction.get_call_type(operator, context, operands, {})
