@@ -64,7 +64,7 @@ def shifted(number: float, places: int) -> float:
 
 
 def as_seconds(duration: timedelta | np.timedelta64) -> float:
-    return float(np.timedelta64(duration, "us") / np.timedelta64(1, "s"))
+    return float(np.timedelta64(duration).astype("timedelta64[us]") / np.timedelta64(1, "s"))
 
 
 def is_number(text: str) -> bool:
