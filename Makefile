@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-bounds lint docs docs-examples bench
+.PHONY: demo test test-bounds test-processors test-lowest test-newest test-install \
+	lint docs docs-examples bench
 
 demo: .venv/.base
 	$(BIN)/hornbeam train examples/penguins.csv --target species --model forest -o build/penguins.hb
@@ -17,6 +18,15 @@ test-bounds: .venv/.dev
 		tests/kernels/test_bounds.py tests/learners/test_exactness.py tests/learners/test_regression_trees.py \
 		tests/explain/test_shapley.py tests/evaluation/test_importance.py \
 		tests/learners/test_boosting.py tests/estimators/test_boosting.py
+
+test-processors: .venv/.dev
+	.ci/processors
+
+test-lowest test-newest: test-%: .venv/.dev
+	.ci/versions $*
+
+test-install:
+	.ci/install
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
