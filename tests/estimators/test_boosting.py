@@ -116,11 +116,21 @@ def test_bad_constraints_are_refused(penguins_csv, target, monotonic, message):
 
 
 @pytest.mark.filterwarnings("ignore:Left out")
-def test_a_constraint_by_name_reaches_its_column(penguins_csv):
+@pytest.mark.parametrize(("model", "positive"), [("boosting", "male"), ("auto", "female")])
+def test_a_constraint_holds_for_the_positive_class(penguins_csv, model, positive):
     table = hb.read_table(penguins_csv).drop_nulls()
-    model = hb.train(table, "sex", model="boosting", monotonic={"body_mass_g": -1})
-    heavier = table.with_columns(table["body_mass_g"] + 500)
-    assert (model.predict_proba(heavier)[:, 1] <= model.predict_proba(table)[:, 1] + 1e-12).all()
+    options = {"model": model, "positive": positive, "monotonic": {"body_mass_g": -1}}
+    run = hb.train_and_score(table, "sex", **options)
+    heavier = table.with_columns(table["body_mass_g"] + 100)
+    rises = run.model.predict_proba(heavier) - run.model.predict_proba(table)
+    assert rises[:, run.model.classes.index(positive)].max() <= 1e-12
+    assert f"The probability of {positive} never rises as body_mass_g rises." in str(run)
+
+
+def test_auto_keeps_to_a_loss_that_is_asked_for():
+    matrix, numbers = noisy_line(300)
+    model = hb.train({"x": matrix[:, 0], "y": numbers}, "y", loss="quantile", quantile=0.9)
+    assert np.mean(numbers <= model.predict({"x": matrix[:, 0]})) > 0.8
 
 
 def noisy_line(n_rows):

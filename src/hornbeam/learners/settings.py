@@ -174,7 +174,7 @@ class BoostingSettings(CommonSettings, total=False):
         Setting(
             None,
             _NONE | _DIRECTIONS,
-            "columns that only raise or lower the answer, as age=1,tenure=-1",
+            "columns that only raise or lower the number or positive class, as age=1,tenure=-1",
         ),
     ]
     early_stopping: Annotated[

@@ -63,6 +63,18 @@ def model_text(model: Model) -> str:
     return f"a {calibrated}{kind.title}{size}" + f" ({unusual})" * bool(unusual)
 
 
+def constraint_notes(model: Model) -> list[str]:
+    signs, positive = model.provenance.settings.get("monotonic_cst"), model.output.positive
+    subject = "prediction" if positive is None else f"probability of {model.classes[positive]}"
+    return [
+        printable(
+            f"The {subject} never {'falls' if signs[name] == 1 else 'rises'} as {name} rises."
+        )
+        for name in model.schema.names
+        if isinstance(signs, Mapping) and signs.get(name)
+    ]
+
+
 def settings_text(settings: Mapping[str, object]) -> str:
     return printable(", ".join(f"{key}={value}" for key, value in settings.items()))
 

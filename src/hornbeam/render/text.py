@@ -42,7 +42,7 @@ from hornbeam.render.findings import (
     period_table,
     subgroup_table,
 )
-from hornbeam.render.models import model_text
+from hornbeam.render.models import constraint_notes, model_text
 from hornbeam.selection.run import TrainingRun
 
 _MOST_CLASSES_IN_A_MATRIX = 12
@@ -63,6 +63,7 @@ def run_text(run: TrainingRun) -> str:
         f"Trained {model_text(model)} on {model.provenance.rows:,} rows to predict "
         f"{model.target} ({model.output.target.describe()}).",
         f"Used {counted(len(names), 'column')}: {listed(names, _MOST_NAMES)}",
+        *constraint_notes(model),
     ]
     if run.left_out:
         reasons = [f"{name} ({why})" for name, why in run.left_out.items()]

@@ -26,6 +26,8 @@ from hornbeam.store.header import CalibrationEntry
 from hornbeam.tables.values.cells import Categories
 
 OwnCandidate = Pipeline | PrunedTree | Auto
+# These say what a model must do, so `auto` tries only the kinds that have them.
+_BINDING_SETTINGS = frozenset({"monotonic_cst", "loss"})
 
 
 def is_own(model: Any) -> bool:
@@ -133,6 +135,8 @@ def own_candidate(
         ):
             raise InputError(f"The setting {option_name(setting)} does not apply to {target.task}.")
     if name == "auto":
+        binding = {setting for setting in _BINDING_SETTINGS if settings.get(setting)}
+        pipelines = [one for one in pipelines if binding <= one.learner.settings.keys()]
         return Auto(tuple(pipelines), metric, frozenset(settings))
     if name == "pruned_tree" and "ccp_alpha" not in settings:
         return PrunedTree(pipelines[0], metric)

@@ -77,6 +77,8 @@ def prepare(
     origins, weights, unit = _weighted_rows(settings, data)
     loss = loss_for(settings, data.labels[origins], len(data.classes))
     directions = directions_of(settings["monotonic_cst"], data.features, loss.objective.n_outputs)
+    if data.target.positive == 0:  # the kernels score the second class
+        directions = -directions
     sharers = max(1, min(threads // n_members, data.matrix.size // _CELLS_PER_SHARER))
     base = loss.baseline(loss.targets, weights.astype(float))
     table = bin_table(data, origins, directions, threads, sharers)
