@@ -42,7 +42,7 @@ def compare(
     *,
     recipe: Recipe,
 ) -> None:
-    """Score several models, depths or forest sizes on the same rows."""
+    """Score several models, depths or numbers of trees on the same rows."""
     names = split_names(models)
     options: dict[str, Any] = vars(recipe) | {"test_size": test_size}
     del options["model"]

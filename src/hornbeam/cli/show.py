@@ -65,7 +65,14 @@ def show(
 
 def _print_summary(model: "Model") -> None:
     from hornbeam.core.wording import listed
-    from hornbeam.render.models import headline, settings_text, shape_of, step_notes
+    from hornbeam.learners.boosting.learner import AUTO
+    from hornbeam.render.models import (
+        constraint_notes,
+        headline,
+        settings_text,
+        shape_of,
+        step_notes,
+    )
 
     say(headline(model))
     if model.classes:
@@ -74,9 +81,10 @@ def _print_summary(model: "Model") -> None:
     if shape := shape_of(model):
         say(f"Size: {shape}")
     settings = model.provenance.settings
-    if telling := {name: settings[name] for name in _TELLING_SETTINGS if settings.get(name)}:
+    given = [name for name in _TELLING_SETTINGS if (settings.get(name) or AUTO) != AUTO]
+    if telling := {name: settings[name] for name in given}:
         say(f"Settings: {settings_text(telling)} (--json has them all)")
-    for note in step_notes(model):
+    for note in constraint_notes(model) + step_notes(model):
         say(note)
 
 

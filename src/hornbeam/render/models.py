@@ -67,11 +67,9 @@ def constraint_notes(model: Model) -> list[str]:
     signs, positive = model.provenance.settings.get("monotonic_cst"), model.output.positive
     subject = "prediction" if positive is None else f"probability of {model.classes[positive]}"
     return [
-        printable(
-            f"The {subject} never {'falls' if signs[name] == 1 else 'rises'} as {name} rises."
-        )
-        for name in model.schema.names
-        if isinstance(signs, Mapping) and signs.get(name)
+        printable(f"The {subject} never {'falls' if sign == 1 else 'rises'} as {name} rises.")
+        for name, sign in (signs.items() if isinstance(signs, Mapping) else ())
+        if sign and name in model.schema.names
     ]
 
 

@@ -42,7 +42,7 @@ from hornbeam.render.findings import (
     period_table,
     subgroup_table,
 )
-from hornbeam.render.models import constraint_notes, model_text
+from hornbeam.render.models import TITLES, constraint_notes, model_text
 from hornbeam.selection.run import TrainingRun
 
 _MOST_CLASSES_IN_A_MATRIX = 12
@@ -248,7 +248,9 @@ def sweep_text(result: Sweep) -> str:
     header = [noun, *["class weight"] * bool(classes), "training", "test"]
     header += [*(f"class {classes[place].label}" for place in rarer), ""]
     points = sorted(result.points, key=lambda point: (point.value is None, point.value or 0))
-    heading = f"{_title(result.metric)} of a {result.model} by {noun}, from {result.method}."
+    heading = (
+        f"{_title(result.metric)} of a {TITLES[result.model]} by {noun}, from {result.method}."
+    )
     basis = "Training scores are on the rows that it learned from, and test scores on the others."
     return f"{heading}\n{basis}\n{format_table(header, map(line, points))}"
 
