@@ -81,6 +81,10 @@ def test_a_tie_within_noise_is_settled_by_the_loss_and_a_clear_lead_is_not():
     readable = Card(merits, 1.005 * low, is_readable=True)
     assert judge.pick([Card(merits, low), readable]) == 1
     assert judge.pick([Card(merits, low), readable._replace(losses=1.05 * low)]) == 0
+    boosting = Card(merits, 1.04 * low, is_understated=True)
+    assert judge.pick([Card(merits, low), boosting]) == 1
+    assert judge.pick([Card(merits, low), boosting, readable]) == 2
+    assert judge.pick([Card(merits, low), boosting._replace(losses=1.06 * low)]) == 0
 
 
 def test_calibration_lowers_a_forests_loss_on_new_rows_and_changes_no_label(data_dir):

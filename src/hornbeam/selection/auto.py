@@ -173,11 +173,10 @@ def _comparison(contest: Contest, winner: Entry, scope: str = "") -> Comparison:
     found = rank(results, contest.folds, contest.metric, contest.rows.splitter)
     why = ""
     if found.best.name != winner.name:
-        is_lowest = winner.loss <= contest.leaders()[found.best.name].loss
-        why = (
-            f"it has a lower {METRICS[judge.loss].title}"
-            if is_lowest
-            else "it is as good and can be read"
-        )
+        why = "its members do better together than these scores of single ones"
+        if winner.loss <= contest.leaders()[found.best.name].loss:
+            why = f"it has a lower {METRICS[judge.loss].title}"
+        elif winner.card.is_readable:
+            why = "it is as good and can be read"
     weighted = ", with the class weights" * (judge.class_factors is not None)
     return replace(found, method=f"{found.method}{scope}{weighted}", kept=winner.name, why=why)

@@ -103,7 +103,10 @@ class Contest:
                 replace(some, probabilities=calibration.apply(cast(Floats, some.probabilities)))
                 for some in answers
             ]
-        card = self.judge.card(answers, is_readable="n_estimators" not in pipeline.learner.settings)
+        card = self.judge.card(answers)._replace(
+            is_readable="n_estimators" not in pipeline.learner.settings,
+            is_understated=model is not None and pipeline.learner.name == "boosting",
+        )
         self.entries.append(Entry(pipeline, answers, card, model))
         # Only a kind's leader can be kept, so the other models need not stay in memory.
         leaders = list(map(id, self.leaders().values()))

@@ -20,6 +20,9 @@ from hornbeam.model import Model
 # of that loss and of what it gains on guessing. The second number is a share of guessing's loss
 # that is always negligible.
 _AS_GOOD, _NEGLIGIBLE = 0.01, 0.001
+# Boosting is scored by single members that saw four fifths of the rows, and a forest by many trees
+# that saw them all. On new rows, boosting makes up about this share.
+_UNDERSTATED = 0.05
 
 
 class Card(NamedTuple):
@@ -28,6 +31,7 @@ class Card(NamedTuple):
     merits: Floats  # by the metric, turned so that more is better
     losses: Floats
     is_readable: bool = False
+    is_understated: bool = False
 
 
 class Selection(NamedTuple):
@@ -77,9 +81,9 @@ class Judge:
             self.metric, loss if self.metric == self.loss else METRICS[self.metric](answers)
         ), loss
 
-    def card(self, by_fold: Sequence[Answers], is_readable: bool = False) -> Card:
+    def card(self, by_fold: Sequence[Answers]) -> Card:
         merits, losses = np.array(list(map(self.scores, in_parts(by_fold)))).T
-        return Card(merits, losses, is_readable)
+        return Card(merits, losses)
 
     def pick(self, cards: Sequence[Card], without: int | None = None) -> int:
         """The winner's position; the first among equals. `without` is a fold to ignore."""
@@ -89,8 +93,11 @@ class Judge:
         best, loss = merits[merits.mean(axis=1).argmax()], losses.mean(axis=1)
         if self.metric != self.loss:
             loss[[not is_noise((best - own).tolist(), self.overlap) for own in merits]] = np.inf
-        margin = _AS_GOOD * min(loss.min(), self.guessing - loss.min())
-        as_good = loss <= loss.min() + max(margin, _NEGLIGIBLE * self.guessing)
+        scale = min(loss.min(), self.guessing - loss.min())
+        as_good = loss <= loss.min() + max(_AS_GOOD * scale, _NEGLIGIBLE * self.guessing)
+        is_close = loss <= loss.min() + _UNDERSTATED * scale
         if (readable := as_good & [card.is_readable for card in cards]).any():
             loss[~readable] = np.inf
+        elif (understated := is_close & [card.is_understated for card in cards]).any():
+            loss[~understated] = np.inf
         return int(np.flatnonzero(loss <= loss.min() * (1 + 1e-12))[0])

@@ -365,51 +365,6 @@ def lowest_bit(builder: Any, bits: Any) -> Any:
     return builder.cttz(bits, cgutils.false_bit)
 
 
-@_operation(lambda lanes, flags: [lanes, lanes, _FLAGS])
-def compress(builder: Any, lanes: Any, flags: Any) -> Any:
-    """The flagged lanes moved to the front, then zeros."""
-    bits = bitcast(builder, lanes) if _is_float(lanes) else lanes
-    # Elsewhere LLVM's own version is slow, and with Arm's SVE it gives the wrong lanes.
-    if not _has("avx512f"):
-        return builder.bitcast(_compress_by_table(builder, bits, flags), lanes.type)
-    name = f"llvm.experimental.vector.compress.{_suffix(bits)}"
-    return builder.bitcast(
-        _call(builder, name, bits.type, bits, flags, bits.type(None)), lanes.type
-    )
-
-
-def _compress_by_table(builder: Any, lanes: Any, flags: Any) -> Any:
-    """A table has each lane's source for every pattern of flags; -1 stands for a zero."""
-    words = ir.VectorType(_INT32, LANES)
-    rows = [[at for at in range(LANES) if pattern >> at & 1] for pattern in range(1 << LANES)]
-    table = builder.module.globals.get("compress_sources") or cgutils.global_constant(
-        builder,
-        "compress_sources",
-        ir.ArrayType(words, len(rows))([words((row + [-1] * LANES)[:LANES]) for row in rows]),
-    )
-    pattern = builder.zext(builder.bitcast(flags, ir.IntType(LANES)), _INT32)
-    sources = builder.load(builder.gep(table, [_INT32(0), pattern]), align=4)
-    is_zero = builder.icmp_signed("<", sources, words(None))
-    sources = builder.and_(sources, words([LANES - 1] * LANES))
-
-    def permuted(own: Any) -> Any:
-        moved = words(None)
-        for lane in map(_INT32, range(LANES)):
-            value = builder.extract_element(own, builder.extract_element(sources, lane))
-            moved = builder.insert_element(moved, value, lane)
-        return builder.select(is_zero, words(None), moved)
-
-    if lanes.type.element.width == 32:
-        return permuted(lanes)
-    # AVX2 permutes eight numbers in one step only if each has 32 bits.
-    shift = lanes.type([32] * LANES)
-    low, high = (
-        builder.zext(permuted(builder.trunc(half, words)), lanes.type)
-        for half in (lanes, builder.lshr(lanes, shift))
-    )
-    return builder.or_(low, builder.shl(high, shift))
-
-
 @_operation(lambda pointer, index: [_Lanes(pointer.dtype), pointer, types.int64])
 def load(builder: Any, pointer: Any, index: Any) -> Any:
     return builder.load(_address(builder, pointer, index), align=1)
@@ -442,24 +397,17 @@ def gather(builder: Any, pointer: Any, indices: Any, shift: Any) -> Any:
     return lanes
 
 
-@_operation(
-    lambda pointer, index, lanes, n: [types.void, pointer, types.int64, lanes, _Lanes(types.int32)]
-)
-def store_first(builder: Any, pointer: Any, index: Any, lanes: Any, n: Any) -> Any:
-    """Store the first `n` lanes, leaving the memory behind them untouched."""
-    flags = builder.icmp_signed("<", n.type(list(range(LANES))), n)
-    name, address = f"llvm.masked.store.{_suffix(lanes)}.p0", _address(builder, pointer, index)
-    _call(builder, name, ir.VoidType(), lanes, address, _INT32(1), flags)
-
-
 @_operation(lambda pointer, index, lanes, flags: [types.void, pointer, types.int64, lanes, _FLAGS])
 def store_flagged(builder: Any, pointer: Any, index: Any, lanes: Any, flags: Any) -> Any:
     """Store the flagged lanes side by side. The rest of the eight elements get zeros or lanes."""
+    bits = bitcast(builder, lanes) if _is_float(lanes) else lanes
+    # Elsewhere LLVM's compress is slow, and with Arm's SVE it gives the wrong lanes.
     if _has("avx512f"):
-        store(builder, pointer, index, compress(builder, lanes, flags))
+        name = f"llvm.experimental.vector.compress.{_suffix(bits)}"
+        packed = _call(builder, name, bits.type, bits, flags, bits.type(None))
+        store(builder, pointer, index, builder.bitcast(packed, lanes.type))
         return
     # Eight 32-bit words are permuted in one step, so longer numbers go four at a time.
-    bits = bitcast(builder, lanes) if _is_float(lanes) else lanes
     width, flag_bits = LANES * 32 // bits.type.element.width, as_bits(builder, flags)
     for first in range(0, LANES, width):
         words = builder.bitcast(_shuffle(builder, bits, [*range(first, first + width)]), _WORDS)

@@ -184,7 +184,7 @@ def sweep_section(sweep: Sweep) -> Section:
     style = "%" if METRICS[metric].is_share else "g"
     chart = Lines(
         name="sweep",
-        title=f"{capitalised(METRICS[metric].title)} by {'depth' if by_depth else 'number of trees'}",
+        title=f"{capitalised(METRICS[metric].title)} by {'depth' if by_depth else 'trees'}",
         note=f"Method: {sweep.method}. Scores on the rows that it learned from are dashed.",
         lines=lines,
         x=x,
