@@ -83,7 +83,7 @@ class Auto:
         if count <= _MANY_CLASSES:
             return usable
         warn(f"With {count:,} classes, auto tries neither a single tree nor boosting.")
-        return [one for one in usable if one.learner.name not in ("tree", "boosting")]
+        return [one for one in usable if one.learner.name not in ("tree", "boosting")] or usable
 
     def _contest(self, rows: Dataset, folds: Sequence[Fold], executor: Executor) -> Contest:
         judge = Judge.of(self.metric, rows.target.metrics[0], self.pipelines[0], rows, folds)
