@@ -43,7 +43,6 @@ from hornbeam.kernels.runtime.lanes import (
 )
 from hornbeam.kernels.runtime.pointers import Pointer, ahead
 
-MOST_BUCKETS = 8192
 _FEW_ROWS = 64
 _FEW_CODES = 16
 _BATCH = 64
@@ -69,7 +68,7 @@ def best_cut(
         cuts, size = items.codes, items.size
         compare = True
     else:
-        shift = _bucket_shift(node, items.size, high - low)
+        shift = _bucket_shift(node, scratch, items.size, high - low)
         size = ((high - low) >> shift) + 1
         compare = False
     may_screen = node.regression and items.size <= _FEW_ROWS and sides == 1 and floor > 0
@@ -110,12 +109,13 @@ def _may_gain(node: Node, items: Items, cuts: Pointer, size: int, high: int, flo
 
 
 @inline
-def _bucket_shift(node: Node, n_items: int, span: int) -> int:
+def _bucket_shift(node: Node, scratch: Scratch, n_items: int, span: int) -> int:
     """Codes per bucket, as a power of two: one, if that costs little more than counting."""
+    room = scratch.stride - 3 * LANES
     # Noise alone moves a tally by about the root of the rows, so a bucket of far fewer rows still
     # has a tight bound.
-    most = min(MOST_BUCKETS, max(2 * LANES, n_items // node.n_classes), int(6 * math.sqrt(n_items)))
-    if span < MOST_BUCKETS and span <= 6 * most:
+    most = min(room, max(2 * LANES, n_items // node.n_classes), int(6 * math.sqrt(n_items)))
+    if span < room and span <= 6 * most:
         return 0
     shift = 0
     while span >> shift >= most:

@@ -3,7 +3,6 @@
 import numpy as np
 
 from hornbeam.kernels.growing.categories import Groups
-from hornbeam.kernels.growing.cuts import MOST_BUCKETS
 from hornbeam.kernels.growing.frontier import FRONTIER_WIDTH
 from hornbeam.kernels.growing.grow import PENDING_WIDTH, SLOTS, Grower, NodeLists, Sample
 from hornbeam.kernels.growing.split import Search
@@ -12,6 +11,8 @@ from hornbeam.kernels.runtime.lanes import LANES
 from hornbeam.kernels.runtime.pointers import Pointer, allocate
 
 _OUTPUT_NODES = 1 << 15
+_MOST_BUCKETS = 8192
+_MOST_BUCKET_CELLS = 1 << 22  # over all classes
 _BLOCK_BYTES = 8_000_000
 _LEAST_BLOCK_BYTES = 500_000
 
@@ -112,8 +113,8 @@ def _make_items(size: int, n_tallies: int) -> Items:
 
 
 def _make_scratch(n_rows: int, n_tallies: int) -> Scratch:
-    # `_bucket_shift` allows up to three buckets a row.
-    most_cuts = min(MOST_BUCKETS, 3 * (n_rows + 64) // LANES * LANES)
+    # `_bucket_shift` wants up to three buckets a row.
+    most_cuts = min(_MOST_BUCKETS, 3 * (n_rows + 64), _MOST_BUCKET_CELLS // n_tallies) & -LANES
     # A vector of zeros before the cuts (see `tally_of`), and two after them (see `_find_buckets`).
     stride = most_cuts + 3 * LANES
 

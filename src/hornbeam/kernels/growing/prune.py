@@ -7,16 +7,28 @@ from hornbeam.kernels.runtime.jit import inline, kernel
 from hornbeam.kernels.runtime.pointers import Pointer
 
 
-@kernel
 def weakest_links(right: Pointer, gain: Pointer) -> Floats:
-    """For each split, the alpha from which it is pruned.
+    """For each split, the alpha from which it is pruned."""
+    size = len(right)
+    alpha = np.zeros(size)
+    _find_alphas(right, gain, alpha, np.ones(size), np.full(size, -1), np.full((size, 2), -1))
+    return alpha
 
-    A split falls together with the splits below it that would outlast it, at their mean gain.
+
+@kernel
+def _find_alphas(
+    right: Pointer,
+    gain: Pointer,
+    alpha: Pointer,
+    members: Pointer,
+    heap: Pointer,
+    branches: Pointer,
+) -> None:
+    """A split falls together with the splits below it that would outlast it, at their mean gain.
+
     Each subtree keeps its groups of splits in a skew heap, the strongest on top.
     """
     size = len(right)
-    alpha, members = np.zeros(size), np.ones(size)
-    heap, branches = np.full(size, -1), np.full((size, 2), -1)
     for node in range(size - 1, -1, -1):
         if right[node] >= 0:
             below, total = _meld(alpha, branches, heap[node + 1], heap[right[node]]), gain[node]
@@ -29,7 +41,6 @@ def weakest_links(right: Pointer, gain: Pointer) -> Floats:
         if right[node] >= 0:
             for child in (node + 1, right[node]):
                 alpha[child] = min(alpha[child], alpha[node])
-    return alpha
 
 
 @inline

@@ -53,8 +53,10 @@ class Booster:
         self._grower = make_grower(problem.table, rules.max_leaves)
         n_helpers = min(problem.sharers, len(problem.table.group_starts) - 1) - 1
         self._helpers = [make_helper(problem.table, self._grower) for _ in range(n_helpers)]
-        self._calls_alone = 0
+        self._calls_alone = 1
         self._parts: list[list[NDArray[Any]]] = []
+        if self._helpers:  # a spinning helper would not notice Ctrl-C while the kernel compiles
+            self._boost(rules, make_lists(problem.table, 0, 0), np.empty((0, 2)))
 
     @property
     def n_rounds(self) -> int:
