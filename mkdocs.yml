@@ -66,6 +66,7 @@ nav:
       - commands.md
       - from-scikit-learn.md
       - from-boosters.md
+      - accuracy.md
       - speed.md
   - Project:
       - CHANGELOG.md

@@ -20,16 +20,22 @@ from hornbeam.cli.app import run
 
 ROOT = Path(__file__).resolve().parent.parent
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```\n", re.MULTILINE | re.DOTALL)
-# These install packages, run until they are stopped, or talk to something that does.
-SKIPPED = re.compile(r"^(pip|make|dask|curl|hornbeam serve) |--scheduler|client=client", re.M)
+INSTALLS = re.compile(r"(pip|make) ")  # these are skipped
+SERVES = re.compile(r"hornbeam serve |.*&$")  # these go on running
 # What the short examples of a page take as given.
 CHURN = "table = pd.read_csv('churn.csv'); X, y = table[['tenure']], table['senior_citizen']"
 GIVEN = {
     "boosting.md": CHURN,
+    "dask.md": f"{CHURN}; Path('flights').mkdir(); "
+    "table.rename(columns={'churn': 'late', 'customer_id': 'id'}).to_parquet('flights/0.parquet')",
     "evaluation.md": "table = load_iris(as_frame=True).frame.rename(columns={'target': 'y'})",
     "numbers.md": "record = pd.read_csv('new.csv').iloc[0].to_dict()",
 }
-IMPORTS = "import hornbeam as hb, pandas as pd; from sklearn.datasets import load_iris"
+IMPORTS = """
+from pathlib import Path
+import hornbeam as hb, pandas as pd
+from sklearn.datasets import load_iris
+"""
 
 
 def commands(block):
@@ -45,7 +51,23 @@ def commands(block):
         raise ValueError(f"A quote is not closed: {command}")
 
 
+@contextlib.contextmanager
+def serving(command):
+    """Enters once the process has printed its address, so later examples talk only to it."""
+    words, log = shlex.split(command.removesuffix("&"), comments=True), Path(f"{time.time()}.log")
+    with log.open("w") as file, subprocess.Popen(words, stdout=file, stderr=file) as process:
+        try:
+            while "://127.0.0.1:" not in log.read_text():
+                if process.poll() is not None:
+                    raise RuntimeError(f"It did not start: {command}\n{log.read_text()}")
+                time.sleep(0.1)
+            yield
+        finally:
+            process.terminate()
+
+
 def run_command(command):
+    command = re.sub("^curl ", "curl --fail-with-body --noproxy localhost ", command)
     program, *arguments = shlex.split(command, comments=True)
     if program == "hornbeam" and not {">", "|", "<", "&&"} & set(arguments):
         status = run(arguments)  # in this process, which has the kernels loaded already
@@ -57,14 +79,20 @@ def run_command(command):
         raise RuntimeError(f"Exit status {status}: {command}")
 
 
-def run_block(language, code, names, skipped):
+def run_block(language, code, names, skipped, servers):
     for example in commands(code) if language == "sh" else [code]:
-        if SKIPPED.search(example):
-            skipped.append(example.splitlines()[0])
-        elif language == "sh":
-            run_command(example)
-        else:
+        if language == "python":
             exec(example, names)
+            if "client" in names:
+                servers.callback(names["client"].close)
+        elif INSTALLS.match(example):
+            skipped.append(example)
+        elif SERVES.match(example):
+            if not example.endswith("&"):  # a reader would stop the last one to type this
+                servers.close()
+            servers.enter_context(serving(example))
+        else:
+            run_command(example)
 
 
 def rounded(text):
@@ -72,7 +100,7 @@ def rounded(text):
     return re.sub(r"\d+\.\d{8,}", lambda number: f"{float(number[0]):.6g}", text)
 
 
-def check(page):
+def check(page, servers):
     """Print the page's faults and what it skips, and give the number of faults."""
     text, names, skipped, faults = page.read_text(encoding="utf-8"), {}, [], []
     exec(f"{IMPORTS}\n{GIVEN.get(page.name, '')}", names)
@@ -84,7 +112,7 @@ def check(page):
             with tempfile.TemporaryFile("w+", encoding="utf-8") as output:
                 try:
                     with contextlib.redirect_stdout(output), contextlib.redirect_stderr(output):
-                        run_block(language, code, names, skipped)
+                        run_block(language, code, names, skipped, servers)
                     failure = None
                 except Exception:
                     failure = traceback.format_exc(limit=-1)
@@ -113,8 +141,9 @@ def main():
         with contextlib.chdir(given):
             runpy.run_path("examples/tutorial_data.py")
         for number, page in enumerate(pages):
-            with contextlib.chdir(shutil.copytree(given, Path(scratch, str(number)))):
-                faults += check(page)
+            folder = shutil.copytree(given, Path(scratch, str(number)))
+            with contextlib.chdir(folder), contextlib.ExitStack() as servers:
+                faults += check(page, servers)
     sys.exit(f"{faults} examples failed." if faults else 0)
 
 
