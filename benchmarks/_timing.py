@@ -3,11 +3,14 @@
 import statistics
 import time
 
+_LONG_TURN = 2  # seconds
+
 
 def race(contenders, repeats):
     """Each contender's median seconds after a warm-up, and what it last returned.
 
-    They take turns, so that a slow spell of the machine falls on all alike.
+    They take turns, so that a slow spell of the machine falls on all alike. A long turn is timed
+    only once.
     """
     results = {name: work() for name, work in contenders.items()}
     seconds = {name: [] for name in contenders}
@@ -17,6 +20,8 @@ def race(contenders, repeats):
             start = time.perf_counter()
             results[name] = work()
             seconds[name].append(time.perf_counter() - start)
+        if sum(times[-1] for times in seconds.values()) > _LONG_TURN:
+            break
     return {name: statistics.median(times) for name, times in seconds.items()}, results
 
 

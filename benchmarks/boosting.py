@@ -7,15 +7,15 @@ grow five levels, so Hornbeam does that too. A test loss follows each time, in b
 
 from itertools import product
 
-from benchmarks import _boosters, _tables
+from benchmarks import _boosters, _chart, _tables
 from benchmarks._boosters import BY_DEPTH, BY_LEAVES, LEAST_LOSS, plain_models
 from benchmarks._forests import THREADS, US, mark, print_means
 from benchmarks._timing import print_header, print_row, race
 
 
 def run(options):
-    groups = _tables.names(options, min_rows=1000), _tables.number_names(options)
-    for names, threads in product(groups, sorted({1, THREADS})):
+    tasks = {"classes": _tables.names(options, 1000), "numbers": _tables.number_names(options)}
+    for (task, names), threads in product(tasks.items(), sorted({1, THREADS})):
         print(f"\nOn {threads} of the threads: seconds to fit, and milliseconds to predict.\n")
         print_header("Table", "Rounds", "Fit", "Predict")
         leads = {}
@@ -23,6 +23,9 @@ def run(options):
             for title, lead in measure(name, threads, options.repeats).items():
                 leads.setdefault(title, {})[name] = lead
         print_means(leads)
+        if leads:  # the run on all threads comes last, and stays
+            _chart.LEADS[f"Boosting fit, {task}"] = leads["Fit lead"]
+            _chart.LEADS[f"Boosting prediction, {task}"] = leads["Predict lead"]
 
 
 def measure(name, threads, repeats):

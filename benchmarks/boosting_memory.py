@@ -6,7 +6,7 @@ from benchmarks import memory
 def run(options):
     settings = "n_estimators=20, n_jobs=-1"
     memory.compare(
-        options,
+        options.tables or memory.LARGE,
         {
             "Hornbeam": ("hornbeam", f"GradientBoostingClassifier({settings})"),
             "LightGBM": ("lightgbm", f"LGBMClassifier({settings}, verbose=-1)"),

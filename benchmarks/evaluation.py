@@ -1,8 +1,8 @@
 """A depth sweep, cross-validation and permutation importance beside the same in scikit-learn.
 
 Both sides get the same numbers, five stratified folds or five shuffles, and every core. Both score
-the training side too. Hornbeam's times include reading and encoding the table. By default the
-tables of 1,000 to 25,000 rows are used, as scikit-learn needs minutes for each larger one.
+the training side too. Hornbeam's times include reading and encoding the table. The tables are
+small, as scikit-learn needs minutes for a large one.
 """
 
 from statistics import geometric_mean
@@ -18,6 +18,7 @@ import hornbeam as hb
 from benchmarks import _tables
 from benchmarks._timing import print_header, print_row, race
 
+TABLES = ["credit_scoring", "telco_churn", "mammography", "magic"]
 DEPTHS = [*range(1, 11), None]
 FOLDS = StratifiedKFold(5, shuffle=True, random_state=0)
 
@@ -84,7 +85,7 @@ def as_table(matrix, labels):
 
 
 def run(options):
-    names = _tables.names(options, 1_000, np.inf if options.tables else 25_001)
+    names = _tables.chosen(options, TABLES)
     print_header("Work", "Table", "Hornbeam s", "scikit-learn s", "Ratio", "Result, ours / theirs")
     for work, contenders in WORK.items():
         ratios = {False: [], True: []}

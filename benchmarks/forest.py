@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from benchmarks import _tables
+from benchmarks import _chart, _tables
 from benchmarks._forests import (
     THREADS,
     US,
@@ -42,8 +42,7 @@ def run(options):
         print_row(*row)
     ratios = {"Fit lead": fit_leads, "Fit over scikit-learn": over_scikit_learn}
     print_means(ratios | {"Predict lead": predict_leads})
-    if options.chart:
-        _draw(fit_leads, predict_leads, options.chart)
+    _chart.LEADS |= {"Forest fit, classes": fit_leads, "Forest prediction, classes": predict_leads}
 
 
 def _predictors(models, split):
@@ -69,19 +68,3 @@ def _ydf_predictor(model, columns):
 def _accuracy(probabilities, split):
     chosen = probabilities.argmax(axis=1) if probabilities.ndim == 2 else probabilities > 0.5
     return np.mean(np.unique(split.train_labels)[chosen.astype(int)] == split.test_labels)
-
-
-def _draw(fit_leads, predict_leads, path):
-    from matplotlib.figure import Figure
-
-    names = sorted(fit_leads, key=fit_leads.get)
-    figure = Figure(figsize=(9, 1.2 + 0.25 * len(names)), layout="constrained")
-    panels = {"Forest fit": fit_leads, "Batch prediction": predict_leads}
-    for axes, title in zip(figure.subplots(1, 2, sharey=True), panels, strict=True):
-        bars = axes.barh(list(map(mark, names)), [panels[title][n] for n in names], color="#3b7a57")
-        axes.bar_label(bars, fmt="%.1f", padding=2, fontsize=8)
-        axes.axvline(1, color="black", linewidth=1)
-        axes.set(title=title, xlabel="times as fast as the fastest peer")
-        axes.margins(x=0.1, y=0.01)
-        axes.spines[["top", "right"]].set_visible(False)
-    figure.savefig(path, dpi=100)

@@ -28,16 +28,15 @@ print(kilobytes("VmHWM") - before, kilobytes("VmHWM"))
 
 def run(options):
     forest = "RandomForestClassifier(100, n_jobs=-1, random_state=0)"
-    compare(
-        options, {"Hornbeam": ("hornbeam", forest), "scikit-learn": ("sklearn.ensemble", forest)}
-    )
+    contenders = {"Hornbeam": ("hornbeam", forest), "scikit-learn": ("sklearn.ensemble", forest)}
+    compare(options.tables or LARGE[:-1], contenders)  # scikit-learn needs minutes for the last
 
 
-def compare(options, contenders):
+def compare(tables, contenders):
     """Two contenders, each a module and the source of an estimator in it."""
     print("MB that the fit adds at its peak (the whole process, with the table and imports).\n")
     print_header("Table", *contenders, "Share")
-    for name in options.tables or LARGE:
+    for name in tables:
         split = _tables.numeric(name)
         with tempfile.NamedTemporaryFile(suffix=".npz") as file:
             np.savez(file, split.train, split.train_labels)

@@ -6,7 +6,7 @@ import numpy as np
 import sklearn.tree
 
 import hornbeam
-from benchmarks import _tables
+from benchmarks import _chart, _tables
 from benchmarks._forests import THREADS, US, columns_of, fitters, lead, mark, print_means
 from benchmarks._timing import print_header, print_row, race
 
@@ -33,6 +33,7 @@ def run(options):
     for row in tree_rows:
         print_row(*row)
     print_means({"Forest lead": forest_leads, "Tree lead": tree_leads})
+    _chart.LEADS["Forest fit, numbers"] = forest_leads
 
 
 def _race(contenders, split, options):
