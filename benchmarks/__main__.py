@@ -15,6 +15,7 @@ parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc_
 parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(NAMES))
 parser.add_argument("--tables", type=lambda text: text.split(","), help="only these, with commas")
 parser.add_argument("--repeats", type=int, default=3, help="the most timed runs after the warm-up")
+parser.add_argument("--threads", type=int, help="only this many, for `boosting`")
 parser.add_argument("--chart", help="where to draw the leads of boosting and forests")
 options = parser.parse_args()
 if unknown := set(options.names) - set(NAMES):

@@ -4,6 +4,7 @@ import statistics
 import time
 
 _LONG_TURN = 2  # seconds
+_REST = 0.03  # a library's idle threads go on spinning, and would slow the next contender
 
 
 def race(contenders, repeats):
@@ -17,6 +18,7 @@ def race(contenders, repeats):
     for _ in range(repeats):
         for name, work in contenders.items():
             results[name] = None
+            time.sleep(_REST)
             start = time.perf_counter()
             results[name] = work()
             seconds[name].append(time.perf_counter() - start)

@@ -15,7 +15,8 @@ from benchmarks._timing import print_header, print_row, race
 
 def run(options):
     tasks = {"classes": _tables.names(options, 1000), "numbers": _tables.number_names(options)}
-    for (task, names), threads in product(tasks.items(), sorted({1, THREADS})):
+    counts = [options.threads] if options.threads else sorted({1, THREADS})
+    for (task, names), threads in product(tasks.items(), counts):
         print(f"\nOn {threads} of the threads: seconds to fit, and milliseconds to predict.\n")
         print_header("Table", "Rounds", "Fit", "Predict")
         leads = {}

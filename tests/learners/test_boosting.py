@@ -314,11 +314,29 @@ def test_the_trees_do_not_depend_on_how_many_rounds_a_call_makes(monkeypatch):
 def test_a_tall_table_takes_its_edges_from_a_sample_but_keeps_rare_values(monkeypatch):
     rows = np.arange(1000, dtype=np.int32)
     data = as_data(np.c_[np.random.default_rng(0).random(1000), rows == 7], (rows == 7) * 1)
-    whole = bin_table(data, rows, np.zeros(2, int), 1, 1)
+    whole = bin_table(data.matrix, np.zeros(2, int), rows, np.zeros(2, int), 1, 1)
     monkeypatch.setattr("hornbeam.learners.boosting.binning._ROWS_FOR_EDGES", 200)
     assert 7 not in binning._rows_for_edges(rows)
-    sampled = bin_table(data, rows, np.zeros(2, int), 1, 1)
+    sampled = bin_table(data.matrix, np.zeros(2, int), rows, np.zeros(2, int), 1, 1)
     assert sampled.edges[0] != whole.edges[0]
     assert list(sampled.is_coarse) == [True, False]
     stump = fit(data, n_estimators=1, max_leaf_nodes=2, min_samples_leaf=1)
     assert list(stump.nodes.threshold) == [0.5]
+
+
+def test_a_wide_table_of_noise_is_narrowed_to_its_real_columns(monkeypatch):
+    random = np.random.default_rng(0)
+    matrix = random.normal(size=(1300, 120))
+    labels = (matrix[:, 70] - matrix[:, 110] + random.normal(size=1300) / 4 > 0).astype(int)
+    data, constraint = as_data(matrix[:300], labels[:300]), {"monotonic_cst": {"x110": -1}}
+    narrowed = fit(data, **constraint)
+    assert {70, 110} <= set(narrowed.nodes.column)
+    grid = np.zeros((50, 120))
+    grid[:, 110] = np.linspace(-3, 3, 50)
+    assert np.diff(narrowed.scores(grid)[:, 1]).max() <= 1e-12
+    monkeypatch.setattr("hornbeam.learners.boosting.fitting._MANY_COLUMNS", 120)
+    losses = [
+        log_loss(one.scores(matrix[300:]), labels[300:])
+        for one in (narrowed, fit(data, **constraint))
+    ]
+    assert losses[0] < 0.95 * losses[1]

@@ -14,6 +14,7 @@ _RUN = BINS - 1  # thresholds; a byte holds a value's rank among them
 _MOST_LEAVES = 256
 _MOST_CATEGORIES = 256
 _LOOKUP_PER_LISTED = 16  # bytes
+_MOST_RUNS_PER_TREE = 3  # past this, ranking the values takes longer than walking the trees
 _MOST_WALKED = 0.2  # the share of trees; a sweep walks them slowly, a row at a time
 
 
@@ -57,6 +58,8 @@ def tests_of(
     is_tested = ~(is_walked | has_many)[tree]
     numbers = np.flatnonzero(is_tested & (counts == 0))
     run_columns, thresholds, runs, ranks = _runs(splits.column[numbers], nodes.threshold[numbers])
+    if len(run_columns) > _MOST_RUNS_PER_TREE * len(sizes):
+        return None
     planes = 2 * runs + nodes.missing_left[numbers]
     parts = [(numbers, planes, np.full_like(runs, -1), ranks - BINS // 2)]
     category_columns, category_planes = (

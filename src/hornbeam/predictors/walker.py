@@ -22,7 +22,7 @@ _NO_LEAVES = np.empty((0, 0), np.int32)
 _BY_TREE = ("starts", "is_walked", "lookup_starts", "first_leaves", "outputs")
 _FEWEST_TO_SWEEP = 48  # rows
 _SWEEP_SPEED = 10  # how many times as quick as walking it is
-_WALKS_PER_THREAD = 4_000  # fewer are not worth starting a thread for
+_WALKS_PER_THREAD = 25_000  # fewer are not worth starting a thread for
 _WALKS_PER_CALL = 4_000_000
 _CELLS_PER_CALL = 1_500_000  # every tree reads them again, so they should stay in cache
 

@@ -18,8 +18,6 @@ from hornbeam.kernels.boosting.state import BINS, ENTRIES_AT_ONCE, GROUP, Binned
 from hornbeam.kernels.growing.categories import MANY_CATEGORIES
 from hornbeam.kernels.runtime.lanes import LANES, WIDE
 from hornbeam.kernels.runtime.pointers import allocate, locate
-from hornbeam.learners.data import TrainingData
-from hornbeam.learners.trees.ranking import category_counts
 
 _CELLS_PER_THREAD = 100_000  # less work is not worth starting a thread for
 # Listing a row's entries has a cost of its own, which several columns must share.
@@ -33,7 +31,8 @@ _FEWEST_ROWS = 3  # of a category with a bin of its own, in a column that has ma
 
 
 def bin_table(
-    data: TrainingData,
+    matrix: Matrix,
+    counts: Indices,
     origins: Indices,
     directions: Indices,
     threads: int,
@@ -41,13 +40,13 @@ def bin_table(
 ) -> BinnedTable:
     """The rows at `origins`. A column that never varies is left out.
 
-    `sharers` is how many threads will search for one split together.
+    `counts` has each column's number of categories. `sharers` is how many threads will search
+    for one split together.
     """
-    n_rows, n_columns = len(origins), len(data.features)
+    n_rows, n_columns = len(origins), len(counts)
     stride = -(-n_rows // WIDE) * WIDE
-    counts = category_counts(data.features)
     threads = min(threads, 1 + n_rows * n_columns // _CELLS_PER_THREAD)
-    codes, edges, n_bins, is_mixed = _bin_columns(data.matrix, origins, counts, stride, threads)
+    codes, edges, n_bins, is_mixed = _bin_columns(matrix, origins, counts, stride, threads)
     commonest, sizes = np.zeros((2, n_columns), np.int64)
     count_commonest(codes, n_rows, commonest, sizes)
     dense, sparse = _dense_and_sparse(1 - sizes / n_rows)

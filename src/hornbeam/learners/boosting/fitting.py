@@ -10,7 +10,7 @@ import numpy as np
 
 from hornbeam.core.folds import Fold
 from hornbeam.core.progress import Progress
-from hornbeam.core.schema import Floats
+from hornbeam.core.schema import Floats, Indices
 from hornbeam.core.threads import count_threads, in_threads
 from hornbeam.kernels.boosting.state import BINS
 from hornbeam.learners.boosting.booster import Booster, Trees
@@ -26,6 +26,7 @@ _PATIENCE = 25  # rounds
 _TOLERANCE = 3e-4  # the share by which the held-out loss must fall
 # Averaging removes some of what each member overfits, so each goes on past its own best round.
 _OVERRUN = 1.3
+_MANY_COLUMNS, _DEVIATIONS = 100, 4
 
 
 class _Run(NamedTuple):
@@ -55,7 +56,11 @@ def fit_members(
 
     def fit_member(member: int) -> Boosted:
         fold = problem.own_fold(folds[member]) if folds else None
-        return _as_member(problem, run_member(member, fold, reports.of(member)), fold, n_members)
+        run = run_member(member, fold, reports.of(member))
+        if fold and len(columns := _leading_columns(problem, run)):
+            narrow = _run(problem.with_only(columns), stopping, member, fold, reports.of(member))
+            run = min(run, narrow, key=lambda own: own.losses[:, 1].min())
+        return _as_member(problem, run, fold, n_members)
 
     def try_out(fold: Fold) -> _Run:
         return run_member(0, problem.own_fold(fold), lambda _: reports.of(members[0])(0.0))
@@ -115,6 +120,19 @@ def _run(
         report(1.0 if booster.n_rounds >= due else share)
     # The members share one base, so each makes up the difference to its own.
     return _Run(settings, booster.trees(kept, base - problem.base), booster.losses[:kept])
+
+
+def _leading_columns(problem: Problem, run: _Run) -> Indices:
+    """Of a wide table, the columns that were split far more often than the typical one.
+
+    Among many columns of noise, some fit each small leaf by chance and crowd out the real ones.
+    """
+    sources, split = problem.table.sources, run.trees.nodes.column
+    if len(sources) <= _MANY_COLUMNS:
+        return np.empty(0, np.intp)
+    counts = np.bincount(split[split >= 0], minlength=sources.max() + 1)
+    typical = np.median(counts[sources]) + 1
+    return np.flatnonzero(counts > typical + _DEVIATIONS * np.sqrt(typical))
 
 
 def _as_member(problem: Problem, run: _Run, fold: Fold | None, n_members: int) -> Boosted:

@@ -1,7 +1,7 @@
 """What all members of one fit share: the binned rows, their targets and their weights."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -44,6 +44,14 @@ class Problem:
         train, test = (own[own >= 0] for own in (places[fold.train], places[fold.test]))
         return Fold(train, test) if len(train) and len(test) else None
 
+    def with_only(self, columns: Indices) -> "Problem":
+        """The same, for trees that may split only on those columns of the matrix."""
+        directions = np.zeros(len(self.category_counts), np.int64)
+        directions[self.table.sources] = self.table.directions
+        counts, origins = self.category_counts[columns], self.table.origins
+        table = bin_table(self.matrix[:, columns], counts, origins, directions[columns], 1, 1)
+        return replace(self, table=table._replace(sources=columns[table.sources]), sharers=1)
+
     def start(self, fold: Fold | None) -> tuple[Rows, Floats]:
         """A member's rows before its first round, and its baseline. With no fold it learns all."""
         n_rows, stride = self.table.n_rows, self.table.stride
@@ -81,10 +89,10 @@ def prepare(
         directions = -directions
     sharers = max(1, min(threads // n_members, data.matrix.size // _CELLS_PER_SHARER))
     base = loss.baseline(loss.targets, weights.astype(float))
-    table = bin_table(data, origins, directions, threads, sharers)
+    counts = category_counts(data.features)
+    table = bin_table(data.matrix, counts, origins, directions, threads, sharers)
     targets = np.zeros(table.stride, np.float32)
     targets[: len(origins)] = loss.targets
-    counts = category_counts(data.features)
     return Problem(data.matrix, counts, table, loss, targets, weights, unit, base, sharers)
 
 
