@@ -25,6 +25,8 @@ def client(penguins_csv):
         ) as cluster,
         Client(cluster, set_as_default=False) as client,
     ):
+        # Dask drops spare copies of data every few seconds, which would upset counts of copies.
+        client.amm.stop()
         yield client
 
 
