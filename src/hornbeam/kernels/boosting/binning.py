@@ -3,6 +3,7 @@
 import math
 
 from hornbeam.kernels.boosting.state import BINS, ENTRIES_AT_ONCE, GROUP, BinnedTable
+from hornbeam.kernels.growing.thresholds import threshold_between
 from hornbeam.kernels.runtime.jit import inline, kernel
 from hornbeam.kernels.runtime.lanes import where
 from hornbeam.kernels.runtime.pointers import (
@@ -15,14 +16,6 @@ from hornbeam.kernels.runtime.pointers import (
 )
 
 _ROWS_AT_ONCE = 256  # few enough to stay in cache across the columns
-
-
-@inline
-def threshold_between(low: float, high: float) -> float:
-    """Halfway, if a float lies there that is below `high`."""
-    middle = (low + high) / 2
-    middle = middle if math.isfinite(middle) else low / 2 + high / 2
-    return (middle if middle < high else low) + 0.0
 
 
 @kernel

@@ -1,9 +1,17 @@
-"""Turning the two rows that a split lies between into its threshold."""
+"""Turning the two values that a split lies between into its threshold."""
 
 import math
 
-from hornbeam.kernels.runtime.jit import kernel
+from hornbeam.kernels.runtime.jit import inline, kernel
 from hornbeam.kernels.runtime.pointers import Located, Pointer, float_at
+
+
+@inline
+def threshold_between(low: float, high: float) -> float:
+    """Halfway, if a float lies there that is below `high`."""
+    middle = (low + high) / 2
+    middle = middle if math.isfinite(middle) else low / 2 + high / 2
+    return (middle if middle < high else low) + 0.0
 
 
 @kernel
@@ -25,5 +33,4 @@ def fill_thresholds(
             cells = matrix[0] + columns[split] * matrix[2]
             low = float_at(matrix, cells + below[split] * matrix[1])
             high = float_at(matrix, cells + above[split] * matrix[1])
-            middle = (low + high) / 2 if abs(low + high) < math.inf else low / 2 + high / 2
-            thresholds[split] = (middle if middle < high else low) + 0.0
+            thresholds[split] = threshold_between(low, high)
