@@ -55,9 +55,14 @@ def _fit_and_score(
     result = score_rows(fitted, test, permutations, candidate.n_jobs)
     if metric is None:
         return result
+    return result._replace(train=training_score(fitted, train, metric, candidate.n_jobs))
+
+
+def training_score(fitted: Fitted, train: Dataset, metric: str, n_jobs: int | None) -> float:
+    """On a sample, where many classes make all rows' probabilities too large to keep."""
     if len(train.classes) > _FEW_CLASSES:
         train = train.take(train.sample(_MOST_PROBABILITIES // len(train.classes)))
-    return result._replace(train=METRICS[metric](answers_of(fitted, train, candidate.n_jobs)))
+    return METRICS[metric](answers_of(fitted, train, n_jobs))
 
 
 def score_rows(

@@ -4,11 +4,9 @@ from dataclasses import replace
 from functools import partial
 
 from hornbeam.core.progress import Progress
-from hornbeam.evaluation.answers import answers_of
-from hornbeam.evaluation.cross_validation import FoldResult, cross_validate
+from hornbeam.evaluation.cross_validation import FoldResult, cross_validate, training_score
 from hornbeam.evaluation.evaluate import decided, evaluation_of, recorded_rule
 from hornbeam.evaluation.importance import Permutations
-from hornbeam.evaluation.metrics import METRICS
 from hornbeam.evaluation.out_of_bag import out_of_bag_results, out_of_bag_voters
 from hornbeam.evaluation.results import Evaluation, Sweep
 from hornbeam.evaluation.sweep import sweep_setting
@@ -53,8 +51,8 @@ def held_out_results(
         return results, rows.splitter.describe(folds)
     results = out_of_bag_results(model, rows, folds, voters, each, pipeline.n_jobs)
     if metric:
-        train = answers_of(model, rows.take(rows.sample(_ROWS_FOR_TRAINING_SCORE)), pipeline.n_jobs)
-        results[0] = results[0]._replace(train=METRICS[metric](train))
+        some = rows.take(rows.sample(_ROWS_FOR_TRAINING_SCORE))
+        results[0] = results[0]._replace(train=training_score(model, some, metric, pipeline.n_jobs))
     is_bagged = "bootstrap" in pipeline.learner.settings
     return results, "out-of-bag predictions" if is_bagged else rows.splitter.describe(folds)
 
