@@ -121,7 +121,7 @@ def _reliance(model: "Model", encoded: Matrix) -> dict[str, float]:
         changed = both.copy()
         drawn = draws[places].reshape(len(places), -1).T
         changed[:, places] = drawn if model.predictor.takes_missing else np.nan_to_num(drawn)
-        first, second = np.split(model.output.linked(model.scores(changed)), 2)
+        first, second = np.split(model.probabilities(changed), 2)
         moves[name] = float(np.abs(first - second).mean())
     whole = sum(moves.values()) or 1
     return {name: move / whole for name, move in moves.items()}

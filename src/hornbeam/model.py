@@ -91,7 +91,7 @@ class Model(Displayable):
         """Each row's probabilities, in the order of `classes`."""
         if not self.classes:
             raise InputError(f"The model predicts a number, {self.target!r}, not probabilities.")
-        return self.output.linked(self.scores(self._screened(table)))
+        return self.probabilities(self._screened(table))
 
     def predict_interval(self, table: Any, coverage: float = 0.9) -> Floats:
         """Each row's lower and upper bound, which hold that share of the true values."""
@@ -243,6 +243,10 @@ class Model(Displayable):
         """The predictor's raw scores for an encoded matrix."""
         return self.predictor.scores(self.prepare(encoded), n_jobs)
 
+    def probabilities(self, encoded: Matrix, n_jobs: int | None = None) -> Floats:
+        """For an encoded matrix: rows by classes, or by the one number."""
+        return self.output.linked(self.scores(encoded, n_jobs), n_jobs)
+
     def answer(
         self, encoded: Matrix, n_jobs: int | None = None, voters: Voters | None = None
     ) -> tuple[Encoded, Floats]:
@@ -253,7 +257,7 @@ class Model(Displayable):
         self, matrix: Matrix, n_jobs: int | None, voters: Voters | None = None
     ) -> tuple[Encoded, Floats]:
         output, predictor = self.output, self.predictor
-        predicted, probabilities = output.answer(predictor.scores(matrix, n_jobs, voters))
+        predicted, probabilities = output.answer(predictor.scores(matrix, n_jobs, voters), n_jobs)
         if output.ties == "first_seen" and output.threshold is None:
             cast(ClassForest, predictor).break_ties(predicted, probabilities, matrix, voters)
         return predicted, probabilities

@@ -134,7 +134,7 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
 
     def predict_proba(self, X: Any) -> Floats:
         """Each row's probabilities, in the order of `classes_`."""
-        return self._model.output.linked(self._model.scores(self._encode(X), self.n_jobs))
+        return self._model.probabilities(self._encode(X), self.n_jobs)
 
     def predict_log_proba(self, X: Any) -> Floats:
         """The natural logarithm of `predict_proba`."""

@@ -78,7 +78,7 @@ def _effect(
     # Values come from real rows, so that the parts of a date stay together.
     donors, grid = encoded[present[first]], np.tile(rows, (len(first), 1))
     grid[:, places] = np.repeat(donors[:, places], len(rows), axis=0)
-    means = model.output.linked(model.scores(grid)).reshape(len(first), len(rows), -1).mean(axis=1)
+    means = model.probabilities(grid).reshape(len(first), len(rows), -1).mean(axis=1)
     output = model.output.positive
     output = int(np.ptp(means, axis=0).argmax()) if output is None else output
     return Effect(

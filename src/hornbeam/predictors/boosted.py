@@ -41,14 +41,15 @@ class Boosted(Ensemble):
             return self.scores_from(self.walker.scores(matrix, n_jobs, None), None)
         sums, votes = np.zeros((len(matrix), self.n_outputs)), voters.mask(np.arange(len(matrix)))
         for trees, own in zip(pairwise([0, *self.member_ends.tolist()]), votes, strict=True):
-            sums[own] += self.walker.only(*trees).scores(matrix[own], n_jobs, None)
+            sums[own] += self.walker.scores(matrix[own], n_jobs, None, only=range(*trees))
         return self.scores_from(sums, voters)
 
     def scores_from(self, walked: Floats, voters: Voters | None) -> Floats:
         if voters:
             with np.errstate(invalid="ignore"):
                 walked /= voters.mask(np.arange(len(walked))).mean(axis=0)[:, None]
-        walked += self.base
+        # NumPy is slow along short rows.
+        np.add(walked, self.base, out=walked, order="F" if self.n_outputs <= 4 else "K")
         return walked
 
     def voters_by_tree(self, voters: Voters) -> Voters:

@@ -5,12 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from hornbeam.core.schema import Flags, Floats, Indices
-from hornbeam.kernels.boosting.state import BINS
-from hornbeam.kernels.predicting.sweep import BLOCK, CATEGORIES_PER_PLANE, Tests
+from hornbeam.kernels.predicting.sweep import BLOCK, CATEGORIES_PER_PLANE, LOWEST_RANK, Tests
 from hornbeam.kernels.predicting.walk import PackedTrees
+from hornbeam.kernels.runtime.keys import MISSING_KEY, keys_of
 from hornbeam.predictors.nodes import LEAF, LeafValues, Nodes, run_positions
 
-_RUN = BINS - 1  # thresholds; a byte holds a value's rank among them
+_RUN = 255  # thresholds; a byte holds a value's rank among them
 _MOST_LEAVES = 256
 _MOST_CATEGORIES = 256
 _LOOKUP_PER_LISTED = 16  # bytes
@@ -57,11 +57,13 @@ def tests_of(
         return None
     is_tested = ~(is_walked | has_many)[tree]
     numbers = np.flatnonzero(is_tested & (counts == 0))
-    run_columns, thresholds, runs, ranks = _runs(splits.column[numbers], nodes.threshold[numbers])
+    run_columns, run_starts, thresholds, runs, ranks = _runs(
+        splits.column[numbers], nodes.threshold[numbers]
+    )
     if len(run_columns) > _MOST_RUNS_PER_TREE * len(sizes):
         return None
     planes = 2 * runs + nodes.missing_left[numbers]
-    parts = [(numbers, planes, np.full_like(runs, -1), ranks - BINS // 2)]
+    parts = [(numbers, planes, np.full_like(runs, -1), ranks + LOWEST_RANK)]
     category_columns, category_planes = (
         np.unique(splits.column[is_tested & (counts > 0)]),
         [2 * len(run_columns)],
@@ -77,11 +79,14 @@ def tests_of(
     order = np.argsort(split, stable=True)
     return Tests(
         run_columns=run_columns,
+        run_starts=run_starts,
         thresholds=thresholds,
         category_columns=category_columns.astype(np.int64),
         category_planes=np.array(category_planes),
         planes=(planes[order] * BLOCK).astype(np.int64),
         operands=np.column_stack([masks, limits, *sides[:, split]]).astype(np.uint8)[order].ravel(),
+        order=np.argsort(outputs, stable=True),
+        roots=packed.roots,
         starts=np.r_[0, np.cumsum(np.bincount(tree[split], minlength=len(sizes)))],
         is_walked=is_walked.view(np.uint8),
         lookup_starts=lookup_starts,
@@ -113,16 +118,17 @@ def _lookups(
     return starts, np.array(lookups, np.uint8)
 
 
-def _runs(columns: Indices, thresholds: Floats) -> tuple[Indices, Floats, Indices, Indices]:
-    """Each run's column and thresholds, and each split's run and rank in it."""
+def _runs(columns: Indices, thresholds: Floats) -> tuple[Indices, ...]:
+    """Each run's column, start and thresholds, and each split's run and rank in it."""
     values, places = np.unique(thresholds, return_inverse=True)
     pairs, pair = np.unique(columns.astype(np.int64) << 32 | places, return_inverse=True)
     pair_columns = pairs >> 32
     ranks = (np.arange(len(pairs)) - pair_columns.searchsorted(pair_columns)) % _RUN
     runs, run_columns = np.cumsum(ranks == 0) - 1, pair_columns[ranks == 0]
-    padded = np.full(len(run_columns) * BINS, np.inf)
-    padded[runs * BINS + ranks] = values[pairs & 0xFFFFFFFF]
-    return run_columns, padded, runs[pair], ranks[pair]
+    starts = np.r_[0, np.cumsum(1 << np.frexp(np.bincount(runs))[1], dtype=np.int64)]
+    padded = np.full(starts[-1], MISSING_KEY)
+    padded[starts[runs] + ranks] = keys_of(values)[pairs & 0xFFFFFFFF]
+    return run_columns, starts, padded, runs[pair], ranks[pair]
 
 
 def _right_masks(

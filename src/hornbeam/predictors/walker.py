@@ -1,6 +1,5 @@
 """Running the walking kernel on a matrix."""
 
-from copy import copy
 from functools import cached_property
 from typing import Any
 
@@ -19,9 +18,9 @@ from hornbeam.predictors.sweeping import tests_of
 
 _ALL_VOTE = np.empty((0, 0), np.uint8)
 _NO_LEAVES = np.empty((0, 0), np.int32)
-_BY_TREE = ("starts", "is_walked", "lookup_starts", "first_leaves", "outputs")
 _FEWEST_TO_SWEEP = 48  # rows
-_SWEEP_SPEED = 10  # how many times as quick as walking it is
+_ROWS_WORTH_TESTS = 500  # walking them takes about as long as making the tests
+_SWEEP_SPEED, _RANKING_SPEED = 10, 3  # trees swept, or values ranked, in the time of one walk
 _WALKS_PER_THREAD = 25_000  # fewer are not worth starting a thread for
 _WALKS_PER_CALL = 4_000_000
 _CELLS_PER_CALL = 1_500_000  # every tree reads them again, so they should stay in cache
@@ -51,24 +50,12 @@ class Walker:
         )
         counts = _read_only(category_counts, np.int64), _read_only(leaves.counts, np.int16)
         pack_trees(nodes, *counts, self.trees)
-        self._parts = nodes, category_counts, leaves, n_outputs
+        self._parts, self._walks_asked = (nodes, category_counts, leaves, n_outputs), 0
 
     @cached_property
     def _tests(self) -> Tests | None:
         """For sweeping, where that is quicker than walking."""
         return None if self.trees.are_votes else tests_of(*self._parts, self.trees)
-
-    def only(self, first: int, end: int) -> "Walker":
-        """For the trees from `first` up to `end`."""
-        tests, part = self._tests, copy(self)
-        part._tests = tests and tests._replace(
-            **{name: getattr(tests, name)[first:] for name in _BY_TREE}
-        )
-        part.trees, part._n_trees = (
-            self.trees._replace(roots=self.trees.roots[first:end]),
-            end - first,
-        )
-        return part
 
     def leaves(self, matrix: Matrix, n_jobs: int | None) -> Indices:
         leaves = np.empty((len(matrix), self._n_trees), np.int32)
@@ -81,17 +68,26 @@ class Walker:
         n_jobs: int | None,
         voters: Voters | None,
         leaves: Indices = _NO_LEAVES,
+        only: range | None = None,
     ) -> Floats:
+        """Of all trees, or of `only` those."""
         matrix, bits = np.asarray(matrix, np.float64), voters.bits if voters else _ALL_VOTE
         n_rows, n_features = matrix.shape
         if n_features != self._n_features:
             raise InputError(f"The trees take {self._n_features} columns, not {n_features}.")
         place, scores = locate(matrix), np.zeros((n_rows, self._n_outputs))
-        tests = self._tests if n_rows >= _FEWEST_TO_SWEEP and not bits.size + leaves.size else None
-        per_row = max(1, self._n_trees // _SWEEP_SPEED if tests else self._n_trees)
+        trees = (
+            self.trees._replace(roots=self.trees.roots[only.start : only.stop])
+            if only
+            else self.trees
+        )
+        n_trees = len(trees.roots)
+        may_sweep = n_rows >= _FEWEST_TO_SWEEP and not bits.size + leaves.size
+        tests = self._tests_for(n_rows * n_trees, only) if may_sweep else None
+        per_row = self._walks_per_row(n_trees, tests)
         walks = n_rows * per_row
         if walks < 2 * _WALKS_PER_THREAD and not tests:
-            walk(self.trees, place, 0, n_rows, bits, scores, leaves)
+            walk(trees, place, 0, n_rows, bits, scores, leaves)
             return scores
         threads = min(count_threads(n_jobs), max(1, walks // _WALKS_PER_THREAD))
         most = max(1, min(_WALKS_PER_CALL // per_row, _CELLS_PER_CALL // min(n_features, 64)))
@@ -102,12 +98,28 @@ class Walker:
             end = min(start + block, n_rows)
             if tests:
                 memory = allocate((TREES_AT_ONCE + tests.category_planes[-1]) * BLOCK, np.uint8)
-                sweep(self.trees, tests, place, start, end, memory, scores)
+                sweep(trees, tests, place, start, end, memory, scores)
             else:
-                walk(self.trees, place, start, end, bits, scores, leaves)
+                walk(trees, place, start, end, bits, scores, leaves)
 
         list(in_threads(walk_block, range(0, n_rows, block), threads))
         return scores
+
+    def _tests_for(self, walks: int, only: range | None) -> Tests | None:
+        """None until they would have paid for their making."""
+        self._walks_asked += walks
+        tests = self._tests if self._walks_asked >= _ROWS_WORTH_TESTS * self._n_trees else None
+        if tests and only:
+            order = tests.order
+            return tests._replace(order=order[(order >= only.start) & (order < only.stop)])
+        return tests
+
+    def _walks_per_row(self, n_trees: int, tests: Tests | None) -> int:
+        """A row's work, in the time that it takes to walk one tree."""
+        if tests:
+            return 1 + n_trees // _SWEEP_SPEED + len(tests.run_columns) // _RANKING_SPEED
+        # Fetching a cache line of a wide row takes about as long as a walk.
+        return max(1, n_trees + self._n_features // 8)
 
 
 def _read_only(array: NDArray[Any], dtype: DTypeLike) -> NDArray[Any]:

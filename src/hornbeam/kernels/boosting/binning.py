@@ -5,7 +5,8 @@ import math
 from hornbeam.kernels.boosting.state import BINS, ENTRIES_AT_ONCE, GROUP, BinnedTable
 from hornbeam.kernels.growing.thresholds import threshold_between
 from hornbeam.kernels.runtime.jit import inline, kernel
-from hornbeam.kernels.runtime.lanes import where
+from hornbeam.kernels.runtime.keys import MISSING_KEY, count_below
+from hornbeam.kernels.runtime.lanes import bitcast, where
 from hornbeam.kernels.runtime.pointers import (
     Located,
     Pointer,
@@ -98,36 +99,31 @@ def bin_rows(
     codes: Pointer,
     is_mixed: Pointer,
 ) -> None:
-    """Fill in those columns of the last two. A mixed bin holds more than its first value."""
+    """Fill in those columns of the last two. A mixed bin holds more than its first value.
+
+    `edges` and `firsts` have keys, for just those columns.
+    """
     address, row_step, column_step = matrix[:3]
-    n_rows, rows = len(origins), as_pointers(origins)
-    for start in range(0, n_rows, _ROWS_AT_ONCE):
-        for column in columns:
+    keys, below = on_stack(_ROWS_AT_ONCE), on_stack(_ROWS_AT_ONCE)
+    for start in range(0, len(origins), _ROWS_AT_ONCE):
+        rows, size = ahead(as_pointers(origins), start), min(_ROWS_AT_ONCE, len(origins) - start)
+        for place, column in enumerate(columns):
             cells, missing = address + column * column_step, n_bins[column] - 1
-            own_edges = ahead(as_pointers(edges), column * BINS)
-            own_firsts = ahead(as_pointers(firsts), column * BINS)
+            own_firsts = ahead(as_pointers(firsts), place * BINS)
             own_mixed = ahead(as_pointers(is_mixed), column * BINS)
-            own_codes = ahead(as_pointers(codes), column * codes.shape[1])
-            for row in range(start, min(start + _ROWS_AT_ONCE, n_rows)):
-                value = float_at(matrix, cells + rows[row] * row_step)
-                code = where(value == value, edges_below(own_edges, value, missing > 16), missing)
-                own_codes[row] = code
-                if own_mixed[code] < (value != own_firsts[code]):
+            own_codes = ahead(as_pointers(codes), column * codes.shape[1] + start)
+            for row in range(size):
+                keys[row] = bitcast(float_at(matrix, cells + rows[row] * row_step))
+            n_edges = 1
+            while n_edges < missing:
+                n_edges *= 2
+            count_below(ahead(as_pointers(edges), place * BINS), n_edges, keys, size, below)
+            for row in range(size):
+                code = own_codes[row] = where(keys[row] != MISSING_KEY, below[row], missing)
+                if own_mixed[code] < (keys[row] != own_firsts[code]):
                     own_mixed[code] = True
     for column in columns:
         is_mixed[column, n_bins[column] - 1] = False
-
-
-@inline
-def edges_below(edges: Pointer, value: float, are_many: bool) -> int:
-    """How many of the ascending edges are below the value. There are under BINS, or under 16."""
-    below = 0
-    if are_many:
-        for level in range(4):
-            below += (edges[below + (128 >> level) - 1] < value) * (128 >> level)
-    for level in range(4):
-        below += (edges[below + (8 >> level) - 1] < value) * (8 >> level)
-    return below
 
 
 @kernel

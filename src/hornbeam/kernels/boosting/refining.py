@@ -6,10 +6,10 @@ from hornbeam.kernels.boosting.cells import gradient_of
 from hornbeam.kernels.boosting.routing import has_bit, in_bins, list_rows
 from hornbeam.kernels.boosting.splitting import Parent, best_merit, first_cut_with, score_of
 from hornbeam.kernels.boosting.state import BINS, BinnedTable, Grower, Packing
-from hornbeam.kernels.growing.rank import key_of
 from hornbeam.kernels.growing.sort import sort_distinct
 from hornbeam.kernels.growing.thresholds import threshold_between
 from hornbeam.kernels.runtime.jit import inline
+from hornbeam.kernels.runtime.keys import key_of
 from hornbeam.kernels.runtime.lanes import WIDE, as_bits, bitcast, load_wide, store
 from hornbeam.kernels.runtime.pointers import Located, Pointer, ahead, float_at
 

@@ -16,9 +16,9 @@ from hornbeam.kernels.boosting.state import (
     Scratch,
 )
 from hornbeam.kernels.growing.random import below, split_seed
-from hornbeam.kernels.growing.rank import key_of
 from hornbeam.kernels.growing.sort import sort_distinct
 from hornbeam.kernels.runtime.jit import inline
+from hornbeam.kernels.runtime.keys import key_of
 from hornbeam.kernels.runtime.lanes import (
     LANES,
     Lanes,

@@ -4,9 +4,9 @@ from hornbeam.kernels.boosting.cells import LEAST_L2
 from hornbeam.kernels.boosting.losses import QUANTILE, Objective
 from hornbeam.kernels.boosting.routing import list_rows
 from hornbeam.kernels.boosting.state import Grower, Rows, Rules
-from hornbeam.kernels.growing.rank import key_of
 from hornbeam.kernels.growing.sort import sort_distinct
 from hornbeam.kernels.runtime.jit import inline
+from hornbeam.kernels.runtime.keys import key_of
 from hornbeam.kernels.runtime.lanes import WIDE, as_bits, load_wide
 from hornbeam.kernels.runtime.pointers import Pointer, ahead
 

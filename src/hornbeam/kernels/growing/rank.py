@@ -8,6 +8,7 @@ from hornbeam.kernels.growing.block import copy_codes
 from hornbeam.kernels.growing.sort import sort_distinct
 from hornbeam.kernels.growing.state import RankedColumns, SortedRows
 from hornbeam.kernels.runtime.jit import inline, kernel
+from hornbeam.kernels.runtime.keys import MISSING_KEY, key_of
 from hornbeam.kernels.runtime.pointers import (
     Located,
     Pointer,
@@ -22,7 +23,6 @@ _FEW_VALUES = 4096
 _HASH_SLOTS = 4 * _FEW_VALUES
 UNRANKED = -1  # the shift of a column that still needs sorting
 _EMPTY = -(2**63)
-_MISSING_KEY = 2**63 - 1
 
 
 class Ranker(NamedTuple):
@@ -129,7 +129,7 @@ def rank_sorted(
     for row in order:
         key = own_keys[row]
         rank += key != previous
-        ranks[row], previous = -1 if key == _MISSING_KEY else rank, key
+        ranks[row], previous = -1 if key == MISSING_KEY else rank, key
     _write_codes(as_pointers(ranked), column, ranks, rank + 1)
 
 
@@ -161,7 +161,7 @@ def _rank_by_hashing(keys: Pointer, n_rows: int, ranker: Ranker) -> int:
     ascending = sort_distinct(ranker.distinct, ranker.spare, size)
     for rank in range(size):
         key = ascending[rank]
-        ranker.slot_ranks[_slot(ranker.slots, bits, key)] = -1 if key == _MISSING_KEY else rank
+        ranker.slot_ranks[_slot(ranker.slots, bits, key)] = -1 if key == MISSING_KEY else rank
     for row in range(n_rows):
         ranker.ranks[row] = ranker.slot_ranks[ranker.ranks[row]]
     return size
@@ -179,10 +179,3 @@ def _write_codes(ranked: RankedColumns, column: int, ranks: Pointer, n_codes: in
     # Each write spills into the codes after it, which are written next.
     for row in range(ranked.n_rows):
         put_int32(ahead(codes, row << shift), ranks[row])
-
-
-@inline
-def key_of(value: float) -> int:
-    """An integer in the order of the values. Both zeros share one, and NaN comes last."""
-    bits = np.float64(value + 0.0).view(np.int64)
-    return bits ^ ((bits >> 63) & _MISSING_KEY) if value == value else _MISSING_KEY  # type: ignore[return-value]

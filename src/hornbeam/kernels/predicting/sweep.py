@@ -7,15 +7,22 @@ first leaf of its right side if the row holds the split's own first leaf and fai
 
 from typing import NamedTuple
 
-from hornbeam.kernels.boosting.binning import edges_below
-from hornbeam.kernels.boosting.state import BINS
 from hornbeam.kernels.predicting.walk import PackedTrees, add_leaf, column_of, is_leaf, next_node
 from hornbeam.kernels.runtime.jit import inline, kernel
-from hornbeam.kernels.runtime.lanes import LANES, WIDE, load, load_wide, store, where
-from hornbeam.kernels.runtime.pointers import Located, Pointer, ahead, as_pointers, float_at
+from hornbeam.kernels.runtime.keys import MISSING_KEY, count_below
+from hornbeam.kernels.runtime.lanes import LANES, WIDE, bitcast, load, load_wide, store, where
+from hornbeam.kernels.runtime.pointers import (
+    Located,
+    Pointer,
+    ahead,
+    as_pointers,
+    float_at,
+    on_stack,
+)
 
 BLOCK = 2 * WIDE  # rows
 TREES_AT_ONCE = 4
+LOWEST_RANK = -128
 CATEGORIES_PER_PLANE = 7  # a bit for each; the sign stays clear
 
 
@@ -27,13 +34,16 @@ class Tests(NamedTuple):
     """
 
     run_columns: Pointer
-    thresholds: Pointer  # BINS for each run, padded with infinity
+    run_starts: Pointer  # in `thresholds`, and where the last one ends
+    thresholds: Pointer  # as keys; each run is padded to a power of two
     category_columns: Pointer
     category_planes: Pointer  # each one's first plane, and where the last one's end
     # For each test. A row fails if its byte, masked, is above the limit.
     planes: Pointer
     operands: Pointer  # the mask, the limit, the first leaf, and the first of the right side
+    order: Pointer  # the trees to add, with those of one output together
     # For each tree.
+    roots: Pointer
     starts: Pointer  # of its tests
     is_walked: Pointer  # whether it is too large to have tests
     lookup_starts: Pointer  # of its leaves in `lookups`; -1 for none
@@ -63,45 +73,50 @@ def sweep(
         address = matrix[0] + first * matrix[1]
         _encode_numbers(plan, len(tests.run_columns), matrix, address, size, planes)
         _encode_categories(plan, len(tests.category_columns), matrix, address, size, planes)
-        tree, n_trees = 0, len(packed.roots)
-        while tree < n_trees:
-            if plan.is_walked[tree]:
-                _walk(forest, tree, matrix, address, size, own, n_outputs)
-                tree += 1
+        at, n_trees = 0, len(tests.order)
+        while at < n_trees:
+            trees = ahead(plan.order, at)
+            if plan.is_walked[trees[0]]:
+                _walk(forest, plan.roots[trees[0]], matrix, address, size, own, n_outputs)
+                at += 1
                 continue
-            together = tree + TREES_AT_ONCE <= n_trees
-            for other in range(tree, tree + TREES_AT_ONCE if together else tree):
-                together &= (plan.outputs[other] == plan.outputs[tree]) & (
-                    plan.is_walked[other] == 0
-                )
+            together = at + TREES_AT_ONCE <= n_trees
+            for place in range(TREES_AT_ONCE if together else 0):
+                is_alike = plan.outputs[trees[place]] == plan.outputs[trees[0]]
+                together &= is_alike & (plan.is_walked[trees[place]] == 0)
             for place in range(TREES_AT_ONCE if together else 1):
                 found = ahead(leaves, place * BLOCK)
-                if plan.lookup_starts[tree + place] < 0:
-                    _find_leaves(plan, tree + place, planes, found)
+                if plan.lookup_starts[trees[place]] < 0:
+                    _find_leaves(plan, trees[place], planes, found)
                 else:
-                    _look_up(forest, plan, tree + place, matrix, address, size, found)
+                    _look_up(forest, plan, trees[place], matrix, address, size, found)
             # With the count a constant, a sum stays in a register from tree to tree.
             if together:
-                _add_leaves(forest, plan, tree, TREES_AT_ONCE, leaves, size, own, n_outputs)
+                _add_leaves(forest, plan, trees, TREES_AT_ONCE, leaves, size, own, n_outputs)
             else:
-                _add_leaves(forest, plan, tree, 1, leaves, size, own, n_outputs)
-            tree += TREES_AT_ONCE if together else 1
+                _add_leaves(forest, plan, trees, 1, leaves, size, own, n_outputs)
+            at += TREES_AT_ONCE if together else 1
 
 
 @inline
 def _encode_numbers(
     plan: Tests, n_runs: int, matrix: Located, address: int, size: int, planes: Pointer
 ) -> None:
+    keys = on_stack(BLOCK)
     for run in range(n_runs):
-        cells, thresholds = (
-            address + plan.run_columns[run] * matrix[2],
-            ahead(plan.thresholds, run * BINS),
-        )
-        own, are_many = ahead(planes, 2 * run * BLOCK), thresholds[15] < thresholds[BINS - 1]
+        cells, own = address + plan.run_columns[run] * matrix[2], ahead(planes, 2 * run * BLOCK)
         for row in range(size):
-            value = float_at(matrix, cells + row * matrix[1])
-            rank = edges_below(thresholds, value, are_many) - BINS // 2
-            own[row], own[BLOCK + row] = where(value == value, rank, BINS // 2 - 1), rank
+            keys[row] = bitcast(float_at(matrix, cells + row * matrix[1]))
+        first, end = plan.run_starts[run], plan.run_starts[run + 1]
+        may_miss = count_below(ahead(plan.thresholds, first), end - first, keys, size, own)
+        for at in range(0, BLOCK, WIDE):
+            ranks = load_wide(own, at) + LOWEST_RANK
+            store(own, at, ranks)
+            store(own, BLOCK + at, ranks)
+        for row in range(size if may_miss else 0):
+            is_known = keys[row] != MISSING_KEY
+            own[row] = where(is_known, own[row], ~LOWEST_RANK)
+            own[BLOCK + row] = where(is_known, own[row], LOWEST_RANK)
 
 
 @inline
@@ -137,7 +152,7 @@ def _look_up(
     leaves: Pointer,
 ) -> None:
     column, own = (
-        column_of(forest, forest.roots[tree]),
+        column_of(forest, plan.roots[tree]),
         ahead(plan.lookups, plan.lookup_starts[tree]),
     )
     for row in range(size):
@@ -161,27 +176,27 @@ def _find_leaves(plan: Tests, tree: int, planes: Pointer, leaves: Pointer) -> No
 def _add_leaves(
     forest: PackedTrees,
     plan: Tests,
-    tree: int,
+    trees: Pointer,
     n_trees: int,
     leaves: Pointer,
     size: int,
     sums: Pointer,
     n_outputs: int,
 ) -> None:
-    width, output = plan.width, plan.outputs[tree]
+    width, output, firsts = plan.width, plan.outputs[trees[0]], on_stack(TREES_AT_ONCE)
+    for place in range(n_trees):
+        firsts[place] = plan.first_leaves[trees[place]]
     if width == 1:
         for row in range(size):
             total = sums[row * n_outputs + output]
             for place in range(n_trees):
-                total += forest.values[
-                    plan.first_leaves[tree + place] + leaves[place * BLOCK + row]
-                ]
+                total += ahead(forest.values, firsts[place])[leaves[place * BLOCK + row]]
             sums[row * n_outputs + output] = total
         return
     for row in range(size):
         own = ahead(sums, row * width)
         for place in range(n_trees):
-            leaf = plan.first_leaves[tree + place] + leaves[place * BLOCK + row]
+            leaf = firsts[place] + leaves[place * BLOCK + row]
             values = ahead(forest.values, leaf * width)
             for at in range(0, width & -LANES, LANES):
                 store(own, at, load(own, at) + load(values, at))
@@ -192,7 +207,7 @@ def _add_leaves(
 @inline
 def _walk(
     forest: PackedTrees,
-    tree: int,
+    root: int,
     matrix: Located,
     address: int,
     size: int,
@@ -200,7 +215,7 @@ def _walk(
     n_outputs: int,
 ) -> None:
     for row in range(size):
-        node = forest.roots[tree]
+        node = root
         while not is_leaf(forest, node):
             value = float_at(
                 matrix, address + row * matrix[1] + column_of(forest, node) * matrix[2]

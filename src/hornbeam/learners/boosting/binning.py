@@ -16,6 +16,7 @@ from hornbeam.kernels.boosting.binning import (
 )
 from hornbeam.kernels.boosting.state import BINS, ENTRIES_AT_ONCE, GROUP, BinnedTable
 from hornbeam.kernels.growing.categories import MANY_CATEGORIES
+from hornbeam.kernels.runtime.keys import keys_of
 from hornbeam.kernels.runtime.lanes import LANES, WIDE
 from hornbeam.kernels.runtime.pointers import allocate, locate
 
@@ -101,7 +102,8 @@ def _bin_columns(
             read_columns(located, sample, some, values)
             values.sort()
             find_bins(values, some, most_bins, edges, firsts, n_bins)
-        bin_rows(located, origins, columns, edges, firsts, n_bins, codes, is_mixed)
+        keys = keys_of(edges[columns]), keys_of(firsts[columns])
+        bin_rows(located, origins, columns, *keys, n_bins, codes, is_mixed)
 
     def bin_categories(column: int) -> None:
         values = matrix[:, column][origins]

@@ -12,6 +12,7 @@ from hornbeam.core.schema import Floats
 from hornbeam.core.threads import count_threads
 from hornbeam.kernels.growing.rank import sort_by_class
 from hornbeam.kernels.growing.state import GrowthRules, SortedRows
+from hornbeam.kernels.runtime.keys import keys_of
 from hornbeam.kernels.runtime.pointers import allocate
 from hornbeam.learners.data import TrainingData
 from hornbeam.learners.settings import ForestSettings
@@ -105,8 +106,7 @@ def _sort_by_class(data: TrainingData, weights: Floats) -> SortedRows:
 
 
 def _sort_by_target(data: TrainingData) -> SortedRows:
-    bits = np.add(data.labels, 0.0, dtype=np.float64).view(np.int64)
-    order = stable_order(np.where(bits < 0, bits ^ (2**63 - 1), bits))  # as in `key_of`
+    order = stable_order(keys_of(data.labels))
     if data.weights is not None:
         order = order[data.weights[order] > 0]
     n_rows = len(order)
