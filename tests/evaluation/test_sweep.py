@@ -31,6 +31,7 @@ def test_each_point_scores_as_boosting_with_that_setting(penguins_csv, swept, se
         penguins_csv, "species", model=boosting, class_weights=[None], **{swept: [1, 3]}, **options
     )
     assert found.points[0].test > found.points[1].test
+    assert str(found).splitlines()[-1].endswith("best")
     for point in found.points:
         boosting.set_params(**{setting: point.value})
         assert point.test == hb.compare(penguins_csv, "species", [boosting], **options).best.mean

@@ -10,7 +10,7 @@ from hornbeam.core.target import ClassTarget, NumberTarget
 from hornbeam.evaluation import importance
 from hornbeam.fitting.dataset import Dataset
 from hornbeam.fitting.pipeline import Pipeline
-from hornbeam.learners.boosting import binning
+from hornbeam.learners.boosting import binning, fitting
 from hornbeam.learners.boosting.binning import bin_table
 from hornbeam.learners.boosting.folds import stopping_folds
 from hornbeam.learners.boosting.learner import BoostingLearner, BoostingRegressionLearner
@@ -276,6 +276,24 @@ def test_the_short_cut_for_shuffled_columns_equals_asking_again(n_classes, held_
         importance._leave_paths(*asked), importance._ask_again(*asked), strict=True
     ):
         assert short.probabilities == pytest.approx(long.probabilities, abs=1e-12)
+
+
+def test_a_few_rows_are_walked_until_sweeping_pays():
+    data, _ = untidy(6, 300)
+    boosted = fit(data, n_estimators=5)
+    walked = boosted.scores(data.matrix)
+    assert "_tests" not in vars(boosted.walker)
+    assert np.array_equal(boosted.scores(data.matrix), walked)
+    assert vars(boosted.walker)["_tests"]
+
+
+def test_progress_on_a_wide_table_ends_only_with_the_last_run(monkeypatch):
+    matrix, events = np.random.default_rng(0).normal(size=(200, 120)), []
+    run = fitting._run
+    monkeypatch.setattr(fitting, "_run", lambda *given: events.append("run") or run(*given))
+    BoostingLearner(n_jobs=1).fit(as_data(matrix, (matrix[:, 0] > 0).astype(int)), events.append)
+    assert events.count("run") == 10
+    assert "run" not in events[events.index(1) :]
 
 
 def test_progress_rises_to_one():

@@ -234,3 +234,8 @@ class Sweep(Result):
     points: tuple[SweepPoint, ...]  # by class weight, then by value
     best: SweepPoint
     sampled: bool = False  # whether it used only some of the rows
+
+    @property
+    def can_overfit(self) -> bool:
+        """More trees never make a forest worse but by luck, so its best score only names noise."""
+        return self.setting == "max_depth" or self.model == "boosting"

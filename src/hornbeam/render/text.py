@@ -241,8 +241,7 @@ def sweep_text(result: Sweep) -> str:
             METRICS[result.metric].text(point.train),
             _with_spread(result.metric, point.test, point.spread),
             *(_found(point.per_class[place]) for place in rarer),
-            # More trees never do worse but by luck, so the best score would only name noise.
-            "best" * (point is result.best and result.setting == "max_depth"),
+            "best" * (point is result.best and result.can_overfit),
         ]
 
     header = [noun, *["class weight"] * bool(classes), "training", "test"]

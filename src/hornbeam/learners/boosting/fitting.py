@@ -4,12 +4,12 @@ import math
 from collections.abc import Mapping, Sequence
 from concurrent.futures import CancelledError
 from threading import Event, Lock
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
 from hornbeam.core.folds import Fold
-from hornbeam.core.progress import Progress
+from hornbeam.core.progress import Progress, stage
 from hornbeam.core.schema import Floats, Indices
 from hornbeam.core.threads import count_threads, in_threads
 from hornbeam.kernels.boosting.state import BINS
@@ -27,6 +27,7 @@ _TOLERANCE = 3e-4  # the share by which the held-out loss must fall
 # Averaging removes some of what each member overfits, so each goes on past its own best round.
 _OVERRUN = 1.3
 _MANY_COLUMNS, _DEVIATIONS = 100, 4
+_WIDE_SHARE = 0.8  # of the progress, for the run on all of many columns
 
 
 class _Run(NamedTuple):
@@ -56,10 +57,15 @@ def fit_members(
 
     def fit_member(member: int) -> Boosted:
         fold = problem.own_fold(folds[member]) if folds else None
-        run = run_member(member, fold, reports.of(member))
-        if fold and len(columns := _leading_columns(problem, run)):
-            narrow = _run(problem.with_only(columns), stopping, member, fold, reports.of(member))
+        report = reports.of(member)
+        if not fold or len(problem.table.sources) <= _MANY_COLUMNS:
+            return _as_member(problem, run_member(member, fold, report), fold, n_members)
+        run = run_member(member, fold, lambda share: report(_WIDE_SHARE * share))
+        if len(columns := _leading_columns(problem, run)):
+            rest = cast(Progress, stage(report, _WIDE_SHARE, 1.0))
+            narrow = _run(problem.with_only(columns), stopping, member, fold, rest)
             run = min(run, narrow, key=lambda own: own.losses[:, 1].min())
+        report(1.0)
         return _as_member(problem, run, fold, n_members)
 
     def try_out(fold: Fold) -> _Run:
@@ -128,8 +134,6 @@ def _leading_columns(problem: Problem, run: _Run) -> Indices:
     Among many columns of noise, some fit each small leaf by chance and crowd out the real ones.
     """
     sources, split = problem.table.sources, run.trees.nodes.column
-    if len(sources) <= _MANY_COLUMNS:
-        return np.empty(0, np.intp)
     counts = np.bincount(split[split >= 0], minlength=sources.max() + 1)
     typical = np.median(counts[sources]) + 1
     return np.flatnonzero(counts > typical + _DEVIATIONS * np.sqrt(typical))

@@ -195,10 +195,12 @@ def sweep_section(sweep: Sweep) -> Section:
     # Fewer rows teach less, which would otherwise seem to contradict the page's headline.
     aside = " A sample was used, so scores may differ from the model's." * sweep.sampled
     if not by_depth:
-        # More trees never do worse but by luck, so the best score would only name noise.
         last = sweep.points[-1]
         intro = (
-            "More trees steady the answer, until the curve levels off. With "
+            "Each round fits the training rows better, but past some number it does worse on new "
+            f"ones. The best score here, {score}, came with {counted(best.value or 0, 'round')}."
+            if sweep.can_overfit
+            else "More trees steady the answer, until the curve levels off. With "
             f"{counted(last.value or 0, 'tree')}, the score is {score_text(metric, last.test)}."
         )
         return Section("How many trees it needs", intro + aside, [chart])
