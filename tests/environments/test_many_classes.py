@@ -1,5 +1,7 @@
 import time
 import tracemalloc
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -7,6 +9,7 @@ from sklearn.metrics import confusion_matrix
 
 import hornbeam as hb
 from hornbeam.cli.output import progress
+from hornbeam.evaluation import cross_validation
 
 
 def table_of(n_classes, rows_each):
@@ -51,6 +54,53 @@ def test_many_classes_are_scored_on_a_sample(monkeypatch, n_trees):
     assert np.array_equal(answers.labels, answers.rows % 110)
     expected = confusion_matrix(answers.labels, answers.predicted, labels=range(110))
     assert np.array_equal(scores.confusion, expected)
+
+
+def test_a_training_score_is_taken_on_a_sample(monkeypatch):
+    monkeypatch.setattr(cross_validation, "_MOST_PROBABILITIES", 110 * 220)
+    sizes, ask = [], cross_validation.answers_of
+    monkeypatch.setattr(
+        cross_validation,
+        "answers_of",
+        lambda model, rows, *more: sizes.append(len(rows)) or ask(model, rows, *more),
+    )
+    with pytest.warns(hb.HornbeamWarning, match="a sample of 220"):
+        hb.train_and_score(table_of(110, 6), "y", model="forest", n_estimators=50)
+    assert max(sizes) == 220
+
+
+def test_a_saved_model_is_scored_on_a_sample(monkeypatch):
+    monkeypatch.setattr(cross_validation, "_MOST_PROBABILITIES", 110 * 100)
+    old, new = table_of(110, 6), table_of(110, 4)
+    new["x"] += 0.01
+    model = hb.train(old, "y", model="tree")
+    sampled = partial(pytest.warns, hb.HornbeamWarning, match="a sample of 100 of the 440")
+    with sampled():
+        answers = hb.assess(model, new, by="x").evaluation.answers
+    assert len(answers.rows) == 100
+    assert np.array_equal(answers.predicted, model.predicted(model.encode(new))[answers.rows])
+    with sampled():
+        assert hb.compare(new, "y", {"one": model, "other": model}).rows == 100
+    with sampled():
+        assert hb.permutation_importance(model, new).rows == 100
+
+
+@pytest.mark.parametrize("criterion", ["gini", "entropy"])
+def test_a_tree_works_through_its_classes_in_blocks(monkeypatch, criterion):
+    table = table_of(60, 8)
+    weights = np.random.default_rng(0).uniform(0.1, 3, 480)
+    fitted = hb.DecisionTreeClassifier(criterion=criterion)
+    whole = fitted.fit(table["x"][:, None], table["y"], weights).tree_
+    alpha, nodes = np.median(whole.collapse_alpha[~whole.is_leaf]) * 1.01, np.arange(len(whole))
+    expected = whole.weight, whole.impurity, whole.gain, *whole.pruned(alpha).votes
+    monkeypatch.setattr("hornbeam.predictors.tree._WEIGHTS_AT_ONCE", 7 * len(whole))
+    tree = replace(whole)
+    found = tree.weight, tree.impurity, tree.gain, *tree.pruned(alpha).votes
+    for own, other in zip(found, expected, strict=True):
+        np.testing.assert_allclose(own, other, atol=1e-12)
+    np.testing.assert_allclose(tree.values_at(nodes), whole.probabilities)
+    np.testing.assert_allclose([tree.shares_at(node) for node in nodes], whole.probabilities)
+    assert "class_weights" not in vars(tree)
 
 
 def test_progress_goes_on_while_a_step_reports_nothing(monkeypatch, capsys):

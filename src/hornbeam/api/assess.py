@@ -13,6 +13,7 @@ from hornbeam.core.errors import InputError, warn
 from hornbeam.core.progress import Progress
 from hornbeam.core.schema import Indices
 from hornbeam.drift import check
+from hornbeam.evaluation.cross_validation import scored_rows
 from hornbeam.evaluation.decisions import rule_of
 from hornbeam.evaluation.evaluate import evaluate_model
 from hornbeam.evaluation.importance import Permutations, score_drops, summarise
@@ -115,6 +116,7 @@ def permutation_importance(
     rows = task.rows
     if recipe is None:
         rows = without_training_rows(model, task)[0]
+        rows = rows.take(scored_rows(rows))
         drops = score_drops(model, rows, permutations, n_jobs)
         return summarise([drops], rows.features, permutations.metric, len(rows))
     again, selection = fit_task(task, recipe, LOCAL, None, model)

@@ -11,6 +11,7 @@ from hornbeam.core.errors import InputError
 from hornbeam.core.folds import Unscorable, deal_rows
 from hornbeam.evaluation.answers import answers_of
 from hornbeam.evaluation.comparison import rank_on_parts
+from hornbeam.evaluation.cross_validation import scored_rows
 from hornbeam.evaluation.metrics import checked_metric
 from hornbeam.evaluation.overlap import without_training_rows
 from hornbeam.evaluation.results import Comparison
@@ -35,7 +36,8 @@ def compare_trained(table: Any, models: Mapping[str, Any], recipe: Recipe) -> Co
     shared = reduce(np.intersect1d, (rows.positions for rows in new_rows.values()))
     if not len(shared):
         raise Unscorable("No row is new to all of the models. Give them new rows.")
-    answers = {}
+    first = next(iter(new_rows.values()))
+    shared, answers = shared[scored_rows(first.take(np.searchsorted(first.positions, shared)))], {}
     for name, rows in new_rows.items():
         rows = rows.take(np.searchsorted(rows.positions, shared))
         answers[name] = answers_of(models[name], rows, recipe.n_jobs)

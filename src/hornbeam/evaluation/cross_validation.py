@@ -8,7 +8,7 @@ import numpy as np
 from hornbeam.core.errors import warn
 from hornbeam.core.folds import Fold
 from hornbeam.core.progress import Progress, reporting
-from hornbeam.core.schema import Floats
+from hornbeam.core.schema import Floats, Indices
 from hornbeam.evaluation.answers import Fitted, answers_of
 from hornbeam.evaluation.importance import Permutations, score_drops
 from hornbeam.evaluation.metrics import METRICS, defined, mean_and_spread
@@ -110,6 +110,12 @@ def scored_folds(rows: Dataset, folds: Sequence[Fold]) -> Sequence[Fold]:
         f"{sum(len(fold.test) for fold in sampled):,} of the {n_rows:,} held-out rows."
     )
     return sampled
+
+
+def scored_rows(rows: Dataset) -> Indices:
+    """The same for the rows that a finished model is scored on."""
+    everything = np.arange(len(rows))
+    return scored_folds(rows, [Fold(everything[:0], everything)])[0].test
 
 
 def _on_fold(rows: Dataset, job: tuple[Callable[..., Outcome], Candidate, Fold, Any]) -> Outcome:

@@ -12,6 +12,7 @@ from hornbeam.evaluation.cross_validation import (
     cross_validate,
     mean_train_score,
     score_rows,
+    scored_rows,
 )
 from hornbeam.evaluation.decisions import Rule, decision_of, rule_of
 from hornbeam.evaluation.importance import Permutations, summarise
@@ -88,6 +89,8 @@ def evaluate_model(
     model: Model, rows: Dataset, permutations: Permutations, basis: str, n_jobs: int | None = None
 ) -> Evaluation:
     """A finished model on rows that the caller has held out."""
+    if len(places := scored_rows(rows)) < len(rows):
+        rows = rows.take(places)
     result = score_rows(model, rows, permutations, n_jobs)
     return evaluation_of(
         model.provenance.learner,

@@ -12,7 +12,12 @@ from hornbeam.core.folds import Fold
 from hornbeam.core.progress import Progress, stage
 from hornbeam.evaluation.answers import answers_of
 from hornbeam.evaluation.comparison import measure, rounded
-from hornbeam.evaluation.cross_validation import FoldResult, mean_train_score, on_folds
+from hornbeam.evaluation.cross_validation import (
+    FoldResult,
+    mean_train_score,
+    on_folds,
+    training_score,
+)
 from hornbeam.evaluation.metrics import METRICS, class_scores, merit
 from hornbeam.evaluation.results import Answers, Sweep, SweepPoint
 from hornbeam.fitting.dataset import Dataset
@@ -76,7 +81,7 @@ def _try_on_fold(
     results = []
     for predictor in _variants(largest.predictor, pipeline, train, setting, values):
         model = replace(largest, predictor=predictor)
-        tested, trained = (answers_of(model, side, pipeline.n_jobs) for side in (test, train))
+        tested = answers_of(model, test, pipeline.n_jobs)
         probabilities = tested.probabilities if METRICS[metric].needs_probabilities else None
         lean = replace(
             tested,
@@ -84,7 +89,7 @@ def _try_on_fold(
             probabilities=probabilities,
             rows=None,
         )
-        results.append(FoldResult(lean, METRICS[metric](trained)))
+        results.append(FoldResult(lean, training_score(model, train, metric, pipeline.n_jobs)))
     return results
 
 

@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import cast
 
 from hornbeam.core.schema import Feature, Label
-from hornbeam.predictors.tree import ClassTree, Tree
+from hornbeam.predictors.tree import ClassTree, NumberTree, Tree
 
 
 @dataclass(frozen=True)
@@ -29,10 +30,11 @@ def describe_nodes(
 ) -> list[TreeNode]:
     def describe(node: int) -> TreeNode:
         weights: dict[Label, float] = {}
-        label: Label = float(tree.values[node, 0])
         if isinstance(tree, ClassTree):
             weights = dict(zip(classes, tree.class_weights[node].tolist(), strict=True))
             label = classes[tree.label[node]]
+        else:
+            label = float(cast(NumberTree, tree).mean[node])
         impurity = float(tree.impurity[node])
         vote = int(tree.depth[node]), int(tree.rows[node]), impurity, weights, label
         if tree.is_leaf[node]:

@@ -50,7 +50,7 @@ class Classes(Outcomes):
         self._by = " by weight" * is_weighted
 
     def at(self, node: int, code: int) -> Outcome:
-        shares, label = self.tree.probabilities[node], self._classes[code]
+        shares, label = self.tree.shares_at(node), self._classes[code]
         purity = float(shares[code])
         support = f"{self._rows(node)}, {percent(purity)}{self._by}"
         bars = [(float(shares[each]), each) for each in np.flatnonzero(shares).tolist()]

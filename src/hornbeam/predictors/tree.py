@@ -1,5 +1,6 @@
 """One tree as arrays: what its nodes would answer, their impurities and pruning."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal, Self, TypeAlias
@@ -12,6 +13,8 @@ from hornbeam.predictors.structure import TreeStructure
 
 Criterion: TypeAlias = Literal["gini", "entropy"]
 
+_WEIGHTS_AT_ONCE = 1 << 22
+
 
 @dataclass(frozen=True, eq=False)
 class Tree(TreeStructure):
@@ -19,9 +22,8 @@ class Tree(TreeStructure):
 
     votes: Any
 
-    @cached_property
-    def values(self) -> Floats:
-        """Nodes by outputs: the raw scores that each node would give as a leaf."""
+    def values_at(self, nodes: Indices) -> Floats:
+        """Those nodes by outputs: the raw scores that each would give as a leaf."""
         raise NotImplementedError
 
     @cached_property
@@ -97,15 +99,20 @@ class ClassTree(Tree):
     @cached_property
     def class_weights(self) -> Floats:
         """Nodes by classes: the weight of the training rows that reached each node."""
-        weights = np.zeros((len(self), self.n_classes))
-        leaves = np.repeat(np.flatnonzero(self.is_leaf), self.votes.counts)
-        weights[leaves, self.votes.classes] = self.votes.weights
-        return self.summed_upward(weights)
+        return self._weights_of(0, self.n_classes)
+
+    def shares_at(self, node: int) -> Floats:
+        """Each class's share of one node's weight."""
+        last = node
+        while not self.is_leaf[last]:
+            last = self.right[last]
+        own = slice(*self._vote_nodes.searchsorted([node, last + 1]))
+        weights = np.bincount(self.votes.classes[own], self.votes.weights[own], self.n_classes)
+        return as_shares(weights.astype(np.float64))
 
     @cached_property
     def weight(self) -> Floats:
-        weight: Floats = self.class_weights.sum(axis=1)
-        return weight
+        return sum((block.sum(axis=1) for block in self._blocks()), np.zeros(len(self)))
 
     @cached_property
     def probabilities(self) -> Floats:
@@ -114,36 +121,62 @@ class ClassTree(Tree):
     @cached_property
     def impurity(self) -> Floats:
         """Gini impurity, or entropy in bits."""
-        shares = self.probabilities
-        gini = self.criterion == "gini"
-        surprise = 1 - shares if gini else -np.log2(np.where(shares > 0, shares, 1))
-        impurity: Floats = (shares * surprise).sum(axis=1) + 0.0
+        impurity, gini = np.zeros(len(self)), self.criterion == "gini"
+        for block in self._blocks():
+            shares = block / self.weight[:, None]
+            surprise = 1 - shares if gini else -np.log2(np.where(shares > 0, shares, 1))
+            impurity += (shares * surprise).sum(axis=1)
         return impurity
 
     @cached_property
     def gain(self) -> Floats:
-        splits = np.flatnonzero(~self.is_leaf)
-        gain, parent = np.zeros(len(self)), self.probabilities[splits]
+        splits, gain = np.flatnonzero(~self.is_leaf), np.zeros(len(self))
         # As a sum of divergences, a small gain does not drown in the rounding of large impurities.
-        for children in (splits + 1, self.right[splits]):
-            child = self.probabilities[children]
-            if self.criterion == "gini":
-                divergence = (child - parent) ** 2
-            else:
-                ratio = np.divide(child, parent, out=np.ones_like(child), where=child > 0)
-                divergence = child * np.log2(ratio)
-            divergence[np.abs(child - parent) <= 2.0**-48 * parent] = 0
-            gain[splits] += self.weight[children] / self.weight[0] * divergence.sum(axis=1)
+        for block in self._blocks():
+            parent = block[splits] / self.weight[splits, None]
+            for children in (splits + 1, self.right[splits]):
+                child = block[children] / self.weight[children, None]
+                if self.criterion == "gini":
+                    divergence = (child - parent) ** 2
+                else:
+                    ratio = np.divide(child, parent, out=np.ones_like(child), where=child > 0)
+                    divergence = child * np.log2(ratio)
+                divergence[np.abs(child - parent) <= 2.0**-48 * parent] = 0
+                gain[splits] += self.weight[children] / self.weight[0] * divergence.sum(axis=1)
         return np.maximum(gain, 0)
 
-    @cached_property
-    def values(self) -> Floats:
-        return self.probabilities
+    def values_at(self, nodes: Indices) -> Floats:
+        values: Floats = np.hstack([block[nodes] for block in self._blocks()])
+        values /= self.weight[nodes, None]
+        return values
 
     def _votes_of(self, nodes: Indices, leaves: Indices) -> ClassVotes:
-        weights = self.class_weights[leaves]
-        counts, classes = np.count_nonzero(weights, axis=1), np.nonzero(weights)[1]
-        return ClassVotes(self.label[nodes], counts, classes, weights[weights > 0])
+        parts, first = [], 0
+        for block in self._blocks():
+            leaf, label = np.nonzero(own := block[leaves])
+            parts.append((leaf, first + label, own[leaf, label]))
+            first += block.shape[1]
+        leaf, classes, weights = map(np.concatenate, zip(*parts, strict=True))
+        order, counts = np.argsort(leaf, stable=True), np.bincount(leaf, minlength=len(leaves))
+        return ClassVotes(self.label[nodes], counts, classes[order], weights[order])
+
+    def _blocks(self) -> Iterator[Floats]:
+        """`class_weights` for some classes at a time, since thousands would not fit in memory."""
+        width = max(2, _WEIGHTS_AT_ONCE // len(self))
+        if width >= self.n_classes:
+            return iter([self.class_weights])
+        firsts = range(0, self.n_classes, width)
+        return (self._weights_of(first, min(first + width, self.n_classes)) for first in firsts)
+
+    def _weights_of(self, first: int, end: int) -> Floats:
+        weights, classes = np.zeros((len(self), end - first)), self.votes.classes
+        own = (classes >= first) & (classes < end)
+        weights[self._vote_nodes[own], classes[own] - first] = self.votes.weights[own]
+        return self.summed_upward(weights)
+
+    @cached_property
+    def _vote_nodes(self) -> Indices:
+        return np.repeat(np.flatnonzero(self.is_leaf), self.votes.counts)
 
 
 @dataclass(frozen=True, eq=False)
@@ -158,9 +191,8 @@ class NumberTree(Tree):
     def mean(self) -> Floats:
         return self.averaged_upward(self.at_leaves(self.votes.means), self.weight)
 
-    @cached_property
-    def values(self) -> Floats:
-        return self.mean[:, None]
+    def values_at(self, nodes: Indices) -> Floats:
+        return self.mean[nodes, None]
 
     @cached_property
     def impurity(self) -> Floats:

@@ -54,9 +54,9 @@ class PrunedTree:
 class _FoldTree(NamedTuple):
     """One fold's unpruned tree, which answers for its test rows at any strength of pruning."""
 
-    values: Floats  # nodes by outputs
-    ends: Indices  # strengths by nodes: the node at which pruning stops a row bound for this one
-    leaves: Indices  # for each test row
+    values: Floats  # the nodes that pruning can stop a test row at, by outputs
+    ends: Indices  # strengths by the leaves that test rows reach: which of those nodes it is
+    leaves: Indices  # for each test row, which of those leaves it reaches
     truth: Answers
     output: Output
 
@@ -93,10 +93,10 @@ def _grow(pipeline: Pipeline, train: Dataset, test: Dataset, alphas: list[float]
     model = pipeline.fit(train)
     forest = cast(Forest, model.predictor)
     tree, leaves = forest.only_tree, forest.leaves(model.prepare(test.matrix), pipeline.n_jobs)
-    ends = np.array([_ends(tree, alpha) for alpha in alphas])
-    return _FoldTree(
-        tree.values, ends, leaves[:, 0], beside_labels(test, test.labels, None), model.output
-    )
+    reached, leaves = np.unique(leaves[:, 0], return_inverse=True)
+    nodes, ends = np.unique([_ends(tree, alpha)[reached] for alpha in alphas], return_inverse=True)
+    truth = beside_labels(test, test.labels, None)
+    return _FoldTree(tree.values_at(nodes), ends, leaves, truth, model.output)
 
 
 def _ends(tree: Tree, alpha: float) -> Indices:
