@@ -68,7 +68,7 @@ def measure(name, repeats):
         )
         timed(
             f"explain {EXPLAINED} rows",
-            partial(model.explain, "few.csv"),
+            lambda: model.explain("few.csv").to_json(),
             "explain model.hb few.csv -o out.csv",
             post("explain", rows[:EXPLAINED]),
         )

@@ -98,7 +98,7 @@ def test_a_tree_works_through_its_classes_in_blocks(monkeypatch, criterion):
     found = tree.weight, tree.impurity, tree.gain, *tree.pruned(alpha).votes
     for own, other in zip(found, expected, strict=True):
         np.testing.assert_allclose(own, other, atol=1e-12)
-    np.testing.assert_allclose(tree.values_at(nodes), whole.probabilities)
+    np.testing.assert_allclose(tree.values_at(nodes).dense(nodes, 60), whole.probabilities)
     np.testing.assert_allclose([tree.shares_at(node) for node in nodes], whole.probabilities)
     assert "class_weights" not in vars(tree)
 

@@ -35,6 +35,13 @@ class LeafValues(NamedTuple):
     outputs: Indices
     values: Floats
 
+    def dense(self, leaves: Indices, n_outputs: int) -> Floats:
+        """Those leaves by outputs."""
+        dense, entries = np.zeros((len(leaves), n_outputs)), run_positions(self.counts, leaves)
+        places = np.repeat(np.arange(len(leaves)), self.counts[leaves])
+        dense[places, self.outputs[entries]] = self.values[entries]
+        return dense
+
 
 class ClassVotes(NamedTuple):
     """What classification trees learned: the training weight of each class in each leaf."""

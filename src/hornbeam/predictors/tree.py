@@ -8,7 +8,7 @@ from typing import Any, Literal, Self, TypeAlias
 import numpy as np
 
 from hornbeam.core.schema import Flags, Floats, Indices
-from hornbeam.predictors.nodes import LEAF, ClassVotes, LeafMeans, Nodes, join_trees
+from hornbeam.predictors.nodes import LEAF, ClassVotes, LeafMeans, LeafValues, Nodes, join_trees
 from hornbeam.predictors.structure import TreeStructure
 
 Criterion: TypeAlias = Literal["gini", "entropy"]
@@ -22,8 +22,8 @@ class Tree(TreeStructure):
 
     votes: Any
 
-    def values_at(self, nodes: Indices) -> Floats:
-        """Those nodes by outputs: the raw scores that each would give as a leaf."""
+    def values_at(self, nodes: Indices) -> LeafValues:
+        """The raw scores that each of those nodes would give as a leaf."""
         raise NotImplementedError
 
     @cached_property
@@ -145,10 +145,9 @@ class ClassTree(Tree):
                 gain[splits] += self.weight[children] / self.weight[0] * divergence.sum(axis=1)
         return np.maximum(gain, 0)
 
-    def values_at(self, nodes: Indices) -> Floats:
-        values: Floats = np.hstack([block[nodes] for block in self._blocks()])
-        values /= self.weight[nodes, None]
-        return values
+    def values_at(self, nodes: Indices) -> LeafValues:
+        _, counts, classes, weights = self._votes_of(nodes, nodes)
+        return LeafValues(counts, classes, weights / np.repeat(self.weight[nodes], counts))
 
     def _votes_of(self, nodes: Indices, leaves: Indices) -> ClassVotes:
         parts, first = [], 0
@@ -191,8 +190,8 @@ class NumberTree(Tree):
     def mean(self) -> Floats:
         return self.averaged_upward(self.at_leaves(self.votes.means), self.weight)
 
-    def values_at(self, nodes: Indices) -> Floats:
-        return self.mean[nodes, None]
+    def values_at(self, nodes: Indices) -> LeafValues:
+        return LeafValues(np.ones_like(nodes), np.zeros_like(nodes), self.mean[nodes])
 
     @cached_property
     def impurity(self) -> Floats:

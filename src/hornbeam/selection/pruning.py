@@ -8,7 +8,7 @@ import numpy as np
 
 from hornbeam.core.folds import Fold, TooFewRows
 from hornbeam.core.progress import Progress
-from hornbeam.core.schema import Floats, Indices
+from hornbeam.core.schema import Indices
 from hornbeam.evaluation.answers import beside_labels
 from hornbeam.evaluation.cross_validation import on_folds
 from hornbeam.evaluation.results import Answers
@@ -17,6 +17,7 @@ from hornbeam.fitting.executors import LOCAL, Executor
 from hornbeam.fitting.pipeline import Pipeline
 from hornbeam.model import Model
 from hornbeam.predictors.forest import Forest
+from hornbeam.predictors.nodes import LeafValues
 from hornbeam.predictors.output import Output
 from hornbeam.predictors.tree import Tree
 from hornbeam.selection.judge import Judge, Selection
@@ -54,14 +55,15 @@ class PrunedTree:
 class _FoldTree(NamedTuple):
     """One fold's unpruned tree, which answers for its test rows at any strength of pruning."""
 
-    values: Floats  # the nodes that pruning can stop a test row at, by outputs
+    values: LeafValues  # of the nodes at which pruning can stop a test row
     ends: Indices  # strengths by the leaves that test rows reach: which of those nodes it is
     leaves: Indices  # for each test row, which of those leaves it reaches
     truth: Answers
     output: Output
 
     def answers(self, strength: int) -> Answers:
-        predicted, probabilities = self.output.answer(self.values[self.ends[strength, self.leaves]])
+        values = self.values.dense(self.ends[strength], self.output.target.n_outputs)
+        predicted, probabilities = self.output.answer(values[self.leaves])
         return replace(self.truth, predicted=predicted, probabilities=probabilities)
 
 
