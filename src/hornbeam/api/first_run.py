@@ -51,5 +51,7 @@ def _compile_forest(task: TaskName) -> None:
     import hornbeam
 
     gc.disable()
-    for model in ("forest", "pruned_tree"):
+    # The kernels that predict come last, since boosting may have compiled them by then.
+    hornbeam.train(SMALL_TABLE, "y", model="forest", task=task, ccp_alpha=0.1, n_jobs=1)
+    for model in ("pruned_tree", "forest"):
         hornbeam.train_and_score(SMALL_TABLE, "y", model=model, task=task, n_jobs=1)

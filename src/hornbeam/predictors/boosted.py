@@ -48,8 +48,10 @@ class Boosted(Ensemble):
         if voters:
             with np.errstate(invalid="ignore"):
                 walked /= voters.mask(np.arange(len(walked))).mean(axis=0)[:, None]
-        # NumPy is slow along short rows.
-        np.add(walked, self.base, out=walked, order="F" if self.n_outputs <= 4 else "K")
+        if len(walked) > 100 and self.n_outputs <= 4:  # NumPy is slow along many short rows
+            np.add(walked, self.base, out=walked, order="F")
+        else:
+            walked += self.base
         return walked
 
     def voters_by_tree(self, voters: Voters) -> Voters:

@@ -84,7 +84,10 @@ class Walker:
         n_trees = len(trees.roots)
         may_sweep = n_rows >= _FEWEST_TO_SWEEP and not bits.size + leaves.size
         tests = self._tests_for(n_rows * n_trees, only) if may_sweep else None
-        per_row = self._walks_per_row(n_trees, tests)
+        # Fetching a cache line of a wide row takes about as long as a walk.
+        per_row = max(1, n_trees + n_features // 8)
+        if tests:
+            per_row = 1 + n_trees // _SWEEP_SPEED + len(tests.run_columns) // _RANKING_SPEED
         walks = n_rows * per_row
         if walks < 2 * _WALKS_PER_THREAD and not tests:
             walk(trees, place, 0, n_rows, bits, scores, leaves)
@@ -113,13 +116,6 @@ class Walker:
             order = tests.order
             return tests._replace(order=order[(order >= only.start) & (order < only.stop)])
         return tests
-
-    def _walks_per_row(self, n_trees: int, tests: Tests | None) -> int:
-        """A row's work, in the time that it takes to walk one tree."""
-        if tests:
-            return 1 + n_trees // _SWEEP_SPEED + len(tests.run_columns) // _RANKING_SPEED
-        # Fetching a cache line of a wide row takes about as long as a walk.
-        return max(1, n_trees + self._n_features // 8)
 
 
 def _read_only(array: NDArray[Any], dtype: DTypeLike) -> NDArray[Any]:

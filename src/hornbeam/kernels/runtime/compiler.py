@@ -33,7 +33,8 @@ class _KernelLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
         """Kernels run 5-10% slower unless each function is simplified before it is inlined."""
         module.data_layout = self.codegen._data_layout
         for function in module.functions:
-            if not function.is_declaration:
+            # Numba's wrapper, which only unpacks the arguments, gains nothing from it.
+            if not function.is_declaration and not function.name.startswith("_ZN7cpython"):
                 passes, builder = self.codegen._function_pass_manager()
                 passes.run(function, builder)
 
