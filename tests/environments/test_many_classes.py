@@ -9,7 +9,10 @@ from sklearn.metrics import confusion_matrix
 
 import hornbeam as hb
 from hornbeam.cli.output import progress
+from hornbeam.core.target import ClassTarget
 from hornbeam.evaluation import cross_validation
+from hornbeam.evaluation.metrics import guesses
+from hornbeam.evaluation.results import Answers
 
 
 def table_of(n_classes, rows_each):
@@ -54,6 +57,18 @@ def test_many_classes_are_scored_on_a_sample(monkeypatch, n_trees):
     assert np.array_equal(answers.labels, answers.rows % 110)
     expected = confusion_matrix(answers.labels, answers.predicted, labels=range(110))
     assert np.array_equal(scores.confusion, expected)
+
+
+def test_guessing_holds_one_row_of_probabilities():
+    labels = np.r_[np.arange(5000) % 1000, 7]
+    answers = Answers(ClassTarget("y", tuple(range(1000))), labels, labels, None, None, None)
+    tracemalloc.start()
+    guessed = guesses(answers)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert guessed.predicted.tolist() == [7] * 5001
+    assert guessed.probabilities[-1, 7] == pytest.approx(6 / 5001)
+    assert peak < 1_000_000
 
 
 def test_a_training_score_is_taken_on_a_sample(monkeypatch):

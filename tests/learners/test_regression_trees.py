@@ -30,7 +30,7 @@ def assert_same(tree, root):
     weights = [float(node.weights[0]) for node in nodes]
     np.testing.assert_allclose(tree.weight, weights, rtol=1e-11)
     means = np.array([node.label for node in nodes], float)
-    np.testing.assert_allclose(tree.values[:, 0], means, rtol=0, atol=1e-14 * abs(means).max())
+    np.testing.assert_allclose(tree.mean, means, rtol=0, atol=1e-14 * abs(means).max())
     variances = np.array([n.weights[2] / n.weights[0] - n.label**2 for n in nodes], float)
     leaves = tree.is_leaf
     np.testing.assert_allclose(
@@ -62,7 +62,7 @@ def check_random_tree(seed, n_rows, n_columns, max_depth, **fixed):
     forest = learner.fit(dataset(matrix, targets, counts, weights))
     assert_same(forest[0], root)
     scores = forest.scores(matrix)[:, 0]
-    for node, value in zip(root.preorder(), forest[0].values[:, 0], strict=True):
+    for node, value in zip(root.preorder(), forest[0].mean, strict=True):
         assert node.children or (scores[node.rows] == value).all()
 
 

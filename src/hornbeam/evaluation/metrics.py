@@ -168,9 +168,9 @@ def guesses(answers: Answers) -> Answers:
     if answers.periods is not None:
         return Answers.join(list(map(guesses, answers.by_period())))
     baseline = answers.target.baseline(answers.labels, answers.weights)
-    scores = np.broadcast_to(baseline, (len(answers.labels), len(baseline)))
-    predicted, probabilities = Output(answers.target).answer(scores)
-    return replace(answers, predicted=predicted, probabilities=probabilities)
+    (predicted, shares), size = Output(answers.target).answer(baseline[None]), len(answers.labels)
+    probabilities = np.broadcast_to(shares, (size, shares.shape[1]))
+    return replace(answers, predicted=predicted.repeat(size), probabilities=probabilities)
 
 
 def beats_guessing(answers: Answers, independent_share: float) -> bool:
