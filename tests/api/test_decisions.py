@@ -9,6 +9,9 @@ from sklearn import inspection, metrics
 
 import hornbeam as hb
 from hornbeam.cli.app import run
+from hornbeam.core.target import ClassTarget
+from hornbeam.evaluation.decisions import Rule, decision_of
+from hornbeam.evaluation.results import Answers
 
 
 def customers(rows, seed=0):
@@ -227,3 +230,11 @@ def test_explain_states_the_cut_off_and_keeps_to_the_top_effects(
     assert run(["explain", "m.hb", "new.csv", "--effects", "--top", "1"]) == 0
     printed = capsys.readouterr().out
     assert ("tenure" in printed, "plan" in printed, "2 columns" in printed) == (True, False, True)
+
+
+def test_no_cut_off_is_offered_that_flags_nobody():
+    chances, labels = np.repeat([0.2, 0.937], 50), np.arange(100) // 50  # 0.937 rounds up
+    target = ClassTarget("y", ("no", "yes"), positive=1)
+    answers = Answers(target, labels, labels, np.c_[1 - chances, chances])
+    lines = decision_of(answers, Rule(), None).cut_offs
+    assert [line.flagged for line in lines] == [0.5]

@@ -142,7 +142,8 @@ def decision_of(answers: Answers, rule: Rule, threshold: float | None) -> Decisi
 
     tops = np.quantile(scores, 1 - np.array(_SHOWN_SHARES), method="higher").tolist()
     used = 0.5 if threshold is None else threshold
-    shown = {float(f"{top:.2g}") for top in tops} - {0.0, float(f"{used:.2g}")} | {used}
+    rounded = {float(f"{top:.2g}") for top in tops} - {float(f"{used:.2g}")}
+    shown = {at for at in rounded if 0 < at <= scores.max()} | {used}
     return Decision(
         answers.classes[positive],
         threshold,
