@@ -3,6 +3,7 @@ site_dir: build/site
 use_directory_urls: false # so that the built pages also open as files
 exclude_docs: "*.py\n__pycache__/\n!examples/*.py"
 hooks: [docs/hooks.py]
+extra_css: [site.css]
 
 theme:
   name: material
@@ -24,7 +25,7 @@ plugins:
             separate_signature: true
             merge_init_into_class: true
             inherited_members: true
-            filters: ["!^_", "!^learner"]
+            filters: ["!^_", "!^learner", "!^(answer|encode|predicted|prepare|probabilities|scores)$"]
 
 markdown_extensions:
   - pymdownx.highlight

@@ -1,7 +1,9 @@
 """MkDocs hooks that add the two references, and the pages that live outside docs/."""
 
 import html
+import inspect
 import re
+import textwrap
 from pathlib import Path
 
 import typer
@@ -13,6 +15,12 @@ from hornbeam.learners.settings import declared
 
 ROOT = Path(__file__).resolve().parent.parent
 OUTSIDE = ["README.md", "CHANGELOG.md", "CONTRIBUTING.md", "LICENSE", "examples/*.*"]
+# Other settings take their meaning from their flags' help.
+WITHOUT_FLAGS = {
+    "n_jobs": "how many threads; None is every core",
+    "random_state": "the seed",
+    "criterion": "what a split reduces",
+}
 
 
 def on_files(files, config):
@@ -61,11 +69,39 @@ def python_reference():
         "Errors and warnings",
     ):
         yield f"\n## {section}\n"
+        if section == "Estimators":
+            yield 'Settings are keywords. Where a flag takes `a=3,b=1`, give `{"a": 3, "b": 1}`.\n'
         for member in (member for member in members if section_of(member) == section):
             yield f"### {member.__name__}\n"
             if section == "Estimators":
                 yield from table(["Setting", "Default", "Meaning", "Allowed"], settings_of(member))
+            elif section in ("Functions", "Preprocessing steps"):
+                yield f"```python\n{call_of(member)}\n```\n"
             yield f"::: {member.__module__}.{member.__name__}\n"
+            if member in (hb.read_table, hb.train):
+                yield f"All keywords: {', '.join(f'`{name}`' for name in options_of(member))}.\n"
+
+
+def options_of(function):
+    """The keywords that `list_keywords` put in place of `**options`."""
+    parameters = inspect.signature(function).parameters.values()
+    return sorted((each.name for each in parameters if each.default is ...), key=str.lower)
+
+
+def call_of(member):
+    options = options_of(member)
+    named = [
+        each.replace(annotation=each.empty)
+        for each in inspect.signature(member).parameters.values()
+        if each.name not in options
+    ]
+    rest = [
+        inspect.Parameter(
+            "keywords" if member is hb.read_table else "options", inspect.Parameter.VAR_KEYWORD
+        )
+    ]
+    call = f"hb.{member.__name__}{inspect.Signature(named + rest * bool(options))}"
+    return textwrap.fill(call, 76, subsequent_indent="    ")
 
 
 def settings_of(estimator):
@@ -73,7 +109,7 @@ def settings_of(estimator):
     for name, default in estimator().get_params().items():
         known = settings.get(name)
         meaning, allowed = (known.help, known.allowed.words) if known else ("", "")
-        yield f"`{name}`", f"`{default!r}`", meaning, allowed
+        yield f"`{name}`", f"`{default!r}`", meaning or WITHOUT_FLAGS.get(name, ""), allowed
 
 
 def command_reference():
