@@ -53,7 +53,7 @@ def cross_validation(model, peer):
 
         # A forest spreads its trees over the cores; for a tree the folds are spread.
         options = {"return_train_score": True, "n_jobs": None if model == "forest" else -1}
-        return lambda: hb.compare(table, "y", [model]).best.mean, theirs
+        return lambda: hb.compare(table, "y", [model], metric="accuracy").best.mean, theirs
 
     return contenders
 
@@ -67,7 +67,10 @@ def importance(split):
     def theirs():
         return permutation_importance(peer, *split[2:], n_jobs=-1).importances_mean.max()
 
-    return lambda: hb.permutation_importance(model, table).columns[0].mean, theirs
+    return (
+        lambda: hb.permutation_importance(model, table, metric="accuracy").columns[0].mean,
+        theirs,
+    )
 
 
 WORK = {
