@@ -115,8 +115,7 @@ def permutation_importance(
     task, recipe = _task(model, read)
     rows = task.rows
     if recipe is None:
-        rows = without_training_rows(model, task)[0]
-        rows = rows.take(scored_rows(rows))
+        rows = scored_rows(without_training_rows(model, task)[0])
         drops = score_drops(model, rows, permutations, n_jobs)
         return summarise([drops], rows.features, permutations.metric, len(rows))
     again, selection = fit_task(task, recipe, LOCAL, None, model)

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from hornbeam.core.errors import InputError
-from hornbeam.core.folds import Unscorable, deal_rows
+from hornbeam.core.folds import Fold, Unscorable, deal_rows
 from hornbeam.evaluation.answers import answers_of
 from hornbeam.evaluation.comparison import rank_on_parts
-from hornbeam.evaluation.cross_validation import scored_rows
+from hornbeam.evaluation.cross_validation import scored_folds
 from hornbeam.evaluation.metrics import checked_metric
 from hornbeam.evaluation.overlap import without_training_rows
 from hornbeam.evaluation.results import Comparison
@@ -36,8 +36,8 @@ def compare_trained(table: Any, models: Mapping[str, Any], recipe: Recipe) -> Co
     shared = reduce(np.intersect1d, (rows.positions for rows in new_rows.values()))
     if not len(shared):
         raise Unscorable("No row is new to all of the models. Give them new rows.")
-    first = next(iter(new_rows.values()))
-    shared, answers = shared[scored_rows(first.take(np.searchsorted(first.positions, shared)))], {}
+    ((_, shared),) = scored_folds(next(iter(new_rows.values())), [Fold(shared[:0], shared)])
+    answers = {}
     for name, rows in new_rows.items():
         rows = rows.take(np.searchsorted(rows.positions, shared))
         answers[name] = answers_of(models[name], rows, recipe.n_jobs)

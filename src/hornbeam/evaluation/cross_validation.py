@@ -8,7 +8,7 @@ import numpy as np
 from hornbeam.core.errors import warn
 from hornbeam.core.folds import Fold
 from hornbeam.core.progress import Progress, reporting
-from hornbeam.core.schema import Floats, Indices
+from hornbeam.core.schema import Floats
 from hornbeam.evaluation.answers import Fitted, answers_of
 from hornbeam.evaluation.importance import Permutations, score_drops
 from hornbeam.evaluation.metrics import METRICS, defined, mean_and_spread
@@ -112,10 +112,11 @@ def scored_folds(rows: Dataset, folds: Sequence[Fold]) -> Sequence[Fold]:
     return sampled
 
 
-def scored_rows(rows: Dataset) -> Indices:
+def scored_rows(rows: Dataset) -> Dataset:
     """The same for the rows that a finished model is scored on."""
     everything = np.arange(len(rows))
-    return scored_folds(rows, [Fold(everything[:0], everything)])[0].test
+    ((_, places),) = scored_folds(rows, [Fold(everything[:0], everything)])
+    return rows.take(places) if len(places) < len(rows) else rows
 
 
 def _on_fold(rows: Dataset, job: tuple[Callable[..., Outcome], Candidate, Fold, Any]) -> Outcome:

@@ -89,8 +89,7 @@ def evaluate_model(
     model: Model, rows: Dataset, permutations: Permutations, basis: str, n_jobs: int | None = None
 ) -> Evaluation:
     """A finished model on rows that the caller has held out."""
-    if len(places := scored_rows(rows)) < len(rows):
-        rows = rows.take(places)
+    rows = scored_rows(rows)
     result = score_rows(model, rows, permutations, n_jobs)
     return evaluation_of(
         model.provenance.learner,

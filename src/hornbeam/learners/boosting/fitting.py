@@ -60,7 +60,7 @@ def fit_members(
         report = reports.of(member)
         if not fold or len(problem.table.sources) <= _MANY_COLUMNS:
             return _as_member(problem, run_member(member, fold, report), fold, n_members)
-        run = run_member(member, fold, lambda share: report(_WIDE_SHARE * share))
+        run = run_member(member, fold, cast(Progress, stage(report, 0.0, _WIDE_SHARE)))
         if len(columns := _leading_columns(problem, run)):
             rest = cast(Progress, stage(report, _WIDE_SHARE, 1.0))
             narrow = _run(problem.with_only(columns), stopping, member, fold, rest)
