@@ -79,8 +79,9 @@ class Amounts(Outcomes):
 
     def __init__(self, boosted: Boosted, index: int, output: Output) -> None:
         self.tree = tree = TreeStructure(boosted.nodes_of(index, index + 1), boosted.categorical)
-        leaves = slice(*boosted.starts.rows[index : index + 2])
-        self._scores, amounts = _in_own_terms(_leaf_table(boosted, leaves), output)
+        leaves = np.arange(*boosted.starts.rows[index : index + 2])
+        table = boosted.values.dense(leaves, boosted.n_outputs)
+        self._scores, amounts = _in_own_terms(table, output)
         weight = tree.summed_upward(tree.at_leaves(boosted.leaf_weights[leaves]))
         amounts = tree.averaged_upward(tree.at_leaves(amounts), weight)
         self._amounts, self.codes = np.unique(amounts, axis=0, return_inverse=True)
@@ -94,15 +95,6 @@ class Amounts(Outcomes):
         share = abs(amounts[order[0]]) / self._largest
         text = f"add {listed(texts, _MOST_AMOUNTS)}"
         return Outcome(text, self._rows(node), colour, [(share, colour)], amounts=amounts)
-
-
-def _leaf_table(boosted: Boosted, leaves: slice) -> Floats:
-    """Those leaves by outputs."""
-    counts, outputs, values = boosted.values
-    first, own = int(counts[: leaves.start].sum()), counts[leaves]
-    entries, table = slice(first, first + int(own.sum())), np.zeros((len(own), boosted.n_outputs))
-    table[np.repeat(np.arange(len(own)), own), outputs[entries]] = values[entries]
-    return table
 
 
 def _in_own_terms(table: Floats, output: Output) -> tuple[list[str], Floats]:
